@@ -1,0 +1,9 @@
+from .model.dataset import Dataset as Dataset
+from .model.distributions import LogUniform as LogUniform
+from .model.distributions import Normal as Normal
+from .model.distributions import TruncatedNormal as TruncatedNormal
+from .model.distributions import Uniform as Uniform
+from .model.errors import InputError as InputError
+from .model.prior import Prior as Prior
+
+__version__: str

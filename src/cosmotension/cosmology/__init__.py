@@ -1,0 +1,5 @@
+"""Flat ΛCDM: the background, emulators of CAMB, and the cosmological datasets."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

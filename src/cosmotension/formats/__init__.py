@@ -1,0 +1,1 @@
+"""Other programs' files and our own, to and from runs."""

@@ -1,0 +1,107 @@
+"""A dataset: a likelihood over named parameters, with the priors of its own nuisance parameters."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.distributions import describe
+from cosmotension.model.errors import InputError
+from cosmotension.model.parameters import Columns, Parameters
+from cosmotension.model.prior import Prior
+
+PosteriorCheck = Callable[[Columns, Floats], None]
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class Dataset:
+    """A log-likelihood that takes (n,) arrays by name and returns (n,).
+
+    prior: its nuisance parameters.
+    fast: parameters that are cheap to vary while the others stay fixed.
+    vectorized: False if the function takes one point at a time, as floats by name.
+    check: called with a finished run's posterior (columns, weights that sum to 1); it raises
+        InputError if the likelihood cannot be trusted there, as outside an emulator's domain.
+    """
+
+    function: Callable[[Any], Any]
+    prior: Prior
+    name: str
+    fast: tuple[str, ...]
+    vectorized: bool
+    check: PosteriorCheck | None
+    citation: str
+
+    def __init__(
+        self,
+        log_likelihood: Callable[[Any], Any],
+        *,
+        prior: Prior | None = None,
+        name: str = "",
+        fast: Sequence[str] = (),
+        vectorized: bool = True,
+        check: PosteriorCheck | None = None,
+        citation: str = "",
+    ) -> None:
+        if not callable(log_likelihood):
+            raise InputError(f"a Dataset takes a log-likelihood function, not {log_likelihood!r}.")
+        if not isinstance(prior, Prior | None):
+            raise InputError(f"a Dataset's prior is a Prior, not {prior!r}.")
+        vars(self).update(
+            function=log_likelihood,
+            prior=prior or Prior({}),
+            name=name or getattr(log_likelihood, "__name__", "dataset"),
+            fast=(fast,) if isinstance(fast, str) else tuple(fast),
+            vectorized=vectorized,
+            check=check,
+            citation=citation,
+        )
+
+    def log_likelihood(self, parameters: Mapping[str, ArrayLike]) -> Floats:
+        """log L, (n,), at points given by name. Single numbers are broadcast."""
+        if not isinstance(parameters, Parameters):
+            arrays = (np.atleast_1d(np.asarray(values, dtype=float)) for values in parameters.values())
+            columns = map(np.array, np.broadcast_arrays(*arrays))
+            parameters = Parameters(dict(zip(parameters, columns, strict=True)), self.prior.derived)
+        if self.vectorized:
+            return np.asarray(self.function(parameters), dtype=float)
+        size = len(next(iter(parameters.values())))
+        return np.array([self.function(_Point(parameters, i)) for i in range(size)], dtype=float)
+
+    def __repr__(self) -> str:
+        nuisance = f", nuisance parameters {', '.join(self.prior.names)}" if self.prior.names else ""
+        return f"Dataset({self.name}{nuisance})"
+
+
+class _Point(Mapping[str, float]):
+    """One point of a batch."""
+
+    def __init__(self, batch: Parameters, index: int) -> None:
+        self._batch, self._index = batch, index
+
+    def __getitem__(self, name: str) -> float:
+        return float(self._batch[name][self._index])
+
+    def __iter__(self) -> Any:
+        return iter(self._batch)
+
+    def __len__(self) -> int:
+        return len(self._batch)
+
+
+def joint_prior(datasets: Sequence[Dataset], shared: Prior) -> Prior:
+    """The shared prior and every dataset's nuisance parameters. The shared prior overrides a dataset's."""
+    prior = shared
+    for dataset in datasets:
+        for name in set(dataset.prior.names) & set(prior.names) - set(shared.names):
+            ours, theirs = dataset.prior.distributions[name], prior.distributions[name]
+            if describe(ours) != describe(theirs):
+                raise InputError(
+                    f"two datasets put different priors on {name!r} ({theirs!r} and {ours!r}). "
+                    "Rename one parameter, or state the prior among the shared ones."
+                )
+        prior = prior.extended(dataset.prior)
+    return prior

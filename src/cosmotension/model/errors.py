@@ -1,0 +1,29 @@
+"""The error that bad input raises, and the two messages that many packages share."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that cannot give a right answer. The message names the cause and the fix."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
+    """The error for a misspelt name, which offers the nearest valid one."""
+    by_case = {option.casefold(): option for option in valid}
+    nearest = difflib.get_close_matches(name.casefold(), by_case, n=1, cutoff=0.4)
+    hint = f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
+    return InputError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(by_case.values()) or 'none'}.")
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"this needs {module}, which did not import ({error}). "
+            f"Install it with: pip install {module.partition('.')[0]} (the extra [{extra}] of cosmotension)"
+        ) from error

@@ -1,0 +1,41 @@
+"""A batch of points, by parameter name."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError, unknown
+
+Columns = Mapping[str, Floats]
+Derived = Mapping[str, Callable[[Columns], Floats]]
+
+
+class UnknownParameter(InputError, KeyError):
+    """A likelihood or a cut asked for a parameter that the prior lacks."""
+
+    __str__ = InputError.__str__
+
+
+class Parameters(Mapping[str, Floats]):
+    """Sampled columns, and derived ones that are computed once, when first asked for."""
+
+    def __init__(self, sampled: Columns, derived: Derived) -> None:
+        self._columns = dict(sampled)
+        self._sampled = tuple(sampled)
+        self._derived = derived
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._columns:
+            if name not in self._derived:
+                raise UnknownParameter(*unknown("parameter", str(name), [*self, *self._derived]).args)
+            self._columns[name] = self._derived[name](self)
+        return self._columns[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns or name in self._derived
+
+    # Iteration leaves derived parameters out, so that `f(**p)` computes none of them.
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._sampled)
+
+    def __len__(self) -> int:
+        return len(self._sampled)

@@ -1,0 +1,1 @@
+"""Nested and weighted runs, and their evidence statistics."""

@@ -1,0 +1,1 @@
+"""From models to runs to comparisons."""

@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Test workers share the cores, and so do the commands that they start.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and reference values, which belong to their authors and are not shipped."""
+    folder = os.environ.get("COSMOTENSION_TEST_DATA")
+    if not folder or not (Path(folder) / "data").is_dir():
+        reason = "real data absent: set COSMOTENSION_TEST_DATA to the folder with data/ and reference/"
+        if os.environ.get("COSMOTENSION_REQUIRE_DATA"):
+            pytest.fail(reason)
+        pytest.skip(reason)
+    root = Path(folder).resolve()
+    os.environ.setdefault("COSMOTENSION_DATA", str(root / "data" / "cosmology"))
+    return root
