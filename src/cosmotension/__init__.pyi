@@ -7,3 +7,8 @@ from .model.errors import InputError as InputError
 from .model.prior import Prior as Prior
 
 __version__: str
+from .runs.estimate import Estimate as Estimate
+from .runs.merging import merge as merge
+from .runs.nested import NestedRun as NestedRun
+from .runs.weighted import WeightedRun as WeightedRun
+from .tension.compare import compare as compare

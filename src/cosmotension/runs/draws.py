@@ -1,0 +1,45 @@
+"""Draws of (log Z, ⟨log L⟩, d), which carry a run's errors and their correlations into a comparison."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
+
+MIN_DRAWS, MAX_DRAWS = 10, 1_000_000
+
+
+@dataclass(frozen=True)
+class Draws:
+    """`log_z` is None for a run with no evidence; `log_z_has_error` is False if it was logged without one."""
+
+    log_z: Floats | None
+    mean_log_l: Floats
+    d: Floats
+    log_z_has_error: bool = True
+
+    @property
+    def d_kl(self) -> Floats | None:
+        """Eq. 2: D = ⟨log L⟩ − log Z."""
+        return None if self.log_z is None else self.mean_log_l - self.log_z
+
+
+def generator(draws: int, seed: int) -> np.random.Generator:
+    """The generator for a user's `draws` and `seed`, once both are checked."""
+    if not isinstance(draws, int | np.integer) or not MIN_DRAWS <= draws <= MAX_DRAWS:
+        raise InputError(f"draws must be a whole number from {MIN_DRAWS} to {MAX_DRAWS:,}, not {draws!r}.")
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"the seed must be a whole number, 0 or more, not {seed!r}.")
+    return np.random.default_rng(seed)
+
+
+def gaussian_draws(mean: ArrayLike, covariance: ArrayLike, size: int, rng: np.random.Generator) -> Floats:
+    """(k, size) Gaussian draws whose sample mean and covariance are exactly those given."""
+    centre, matrix = np.asarray(mean, dtype=float), np.asarray(covariance, dtype=float)
+    noise = rng.standard_normal((len(centre), size))
+    noise -= noise.mean(axis=1, keepdims=True)
+    white = np.linalg.solve(np.linalg.cholesky(noise @ noise.T / (size - 1)), noise)
+    variances, axes = np.linalg.eigh(matrix)
+    return np.asarray(centre[:, None] + (axes * np.sqrt(variances.clip(0))) @ white)

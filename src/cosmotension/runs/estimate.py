@@ -1,0 +1,59 @@
+"""Numbers with their errors: the results that every run and comparison is made of."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """A value and its numerical error, which is None where the input cannot give it."""
+
+    value: float
+    error: float | None
+
+    @classmethod
+    def of(cls, draws: Floats, *, has_error: bool = True) -> "Estimate":
+        return cls(float(draws.mean()), float(draws.std(ddof=1)) if has_error else None)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        return f"{self.value:.6g}" if self.error is None else plus_minus(self.value, self.error)
+
+
+@dataclass(frozen=True, repr=False)
+class Posterior:
+    """One parameter's mean, standard deviation and central 68% interval."""
+
+    mean: float
+    sd: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats) -> "Posterior":
+        values, weights = values[weights > 0], weights[weights > 0]
+        mean = np.average(values, weights=weights)
+        sd = np.sqrt(np.average((values - mean) ** 2, weights=weights))
+        low, high = np.quantile(values, [0.16, 0.84], weights=weights, method="inverted_cdf")
+        return cls(float(mean), float(sd), (float(low), float(high)))
+
+    def __repr__(self) -> str:
+        return plus_minus(self.mean, self.sd)
+
+
+def plus_minus(value: float, error: float) -> str:
+    """`value ± error`, rounded to two digits of the error and at most six of the value."""
+    size = max(abs(value), error)
+    if size == 0 or not math.isfinite(value + error):
+        return f"{value:g} ± {error:g}"
+    exponent = math.floor(math.log10(size))
+    if not -4 <= exponent < 7 and exponent > -300:
+        return f"({plus_minus(value / 10.0**exponent, error / 10.0**exponent)})e{exponent}"
+    decimals = 1 - math.floor(math.log10(error)) if error > 0 else 2 - exponent
+    decimals = min(max(decimals, 0), max(5 - exponent, 3), 10)
+    return f"{value:z.{decimals}f} ± {error:.{decimals}f}"

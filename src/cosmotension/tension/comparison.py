@@ -1,0 +1,89 @@
+"""The result of a comparison, and how draws of log R, log S and d become one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+from cosmotension.runs.estimate import Estimate
+from cosmotension.runs.run import Run
+from cosmotension.tension.probability import (
+    Verdict,
+    log_tension_probability,
+    sigma_of,
+    threshold_notes,
+    verdict_of,
+)
+
+Method = Literal["joint", "gaussian"]
+
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Comparison:
+    """Whether datasets agree. `log_r` and `log_i` are None where the runs cannot give them."""
+
+    log_r: Estimate | None
+    log_i: Estimate | None
+    log_s: Estimate
+    d: Estimate
+    p: Estimate
+    sigma: Estimate
+    verdict: Verdict
+    method: Method
+    warnings: tuple[str, ...]
+    between: tuple[str, ...]
+    prior: str | None = None
+    """The name of the prior, in a study."""
+    runs: tuple[Run, ...] = field(default=(), compare=False)
+    joint: Run | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        values = ", ".join(
+            f"{key}={getattr(self, key)}" for key in ("log_r", "log_i", "log_s", "d", "p", "sigma")
+        )
+        warnings = "".join(f"\n  warning: {warning}" for warning in self.warnings)
+        return f"Comparison({' vs '.join(self.between)}: {self.verdict}; {values}){warnings}"
+
+
+def judge(
+    *,
+    log_s: Floats,
+    d: Floats,
+    log_r: Floats | None,
+    log_r_has_error: bool = True,
+    method: Method,
+    between: Sequence[str],
+    warnings: Sequence[str] = (),
+) -> Comparison:
+    """Proposition 2 on draws. p and sigma are taken at the mean log S and d, with errors from the draws."""
+    log_p, log_p_draws = log_tension_probability(log_s.mean(), d.mean()), log_tension_probability(log_s, d)
+    p = Estimate(float(np.exp(log_p)), float(np.exp(log_p_draws).std(ddof=1)))
+    sigma = Estimate(float(sigma_of(log_p)), float(sigma_of(log_p_draws).std(ddof=1)))
+
+    notes = [*warnings, *threshold_notes(p)]
+    # A d of 1 that is measured a hair below it changes p by less than is printed.
+    if d.mean() < 0.995:
+        notes.append(f"d = {Estimate.of(d)} is below 1, so p uses the floor d = 1.")
+    chi2 = d - 2 * log_s
+    weak = d.mean() < -_ROUNDING or chi2.mean() < -2 * chi2.std() - _ROUNDING
+    if weak:
+        notes.append(
+            "d is negative or log S exceeds d/2, as for weak data where the prior dominates: "
+            "p is not calibrated there."
+        )
+    return Comparison(
+        log_r=None if log_r is None else Estimate.of(log_r, has_error=log_r_has_error),
+        log_i=None if log_r is None else Estimate.of(log_r - log_s, has_error=log_r_has_error),  # Eq. 10
+        log_s=Estimate.of(log_s),
+        d=Estimate.of(d),
+        p=p,
+        sigma=sigma,
+        verdict=verdict_of(p, may_be_concordant=not weak and d.mean() >= 1),
+        method=method,
+        warnings=tuple(notes),
+        between=tuple(between),
+    )
