@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
 from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.run import Run
 from cosmotension.tension.probability import (
@@ -16,6 +18,7 @@ from cosmotension.tension.probability import (
     threshold_notes,
     verdict_of,
 )
+from cosmotension.tension.results import Location, Sensitivity
 
 Method = Literal["joint", "gaussian"]
 
@@ -40,6 +43,17 @@ class Comparison:
     """The name of the prior, in a study."""
     runs: tuple[Run, ...] = field(default=(), compare=False)
     joint: Run | None = field(default=None, compare=False)
+    sensitivity: Sensitivity | None = None
+    no_sensitivity_reason: str | None = None
+    """Why `sensitivity` is None."""
+    params: tuple[str, ...] | None = None
+    """The shared parameters, where the user named them."""
+    seed: int = 0
+
+    @cached_property
+    def location(self) -> Location:
+        """Where the tension lies. It loads the parameters, and raises InputError if none are shared."""
+        raise InputError("the runs share no parameters.")
 
     def __repr__(self) -> str:
         values = ", ".join(

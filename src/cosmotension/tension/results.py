@@ -1,0 +1,120 @@
+"""What a comparison carries besides its verdict: how it depends on the prior, and where the tension lies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+from cosmotension.runs.estimate import Estimate, Posterior
+from cosmotension.runs.run import Run
+from cosmotension.tension.probability import Verdict
+
+Bounds = Mapping[str, tuple[float, float]]
+
+
+def describe_bounds(bounds: Bounds) -> str:
+    return ", ".join(f"{name} in [{low:.6g}, {high:.6g}]" for name, (low, high) in bounds.items())
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Narrowing:
+    """The comparison under the prior restricted to `bounds`, from the existing runs."""
+
+    bounds: Bounds
+    log_volume: float
+    """The log of the share of the joint run's prior that is kept: 0 for the whole prior."""
+    posterior_kept: float
+    """The smallest share of any run's posterior that is kept."""
+    log_r: Estimate | None
+    log_i: Estimate | None
+    log_s: Estimate
+    d: Estimate
+    p: Estimate
+    sigma: Estimate
+    verdict: Verdict
+
+    def __repr__(self) -> str:
+        values = f"log_r={self.log_r}, log_i={self.log_i}, log_s={self.log_s}, sigma={self.sigma}"
+        return f"Narrowing({describe_bounds(self.bounds) or 'the whole prior'}: {self.verdict}; {values})"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Sensitivity:
+    """Proposition 1: whether a narrower prior puts R below 1."""
+
+    curve: tuple[Narrowing, ...]
+    """From the whole prior to the narrowest. Empty if only `stated` could be computed."""
+    narrowest: Narrowing | None
+    """The narrowest prior that leaves the posteriors alone: its log R is the lower bound."""
+    stated: Narrowing | None
+    """Under the bounds that the user gave."""
+    summary: str
+
+    def __repr__(self) -> str:
+        return f"Sensitivity({self.summary})"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Shift:
+    """One parameter, or combination, in two datasets. `sigma` is their distance in its own errors."""
+
+    name: str
+    first: Posterior
+    second: Posterior
+    sigma: Estimate
+
+    def __repr__(self) -> str:
+        return f"{self.name}: {self.first} against {self.second}, {self.sigma.value:.1f} sigma"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Direction(Shift):
+    """Σ coefficient × parameter, the combination that differs most (Fig. 7). `name` spells it out.
+
+    It was chosen for its distance, so its `sigma` is no significance: the comparison's is.
+    """
+
+    coefficients: Mapping[str, float]
+    share: float
+    """How much of the difference in means, as a χ², it carries."""
+
+    def values(self, run: Run) -> Floats:
+        """The combination at each of the run's points."""
+        return np.asarray(sum(weight * run[name] for name, weight in self.coefficients.items()))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class CrossCheck:
+    """Another estimator of the tension. `sigma` is None where it does not apply, and `note` says why."""
+
+    name: str
+    sigma: Estimate | None = None
+    p: float | None = None
+    chi2: float | None = None
+    dof: float | None = None
+    note: str = ""
+
+    def __repr__(self) -> str:
+        value = "none" if self.sigma is None else f"{self.sigma} sigma"
+        return f"{self.name}: {value}" + (f" ({self.note})" if self.note else "")
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Location:
+    """Where two datasets differ. Of three or more, these are the two that differ most."""
+
+    between: tuple[str, str]
+    pair: tuple[int, int]
+    """Their places in the comparison's `runs`."""
+    parameters: tuple[str, ...]
+    direction: Direction
+    shifts: tuple[Shift, ...]
+    """Each shared parameter's own shift, the largest first."""
+    checks: tuple[CrossCheck, ...]
+    warnings: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        lines = [*self.shifts, *self.checks, *(f"warning: {warning}" for warning in self.warnings)]
+        details = "".join(f"\n  {line}" for line in lines)
+        return f"Location({' vs '.join(self.between)}, along {self.direction}){details}"
