@@ -1,3 +1,5 @@
+from .cosmology.lcdm import lcdm as lcdm
+from .cosmology.registry import load_dataset as load_dataset
 from .model.dataset import Dataset as Dataset
 from .model.distributions import LogUniform as LogUniform
 from .model.distributions import Normal as Normal

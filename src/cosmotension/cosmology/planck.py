@@ -1,0 +1,134 @@
+"""Planck's plik_lite, with the low-ℓ bins of Prince & Dunkley (arXiv:1909.05869, 2104.05715)."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from cosmotension.cosmology import cmb_spectra
+from cosmotension.cosmology.cmb_spectra import ELLS, KINDS
+from cosmotension.cosmology.downloads import fetch
+from cosmotension.cosmology.likelihood import gaussian
+from cosmotension.model.arrays import Floats
+from cosmotension.model.parameters import Columns
+
+_PLIK_BINS = {"TT": 215, "TE": 199, "EE": 199}
+_PLIK_VERSIONS = {2015: 18, 2018: 22}
+
+
+class Bin(NamedTuple):
+    """A weighted sum of one spectrum's D_ℓ."""
+
+    kind: str
+    first_ell: int
+    weights: Floats
+
+
+class LogNormalBins(NamedTuple):
+    """Independent bins in which log(D − shift) is Gaussian."""
+
+    design: Floats
+    mean: Floats
+    sd: Floats
+    shift: Floats
+
+    def log_density(self, amplitudes: Floats) -> Floats:
+        logs = np.log(amplitudes @ self.design - self.shift)
+        normalisation = np.log(self.sd * np.sqrt(2 * np.pi)).sum()
+        return np.asarray(gaussian((logs - self.mean) / self.sd) - logs.sum(axis=1) - normalisation)
+
+
+@dataclass(frozen=True, eq=False)
+class BandPowers:
+    """Band powers that are linear in `amplitudes`: CAMB's spectra, or the emulator's features."""
+
+    amplitudes: Callable[[Columns], Floats]
+    design: Floats  # whitened, like the data
+    data: Floats
+    log_normal: LogNormalBins | None
+
+    def __call__(self, p: Columns) -> Floats:
+        calibrated = self.amplitudes(p) / p["A_planck"][:, None] ** 2
+        residuals = calibrated @ self.design
+        residuals -= self.data
+        return gaussian(residuals) + (self.log_normal.log_density(calibrated) if self.log_normal else 0)
+
+
+def planck_2015(exact: bool) -> BandPowers:
+    """TT at every ℓ."""
+    from scipy.linalg import block_diag
+
+    low, high = _low_ell_2015(), _plik_lite(2015, ["TT"])
+    data, covariance = np.concatenate([low[1], high[1]]), block_diag(low[2], high[2])
+    return _band_powers(low[0] + high[0], data, covariance, exact=exact)
+
+
+def planck_2015_lowl(exact: bool) -> BandPowers:
+    """TT at ℓ < 30."""
+    return _band_powers(*_low_ell_2015(), exact=exact)
+
+
+def planck_2018(exact: bool) -> BandPowers:
+    """TT, TE and EE at ℓ ≥ 30, and TT and EE below."""
+    temperature = np.loadtxt(fetch("planck_low/lognormal_fit_2bins_TT.txt"))
+    polarisation = np.loadtxt(fetch("planck_low/lognormal_fit_3bins_EE.txt"))
+    table = np.vstack([np.pad(temperature, [(0, 0), (0, 1)]), polarisation])
+    kinds = len(temperature) * ["TT"] + len(polarisation) * ["EE"]
+    bins = [
+        Bin(kind, first, np.full(last - first + 1, 1 / (last - first + 1)))
+        for kind, (first, last) in zip(kinds, table[:, :2].astype(int), strict=True)
+    ]
+    low_ell = LogNormalBins(_design(bins, exact), *table[:, 2:].T)
+    return _band_powers(*_plik_lite(2018, KINDS), exact=exact, log_normal=low_ell)
+
+
+def _band_powers(
+    bins: list[Bin], data: Floats, covariance: Floats, *, exact: bool, log_normal: LogNormalBins | None = None
+) -> BandPowers:
+    from scipy.linalg import solve_triangular
+
+    rows = np.vstack([_design(bins, exact), data])
+    whitened = solve_triangular(np.linalg.cholesky(covariance), rows.T, lower=True)
+    if not exact:  # a rotation keeps χ², and leaves no more residuals than there are features
+        whitened = np.linalg.qr(whitened, mode="r")
+    amplitudes = cmb_spectra.exact_spectra if exact else cmb_spectra.features
+    return BandPowers(amplitudes, whitened[:, :-1].T.copy(), whitened[:, -1].copy(), log_normal)
+
+
+def _design(bins: list[Bin], exact: bool) -> Floats:
+    """What each amplitude adds to each bin."""
+    windows = np.zeros((len(bins), len(KINDS), len(ELLS)))
+    for window, (kind, first_ell, weights) in zip(windows, bins, strict=True):
+        window[KINDS.index(kind), first_ell - ELLS[0] :][: len(weights)] = weights
+    by_multipole = windows.reshape(len(bins), -1).T
+    return by_multipole if exact else cmb_spectra.coefficients() @ by_multipole
+
+
+def _read_bins(template: str, first_ell: int, kinds: Iterable[tuple[str, int]]) -> list[Bin]:
+    """Bins in plik's layout, whose weights apply to C_ℓ, for each (kind, number of bins)."""
+    starts, ends = (np.loadtxt(fetch(template.format(name))).astype(int) for name in ("blmin", "blmax"))
+    weights = np.loadtxt(fetch(template.format("bweight")))
+    ell = first_ell + np.arange(len(weights))
+    weights *= 2 * np.pi / (ell * (ell + 1))
+    return [
+        Bin(kind, first_ell + start, weights[start : end + 1])
+        for kind, count in kinds
+        for start, end in zip(starts[:count], ends[:count], strict=True)
+    ]
+
+
+def _plik_lite(year: int, kinds: Iterable[str]) -> tuple[list[Bin], Floats, Floats]:
+    folder, version = f"planck_lite/planck{year}_plik_lite", _PLIK_VERSIONS[year]
+    bins = _read_bins(folder + "/{}.dat", 30, [(kind, _PLIK_BINS[kind]) for kind in kinds])
+    data = np.loadtxt(fetch(f"{folder}/cl_cmb_plik_v{version}.dat"), usecols=1)
+    # One Fortran record, after its 4-byte length. Only one triangle counts, the one that Cholesky reads.
+    stored = np.fromfile(fetch(f"{folder}/c_matrix_plik_v{version}.dat"), "<f8", len(data) ** 2, offset=4)
+    covariance = stored.reshape(len(data), len(data))
+    return bins, data[: len(bins)], covariance[: len(bins), : len(bins)]
+
+
+def _low_ell_2015() -> tuple[list[Bin], Floats, Floats]:
+    folder = "planck_lite/planck2015_low_ell"
+    _, data, errors = np.loadtxt(fetch(f"{folder}/CTT_bin_low_ell_2015.dat"), unpack=True)
+    return _read_bins(folder + "/{}_low_ell.dat", 2, [("TT", len(data))]), data, np.diag(errors**2)

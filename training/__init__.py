@@ -1,0 +1,1 @@
+"""Seeded scripts that remake the emulators: `python -m training.NAME`."""
