@@ -13,4 +13,6 @@ from .runs.estimate import Estimate as Estimate
 from .runs.merging import merge as merge
 from .runs.nested import NestedRun as NestedRun
 from .runs.weighted import WeightedRun as WeightedRun
+from .sampling.sample import sample as sample
+from .studies.runner import run_study as run_study
 from .tension.compare import compare as compare

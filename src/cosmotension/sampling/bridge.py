@@ -1,0 +1,120 @@
+"""log Z, ⟨log L⟩ and d from two kinds of sample: independent draws from q, and Markov chains.
+
+With w = L π / q and any cap C, posterior averages split exactly in two:
+
+    ⟨f⟩ = E_q[min(w, C) f] / Z + E_posterior[max(1 − C / w, 0) f].
+
+The draws' weights are bounded, and the chains carry whatever q covers too thinly. f = 1 gives Z,
+which makes this a bridge estimator (Meng & Wong 1996).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from cosmotension.model.arrays import Floats
+
+CAP = 30.0  # C / Z
+MAX_STORED = 100_000
+
+
+class Batch(NamedTuple):
+    """Points whose first axis runs over the chains, again and again."""
+
+    z: Floats
+    log_l: Floats
+    log_weight: Floats
+
+
+class Cycle(NamedTuple):
+    draws: Batch
+    states: Batch
+
+
+class Reservoir:
+    """At most `size` weighted points, by priority sampling (Duffield, Lund & Thorup 2007): unbiased."""
+
+    def __init__(self, size: int, rng: Generator) -> None:
+        self._size, self._rng, self._threshold = size, rng, 0.0
+        self._parts: list[tuple[Floats, ...]] = []
+
+    def add(self, z: Floats, log_l: Floats, weights: Floats) -> None:
+        priority = weights / (1 - self._rng.random(len(z)))
+        kept = priority > self._threshold
+        self._parts.append((z[kept], log_l[kept], weights[kept], priority[kept]))
+        if sum(len(part[0]) for part in self._parts) > 2 * self._size:
+            self.points()
+
+    def points(self) -> tuple[Floats, Floats, Floats]:
+        """z, log L and weights."""
+        z, log_l, weights, priority = (np.concatenate(each) for each in zip(*self._parts, strict=True))
+        if len(z) > self._size:
+            self._threshold = np.partition(priority, -self._size - 1)[-self._size - 1]
+            kept = priority > self._threshold
+            z, log_l, weights, priority = z[kept], log_l[kept], weights[kept], priority[kept]
+        self._parts = [(z, log_l, weights, priority)]
+        return z, log_l, np.maximum(weights, self._threshold)
+
+
+class Bridge:
+    """Running sums for each group of chains and its draws. Groups are independent, and give the errors."""
+
+    def __init__(self, pilot: list[Cycle], groups: int, rng: Generator) -> None:
+        draws = np.concatenate([cycle.draws.log_weight for cycle in pilot])
+        states = np.concatenate([cycle.states.log_weight for cycle in pilot])
+        self._log_cap = float(np.median(states))
+        for _ in range(20):  # C depends on Z, which depends a little on C
+            below = np.exp(np.minimum(draws - self._log_cap, 0)).mean() + 1e-3 / len(draws)
+            self._log_cap += np.log(CAP * below / np.exp(np.minimum(self._log_cap - states, 0)).mean())
+        self._centre = float(np.median(pilot[-1].states.log_l))
+        self._chains = len(pilot[0].states.z)
+        self._sums = np.zeros((groups, 2, 3))  # of draws and of states: weight × (log L − centre)^(0, 1, 2)
+        self._counts = np.zeros(2)
+        self._squares = 0.0
+        self._stored = Reservoir(MAX_STORED * 9 // 10, rng), Reservoir(MAX_STORED // 10, rng)
+        for cycle in pilot:
+            self.add(cycle)
+
+    def add(self, cycle: Cycle) -> None:
+        below = np.exp(np.minimum(cycle.draws.log_weight - self._log_cap, 0))
+        above = -np.expm1(np.minimum(self._log_cap - cycle.states.log_weight, 0))
+        groups = len(self._sums)
+        for kind, (batch, weights) in enumerate(zip(cycle, (below, above), strict=True)):
+            shifted = np.where(weights > 0, batch.log_l - self._centre, 0)
+            terms = np.array([weights, weights * shifted, weights * shifted * shifted])
+            self._sums[:, kind] += terms.reshape(3, -1, groups, self._chains // groups).sum(axis=(1, 3)).T
+            self._counts[kind] += len(weights)
+            self._stored[kind].add(batch.z, batch.log_l, weights)
+        self._squares += below @ below
+
+    @property
+    def draws(self) -> int:
+        return int(self._counts[0])
+
+    @property
+    def effective_draws(self) -> float:
+        return float(self._sums[:, 0, 0].sum() ** 2 / (self._squares + 1e-300))
+
+    def _statistics(self, means: Floats) -> Floats:
+        """(..., 2, 3) means of the terms, to (..., 3): log Z, ⟨log L⟩ and d."""
+        draws, states = means[..., 0, :], means[..., 1, :]
+        z_over_cap = (draws[..., :1] + 1e-300) / (1 - states[..., :1] + 1e-300)
+        moments = draws / z_over_cap + states
+        first, second = moments[..., 1], moments[..., 2]
+        log_z = self._log_cap + np.log(z_over_cap[..., 0])
+        return np.stack([log_z, self._centre + first, 2 * (second - first**2)], axis=-1)
+
+    def estimate(self) -> tuple[Floats, Floats]:
+        """log Z, ⟨log L⟩ and d, and their covariance by the jackknife over groups."""
+        groups, total, counts = len(self._sums), self._sums.sum(axis=0), self._counts[:, None]
+        partial = self._statistics((total - self._sums) / (counts * (1 - 1 / groups)))
+        return self._statistics(total / counts), np.cov(partial.T, ddof=0) * (groups - 1)
+
+    def posterior(self) -> tuple[Floats, Floats, Floats]:
+        """z, log L, and weights that sum to 1."""
+        (z, log_l, weights), (state_z, state_log_l, state_weights) = (each.points() for each in self._stored)
+        in_chains = self._sums[:, 1, 0].sum() / self._counts[1]
+        weights = weights * (1 - in_chains) / (weights.sum() + 1e-300)
+        weights = np.concatenate([weights, state_weights / self._counts[1]])
+        return np.concatenate([z, state_z]), np.concatenate([log_l, state_log_l]), weights / weights.sum()

@@ -1,0 +1,74 @@
+"""Nested sampling (Skilling 2006), replacing a quarter of the live points at a time."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from cosmotension.model.arrays import Floats
+from cosmotension.sampling.replacement import Replacer
+from cosmotension.sampling.target import Target
+
+LIVE_EVIDENCE = 0.01  # stop when the live points can add no more than this share
+
+
+class DeadPoints(NamedTuple):
+    """In order of log L, with the last live points at the end."""
+
+    z: Floats
+    log_l: Floats
+    log_l_birth: Floats
+    finished: bool
+
+
+def nested_sampling(
+    target: Target,
+    z: Floats,
+    log_l: Floats,
+    nlive: int,
+    max_calls: float,
+    rng: Generator,
+    show: Callable[[float], None],
+) -> DeadPoints:
+    """Start from prior draws z, of which there may be more than `nlive`."""
+    birth = np.full(len(z), -np.inf)
+    finite = np.isfinite(log_l)
+    dead = [(z[~finite], log_l[~finite], birth[~finite])]
+    z, log_l, birth = z[finite], log_l[finite], birth[finite]
+    replacer = Replacer(target, nlive, rng)
+    log_x, log_z = 0.0, -math.inf
+    while True:
+        order = np.argsort(log_l, kind="stable")
+        z, log_l, birth = z[order], log_l[order], birth[order]
+        log_live_share = log_l[-1] + log_x - log_z
+        finished = log_l[0] == log_l[-1] or log_live_share < math.log(LIVE_EVIDENCE)
+        if finished or target.calls >= max_calls:
+            break
+        show(-log_x / (-log_x + _nats_left(log_l, log_live_share, target.dimensions)))
+
+        # A plateau dies all at once (Fowlie, Handley & Su 2021), but the top one never does.
+        last = min(len(z) // 4, np.searchsorted(log_l, log_l[-1]))
+        floor = log_l[max(last, 1) - 1]
+        deaths = int(np.searchsorted(log_l, floor, side="right"))
+        live = len(z) - np.arange(deaths)
+        log_volumes = log_x + np.cumsum(np.log(live / (live + 1)))
+        log_z = np.logaddexp.reduce(log_l[:deaths] + log_volumes - np.log(live), initial=log_z)
+        log_x = log_volumes[-1]
+        dead.append((z[:deaths], log_l[:deaths], birth[:deaths]))
+        replacer.remember(z[:deaths])
+        z, log_l, birth = z[deaths:], log_l[deaths:], birth[deaths:]
+
+        if len(z) < nlive:
+            new_z, new_log_l = replacer.draw(nlive - len(z), z, log_l, floor)
+            z, log_l = np.concatenate([z, new_z]), np.concatenate([log_l, new_log_l])
+            birth = np.concatenate([birth, np.full(len(new_z), floor)])
+    z, log_l, birth = (np.concatenate(parts) for parts in zip(*dead, (z, log_l, birth), strict=True))
+    return DeadPoints(z, log_l, birth, bool(finished))
+
+
+def _nats_left(log_l: Floats, log_live_share: float, d: int) -> float:
+    """A rough guess, for the progress bar: about a Gaussian peak, the spread of log L falls as X^(2/d)."""
+    spread = log_l[-1] - log_l[len(log_l) // 2]
+    return float(d / 2 * np.log1p(spread / 2) + min(log_live_share, 2) - math.log(LIVE_EVIDENCE) + 1e-9)
