@@ -7,7 +7,7 @@ import cosmotension as ct
 
 
 def threads(nlive, depth, rng):
-    """(log X at death, log X at birth) of `nlive` independent single-point runs, stopped at log X = -depth."""
+    """(log X at death, log X at birth) of `nlive` single-point runs, stopped at log X = -depth."""
     steps = rng.exponential(size=(nlive, int(depth + 8 * depth**0.5 + 20)))
     deaths = -np.cumsum(steps, axis=1)
     births = np.column_stack([np.zeros(nlive), deaths[:, :-1]])

@@ -1,6 +1,6 @@
 """A batch of points, by parameter name."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError, unknown
@@ -12,7 +12,12 @@ Derived = Mapping[str, Callable[[Columns], Floats]]
 class UnknownParameter(InputError, KeyError):
     """A likelihood or a cut asked for a parameter that the prior lacks."""
 
-    __str__ = InputError.__str__
+    def __init__(self, name: str, valid: Sequence[str]) -> None:
+        super().__init__(name, valid)
+        self.name = name
+
+    def __str__(self) -> str:
+        return str(unknown("parameter", *self.args))
 
 
 class Parameters(Mapping[str, Floats]):
@@ -26,7 +31,7 @@ class Parameters(Mapping[str, Floats]):
     def __getitem__(self, name: str) -> Floats:
         if name not in self._columns:
             if name not in self._derived:
-                raise UnknownParameter(*unknown("parameter", str(name), [*self, *self._derived]).args)
+                raise UnknownParameter(str(name), [*self, *self._derived])
             self._columns[name] = self._derived[name](self)
         return self._columns[name]
 

@@ -1,0 +1,54 @@
+"""The `cosmotension` command. Each command imports its science when it runs, so that `--help` is quick."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+import cosmotension
+from cosmotension.cli.compare import compare
+from cosmotension.cli.run import run
+from cosmotension.cli.stats import stats
+from cosmotension.model.errors import InputError
+from cosmotension.report.console import printable
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+app.command()(run)
+app.command()(compare)
+app.command()(stats)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cosmotension {cosmotension.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Do these datasets agree? The tension statistics of Handley & Lemos (2019).
+
+    Try: cosmotension run hubble
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit 0 for any result, 2 for bad input and 130 for Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every locale has σ
+    try:
+        app(arguments, prog_name="cosmotension")
+    except (InputError, OSError, MemoryError) as error:
+        print(f"error: {printable(str(error) or 'out of memory.')}", file=sys.stderr)
+        sys.exit(2)

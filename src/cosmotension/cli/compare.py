@@ -1,0 +1,35 @@
+"""`cosmotension compare`."""
+
+from typing import Annotated
+
+import typer
+
+from cosmotension.cli.options import BurnIn, Draws, Json, Seed
+
+
+def compare(
+    runs: Annotated[list[str], typer.Argument(metavar="A [B ...]", help="Each dataset's own run.")],
+    joint: Annotated[str | None, typer.Option(metavar="AB", help="The run on all of them together.")] = None,
+    draws: Draws = 1000,
+    seed: Seed = 0,
+    burn_in: BurnIn = None,
+    json: Json = False,
+) -> None:
+    """Whether the datasets behind some chains agree.
+
+    Example: cosmotension compare chains/planck chains/des --joint chains/planck_des
+    """
+    from cosmotension.formats.read import read
+    from cosmotension.report.console import warn
+    from cosmotension.report.json_output import comparison_document, print_json
+    from cosmotension.report.terminal import print_comparison
+    from cosmotension.tension.compare import compare as compare_runs
+
+    separate = [read(run, burn_in=burn_in) for run in runs]
+    together = None if joint is None else read(joint, burn_in=burn_in)
+    result = compare_runs(*separate, joint=together, draws=draws, seed=seed)
+    if json:
+        print_json(comparison_document(result))
+    else:
+        print_comparison(result)
+    warn(result.warnings)

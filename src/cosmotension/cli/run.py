@@ -1,0 +1,56 @@
+"""`cosmotension run`."""
+
+import sys
+from contextlib import nullcontext, redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cosmotension.cli.options import Json, Seed
+
+
+def run(
+    study: Annotated[
+        str,
+        typer.Argument(
+            metavar="STUDY", help="A TOML file, or hubble, handley-lemos-2019 or concordance-2025."
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where runs are saved, reused and resumed.")
+    ] = Path("cosmotension-runs"),
+    seed: Seed = 0,
+    workers: Annotated[int | None, typer.Option(help="Local processes. By default, one a core.")] = None,
+    nlive: Annotated[int | None, typer.Option(help="Live points, in place of the study's.")] = None,
+    refine: Annotated[
+        bool | None, typer.Option(help="--no-refine stops after plain nested sampling.", show_default=False)
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Sample a study's datasets, alone and together, and compare them.
+
+    Example: cosmotension run hubble
+
+    On a cluster: mpiexec -n 64 cosmotension run study.toml --out runs
+    """
+    from cosmotension.report.console import warn
+    from cosmotension.report.json_output import print_json, study_document
+    from cosmotension.report.terminal import print_study, study_warnings
+    from cosmotension.studies.runner import run_study
+    from cosmotension.studies.study import load_study
+    from cosmotension.studies.workers import mpi_pool, under_mpi
+
+    with redirect_stdout(sys.stderr):  # what a user's likelihood prints is not a result
+        loaded = load_study(study)
+        with mpi_pool() if (mpi := under_mpi()) else nullcontext() as ranks:
+            if mpi and ranks is None:
+                return
+            result = run_study(
+                loaded, out=out, seed=seed, workers=workers, executor=ranks, nlive=nlive, refine=refine
+            )
+    if json:
+        print_json(study_document(result))
+    else:
+        print_study(result)
+    warn(study_warnings(result))

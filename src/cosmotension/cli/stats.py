@@ -1,0 +1,34 @@
+"""`cosmotension stats`."""
+
+from typing import Annotated
+
+import typer
+
+from cosmotension.cli.options import BurnIn, Draws, Json, Seed
+
+
+def stats(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="A root, a folder or any one file of the run.")],
+    draws: Draws = 1000,
+    seed: Seed = 0,
+    burn_in: BurnIn = None,
+    json: Json = False,
+) -> None:
+    """One run's evidence, information and dimensionality, with its diagnostics.
+
+    Example: cosmotension stats chains/planck
+
+    To state the format: cosmotension stats polychord:chains/planck
+    """
+    from cosmotension.formats.read import read
+    from cosmotension.report.console import warn
+    from cosmotension.report.json_output import print_json, stats_document
+    from cosmotension.report.terminal import print_stats
+
+    loaded = read(run, burn_in=burn_in)
+    result = loaded.stats(draws=draws, seed=seed)
+    if json:
+        print_json(stats_document(result))
+    else:
+        print_stats(loaded, result)
+    warn(result.warnings)

@@ -1,0 +1,41 @@
+"""The names of the statistics and the sentence of verdict, shared by every kind of output."""
+
+from cosmotension.tension.comparison import Comparison
+
+RUN_STATISTICS = {"log_z": "log Z", "d_kl": "D", "d": "d", "mean_log_l": "⟨log L⟩"}
+COMPARISON_STATISTICS = {
+    "log_r": "log R",
+    "log_i": "log I",
+    "log_s": "log S",
+    "d": "d",
+    "p": "p",
+    "sigma": "σ",
+}
+
+MEANINGS = {
+    "log_z": "evidence",
+    "d_kl": "information gained (Kullback-Leibler divergence)",
+    "d": "constrained parameters (Bayesian model dimensionality)",
+    "mean_log_l": "posterior mean of the log-likelihood",
+    "log_r": "evidence ratio, which depends on the prior",
+    "log_i": "information ratio",
+    "log_s": "suspiciousness, log R − log I",
+    "p": "chance of a disagreement this large",
+    "sigma": "p as a two-tailed Gaussian deviation",
+}
+
+_PHRASES = {
+    "consistent": "are consistent",
+    "moderate tension": "are in moderate tension",
+    "strong tension": "are in strong tension",
+    "suspicious concordance": "show suspicious concordance, agreeing better than chance allows",
+}
+
+
+def verdict_sentence(comparison: Comparison) -> str:
+    *others, last = comparison.between
+    subject = f"{', '.join(others)} and {last}" if others else f"The datasets in {last}"
+    prior = f" under the prior {comparison.prior}" if comparison.prior else ""
+    estimate = ", by a Gaussian estimate with no joint run" if comparison.method == "gaussian" else ""
+    p = f"p = {comparison.p.value:.2g}" if comparison.p.value > 1e-300 else "p < 1e-300"
+    return f"{subject} {_PHRASES[comparison.verdict]}{prior}: {comparison.sigma.value:.2f}σ, {p}{estimate}."

@@ -1,0 +1,69 @@
+"""Where a study's runs are made: in this process, on local cores, or on the ranks of an MPI job."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+
+from cosmotension.model.errors import InputError, require
+
+MAX_WORKERS = 1024
+
+_MPI_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+def worker_count(workers: int | None) -> int:
+    """By default, every core that this process may use."""
+    import loky
+
+    if workers is not None and not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}.")
+    return workers or int(loky.cpu_count())
+
+
+@contextmanager
+def local_pool(workers: int) -> Iterator[Executor]:
+    """Processes of one thread each. loky's need no `if __name__ == "__main__"` in a user's script."""
+    import loky
+
+    one_thread = dict.fromkeys(_THREAD_COUNTS, "1")
+    pool = loky.ProcessPoolExecutor(workers, env=one_thread, initializer=_follow, initargs=(os.getpid(),))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)  # runs that are cut short have their checkpoints
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def under_mpi() -> bool:
+    """Whether `mpiexec` or `srun` started this process as one of several."""
+    sizes = [os.environ.get(name, "1") for name in _MPI_SIZES]
+    if "PMIX_RANK" in os.environ:
+        sizes.append(os.environ.get("SLURM_STEP_NUM_TASKS", "1"))
+    return any(int(size) > 1 for size in sizes)
+
+
+@contextmanager
+def mpi_pool() -> Iterator[Executor | None]:
+    """The other ranks, on rank 0. They serve until its block ends, and then get None."""
+    with require("mpi4py.futures", "mpi").MPICommExecutor() as pool:
+        try:
+            yield pool
+        finally:
+            if pool:
+                pool.shutdown(cancel_futures=True)
