@@ -8,6 +8,7 @@ import typer
 
 import cosmotension
 from cosmotension.cli.compare import compare
+from cosmotension.cli.datasets import datasets
 from cosmotension.cli.run import run
 from cosmotension.cli.stats import stats
 from cosmotension.model.errors import InputError
@@ -23,6 +24,7 @@ app = typer.Typer(
 app.command()(run)
 app.command()(compare)
 app.command()(stats)
+app.command()(datasets)
 
 
 def _print_version(asked: bool) -> None:

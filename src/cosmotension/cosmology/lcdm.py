@@ -8,7 +8,7 @@ import numpy as np
 from cosmotension.cosmology.background import max_optical_depth, omega_matter, solve_hubble_constant
 from cosmotension.model.arrays import Bools, Floats
 from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns
+from cosmotension.model.parameters import Columns, UnknownParameter
 from cosmotension.model.prior import Prior
 
 EXPANSION = "theta or H0"
@@ -24,6 +24,13 @@ _OTHER_SPELLINGS = {
     "cosmomc_theta": "theta",
     "tau_reio": "tau",
 }
+
+
+class MissingParameter(UnknownParameter):
+    """The prior lacks a cosmological parameter. The arguments are its name and the message."""
+
+    def __str__(self) -> str:
+        return str(self.args[1])
 
 
 def lcdm(prior: Prior) -> Prior:
@@ -54,7 +61,8 @@ def require_parameters(user: str, needed: Collection[str], given: Collection[str
         spare = {other.casefold(): other for other in given if other not in (*ALL, "theta", "H0")}
         near = [match for option in name.split(" or ") for match in _near(option, spare, 0.5)]
         hint = f"Is {spare[near[0]]!r} a misspelling of it?" if near else "Add it to the prior."
-        raise InputError(f"{user} needs the parameter {name}, which is not among {', '.join(given)}. {hint}")
+        message = f"{user} needs the parameter {name}, which is not among {', '.join(given)}. {hint}"
+        raise MissingParameter(name.split()[-1], message)
 
 
 def _missing(needed: Collection[str], given: Collection[str]) -> list[str]:

@@ -34,7 +34,8 @@ class LogNormalBins(NamedTuple):
     shift: Floats
 
     def log_density(self, amplitudes: Floats) -> Floats:
-        logs = np.log(amplitudes @ self.design - self.shift)
+        # In its far corners, the emulator's error can exceed the EE power, which is at least 1e-3 μK².
+        logs = np.log(np.maximum(amplitudes @ self.design - self.shift, 1e-4))
         normalisation = np.log(self.sd * np.sqrt(2 * np.pi)).sum()
         return np.asarray(gaussian((logs - self.mean) / self.sd) - logs.sum(axis=1) - normalisation)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from cosmotension.cosmology import bao, cmb_spectra, planck, sound_horizon, supernovae
-from cosmotension.cosmology.downloads import sources
+from cosmotension.cosmology.downloads import HOST, is_cached, sources
 from cosmotension.cosmology.emulator import DomainCheck
 from cosmotension.cosmology.lcdm import ALL, BACKGROUND, EXPANSION, MATTER
 from cosmotension.cosmology.likelihood import FallOff, Likelihood, Measurement, Term
@@ -147,6 +147,38 @@ ENTRIES = {
     ),
 }
 DATASET_NAMES = tuple(ENTRIES)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What `cosmotension datasets` shows of a dataset."""
+
+    name: str
+    summary: str
+    parameters: tuple[str, ...]
+    nuisance: tuple[str, ...]
+    citation: str
+    cached: bool
+    files: list[dict[str, str]]
+
+
+def catalogue() -> list[Listing]:
+    """Every dataset, described without loading or downloading any."""
+    return [
+        Listing(
+            name,
+            entry.summary,
+            entry.parameters,
+            entry.nuisance().names,
+            entry.citation,
+            all(map(is_cached, entry.files)),
+            [
+                {"path": file, "url": f"{HOST}/{sources()[file].address}", "sha256": sources()[file].sha256}
+                for file in entry.files
+            ],
+        )
+        for name, entry in ENTRIES.items()
+    ]
 
 
 def load_dataset(name: str, *, exact: bool = False) -> Dataset:

@@ -30,4 +30,4 @@ def sound_horizon(p: Columns) -> Floats:
 def outside(p: Columns) -> Floats:
     """How far each point is from the fit's domain, in units of ombh2 = 0.001 and omch2 = 0.1."""
     densities = _densities(p)
-    return np.abs(densities - np.clip(densities, DOMAIN.low, DOMAIN.high)) @ np.array([1e3, 10.0])
+    return np.asarray(np.abs(densities - np.clip(densities, DOMAIN.low, DOMAIN.high)) @ [1e3, 10.0])
