@@ -16,3 +16,5 @@ from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.sample import sample as sample
 from .studies.runner import run_study as run_study
 from .tension.compare import compare as compare
+from .formats.read import read as read
+from .formats.write import write as write

@@ -72,6 +72,8 @@ def _write_run(group: Any, run: Run) -> None:
     else:
         group.attrs.update(kind="weighted")
         arrays["weights"] = run.weights
+        if (chain := run.posterior.chain) is not None:
+            arrays["chain"] = chain
     _write_arrays(group, arrays)
 
 
@@ -84,7 +86,8 @@ def _read_run(group: Any, info: RunInfo) -> Run:
     common = {"log_l": group["log_l"][()], "samples": group["samples"][()], "info": info}
     common["names"] = json.loads(group["names"][()])
     if group.attrs["kind"] == "weighted":
-        return WeightedRun(**common, weights=group["weights"][()])
+        chain = group["chain"][()] if "chain" in group else None
+        return WeightedRun(**common, weights=group["weights"][()], chain=chain, independent=chain is None)
     refinement = None
     if stage := group.get("refinement"):
         posterior = _read_run(stage, RunInfo()).posterior

@@ -1,0 +1,205 @@
+"""CosmoSIS: one text file, whose last columns depend on the sampler."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from cosmotension.formats.chains import consecutive, interleaved, markov_run, numbered, stacked, with_rows
+from cosmotension.formats.companions import Names, evidence
+from cosmotension.formats.cosmosis_header import column_names, embedded, settings, short, stated_priors
+from cosmotension.formats.dead_points import described, rebuilt
+from cosmotension.formats.format import Format, Request
+from cosmotension.formats.table import Table, head, read_table
+from cosmotension.formats.text import find, is_number, number
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
+from cosmotension.model.prior import Prior
+from cosmotension.runs.info import RunInfo
+from cosmotension.runs.run import Run
+from cosmotension.runs.weighted import WeightedRun
+
+ENDINGS = (r"\.txt", r"_\d+\.txt", "")
+_MARKOV = ("emcee", "zeus", "kombine", "metropolis", "pymc", "nuts", "cobaya", "")
+_FILE_A_CHAIN = ("metropolis", "pymc", "nuts")
+_WEIGHTS = ("weight", "old_weight", "log_weight", "old_log_weight")
+
+
+@dataclass
+class _File:
+    path: Path
+
+    def __post_init__(self) -> None:
+        self.lines = head(self.path)[0]
+        self.names_line, self.columns = column_names(self.lines)
+        self.settings = settings(line for line in self.lines if not line.startswith("##"))
+        self.sampler = self.settings.get("sampler", "").lower()
+        self.weighted = [name for name in _WEIGHTS if name in self.columns]
+
+    def number(self, key: str, default: float) -> float:
+        return number(value) if is_number(value := self.settings.get(key, "")) else default
+
+    def count(self, key: str, default: int) -> int:
+        return int(value) if 0 < (value := self.number(key, 0)) < 1e12 else default
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The column of log L, or the two whose difference it is."""
+        if {"like", "post"} <= set(self.columns) and "old_post" not in self.columns:
+            return ["like"]
+        if {"post", "prior"} <= set(self.columns) and self.settings.get("add_to_likelihood") != "True":
+            return ["post", "prior"]
+        raise InputError(
+            f"{self.path}: log L cannot be told from the prior. That needs a `post` column with `like` or "
+            "`prior`; in old CosmoSIS chains a lone `like` or `post` is the posterior."
+        )
+
+    def read(self) -> Table:
+        if twice := [name for name in (*self.terms, *self.weighted) if self.columns.count(name) > 1]:
+            raise InputError(f"{self.path}: two columns are named {twice[0]!r}. Rename the older one.")
+        wanted = [self.columns.index(name) for name in (*self.terms, *self.weighted)]
+        table = read_table(self.path, wanted, skip=self.names_line + 1, may_be_empty=True)
+        table.expect_width(len(self.columns), "its header")
+        self.settings |= settings(text for row, text in table.comments if row and not text.startswith("#"))
+        return table
+
+    def weights(self, table: Table) -> Floats:
+        weights = np.ones(len(table))
+        for name in self.weighted:
+            column = self.columns.index(name)
+            if "log" in name:
+                log_weights = np.where(np.isnan(table[column]), -np.inf, table[column])  # a failed point
+                table.refuse(log_weights == np.inf, "the weight is infinite")
+                weights *= np.exp(log_weights - log_weights.max(initial=-1e300))
+            else:
+                weights *= table.weights(column)
+        return weights
+
+    def log_l(self, table: Table, weights: Floats) -> Floats:
+        first, *prior = (table[self.columns.index(name)] for name in self.terms)
+        with np.errstate(invalid="ignore"):
+            log_l = first - sum(prior)
+        log_l[(first == -np.inf) | (np.isnan(log_l) & (weights == 0))] = -np.inf
+        table.refuse(~(log_l < np.inf), "the likelihood is NaN or infinite. Mend or remove the line")
+        return log_l
+
+
+def _files(root: str) -> list[_File]:
+    """The one file at this root, or the numbered files of a sampler that writes one a chain."""
+    if path := find(root, ".txt") or find(root):
+        file = _File(path)
+        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d+(\.txt(\.gz)?)?$", root)
+        return [] if one_of_many else [file]
+    files = [_File(path) for path in numbered(root, "_")]
+    return files if any(file.sampler in _FILE_A_CHAIN for file in files) else []
+
+
+def recognise(request: Request) -> bool:
+    return any(file.columns or request.stated for file in _files(request.root))
+
+
+def read(request: Request) -> Run:
+    files = [file for file in _files(request.root) if file.lines or head(file.path)[1]] or _files(
+        request.root
+    )
+    first = files[0]
+    for file in files:
+        if not file.columns:
+            raise InputError(
+                f"{file.path} lacks CosmoSIS's first line, `#section--name ... post`. Restore it."
+            )
+        pipelines = (
+            (embedded(each.lines, "PARAMS") or {}).get("pipeline--modules") for each in (file, first)
+        )
+        if file.columns != first.columns or next(pipelines) != next(pipelines):
+            raise InputError(
+                f"{file.path} and {first.path} are of different runs. Give them different roots."
+            )
+    if not first.weighted and first.sampler not in _MARKOV:
+        raise InputError(
+            f"{first.path} is from the {first.sampler} sampler, which gives no posterior samples."
+        )
+    tables = with_rows([file.read() for file in files])
+    by_file = [first.weights(table) for table in tables]
+    log_l = np.concatenate([first.log_l(*pair) for pair in zip(tables, by_file, strict=True)])
+    weights = np.where(log_l > -np.inf, np.concatenate(by_file), 0)
+
+    columns = [i for i, name in enumerate(first.columns) if "--" in name and name not in first.columns[:i]]
+    names, info = _described(first, [first.columns[i] for i in columns])
+    info, samples = described(info, names, *tables), stacked(tables, columns)
+    importance = "old_post" in first.columns
+    if not first.weighted or (importance and first.weighted == ["log_weight"]):
+        walkers = first.count("walkers", 1)
+        chains = interleaved(len(log_l), walkers) if walkers > 1 else consecutive([len(t) for t in tables])
+        return markov_run(
+            log_l,
+            weights,
+            chains,
+            samples=samples,
+            names=names.all,
+            info=info,
+            burn_in=request.burn_in,
+            ensemble=walkers > 1,
+        )
+    rows = slice(None) if importance else _final_rows(first, len(log_l), request.stated)
+    boosted = any("Boosted posterior file" in line for line in first.lines)
+    if boosted:
+        rows = slice(None)  # its trailer counts the rows of the file that it was made from
+        if np.median(log_l[: len(log_l) // 10 + 1]) > np.median(log_l):
+            log_l = -log_l / 2  # PolyChord's −2 log L, copied in as `like`
+    run = WeightedRun(
+        log_l=log_l[rows],
+        weights=weights[rows],
+        samples=lambda: samples()[rows],
+        names=names.all,
+        info=info,
+        independent=True,
+    )
+    if first.sampler == "polychord" and not boosted and (nlive := first.count("live_points", 0)):
+        return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))))
+    return run
+
+
+def _final_rows(file: _File, rows: int, stated: bool) -> slice:
+    """Nested samplers write all their points again at each update, and the trailer counts the last set."""
+    if "log_z" not in file.settings and not stated and file.sampler != "pmc":
+        raise InputError(
+            f"{file.path} lacks its closing `#log_z=` line: the run is unfinished, or the file is cut short. "
+            f"If you know that it is whole, state the format: cosmosis:{file.path}"
+        )
+    wanted = file.count("nsample", rows)
+    if wanted > rows and not any("Boosted posterior file" in line for line in file.lines):
+        raise InputError(
+            f"{file.path} has {rows} rows, but its trailer says nsample={wanted}: some are lost."
+        )
+    return slice(-wanted, None)
+
+
+def _described(file: _File, columns: list[str]) -> tuple[Names, RunInfo]:
+    values = embedded(file.lines, "VALUES")
+    sampled = columns[: file.count("n_varied", 0)] or [
+        c for c in columns if len((values or {}).get(c, ())) == 3
+    ]
+    priors, only_ranges = stated_priors(file.lines, sampled)
+    # The error is written after the evidence, so without it the evidence may have lost digits.
+    error = next((key for key in ("log_z_error", "log_z_err", "complete") if key in file.settings), None)
+    log_z, warnings = None, []
+    if error and "old_post" not in file.columns:
+        log_z = evidence(file.number("log_z", np.nan), file.number(error, 0) if "err" in error else None)
+    if "old_post" in file.columns:
+        warnings.append("this importance-sampled chain is taken to have the prior of the chain it came from.")
+    elif file.weighted and "log_z" not in file.settings:
+        warnings.append("the file has no trailer: nothing shows that the run finished.")
+    info = RunInfo(
+        prior=Prior(priors) if priors else None,
+        prior_is_ranges=only_ranges and bool(priors),
+        logged_log_z=log_z,
+        settings={"sampler": file.sampler},
+        warnings=tuple(warnings),
+    )
+    return Names(tuple(map(short, columns)), tuple(map(short, sampled)) or None), info
+
+
+FORMAT = Format("cosmosis", ENDINGS, recognise, read)

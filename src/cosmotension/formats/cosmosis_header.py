@@ -1,0 +1,71 @@
+"""The comments of a CosmoSIS chain: column names, `#key=value` settings and the embedded ini files."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from cosmotension.formats.text import is_number, number
+from cosmotension.model.distributions import Distribution, LogUniform, TruncatedNormal, Uniform
+from cosmotension.model.errors import InputError
+
+
+def column_names(lines: Sequence[str]) -> tuple[int, list[str]]:
+    """Which line names the columns, and the names. Some released chains have lost its `#`."""
+    for count, line in enumerate(lines[:50]):
+        names = re.split(r"[\s,;]+", line.strip("# \t").lower())
+        if re.fullmatch(r"[\w.+-]+--\S+", names[0]) and {"post", "like", "weight"} & set(names):
+            return count, names
+    return 0, []
+
+
+def short(name: str) -> str:
+    """Cosmological parameters go by their own names; others keep the section that tells them apart."""
+    return name.removeprefix("cosmological_parameters--")
+
+
+def settings(comments: Iterable[str]) -> dict[str, str]:
+    """The last value of each `key=value`."""
+    matches = (re.match(r"#?\s*(\w+)=([^#]*)", comment) for comment in comments)
+    return {match[1].lower(): match[2].strip(" \t,;") for match in matches if match}
+
+
+def embedded(lines: Sequence[str], kind: str) -> dict[str, list[str]] | None:
+    """The words of each `section--name` in the embedded ini file of this kind, if there is one."""
+    texts = [line.lstrip("#").strip() for line in lines]
+    if f"START_OF_{kind}_INI" not in texts or f"END_OF_{kind}_INI" not in texts:
+        return None
+    found, section = {}, ""
+    for text in texts[texts.index(f"START_OF_{kind}_INI") + 1 : texts.index(f"END_OF_{kind}_INI")]:
+        if text.startswith("["):
+            section = text.strip("[] ")
+        elif "=" in text:
+            name, _, value = text.partition("=")
+            found[f"{section}--{name.strip()}".lower()] = re.split("[;#]", value)[0].split()
+    return found
+
+
+def stated_priors(lines: Sequence[str], sampled: Sequence[str]) -> tuple[dict[str, Distribution], bool]:
+    """The sampled parameters' priors, and whether only their ranges are known."""
+    values, priors = embedded(lines, "VALUES") or {}, embedded(lines, "PRIORS")
+    found = {}
+    for name in sampled:
+        limits = values.get(name, [])
+        if len(limits) == 3 and all(map(is_number, limits)):
+            stated = (priors or {}).get(name) or ["uniform", limits[0], limits[2]]
+            if distribution := _truncated(stated, number(limits[0]), number(limits[2])):
+                found[short(name)] = distribution
+    return found, priors is None
+
+
+def _truncated(stated: Sequence[str], low: float, high: float) -> Distribution | None:
+    """CosmoSIS cuts every prior to the parameter's range, and knows a kind by its first three letters."""
+    if len(stated) != 3 or not all(map(is_number, stated[1:])):
+        return None
+    kind, a, b = stated[0][:3].lower(), number(stated[1]), number(stated[2])
+    try:
+        if kind in ("gau", "nor"):
+            return TruncatedNormal(a, b, low, high)
+        if kind in ("uni", "one"):
+            return (Uniform if kind == "uni" else LogUniform)(max(a, low), min(b, high))
+    except InputError:
+        pass
+    return None

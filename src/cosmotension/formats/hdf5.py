@@ -1,0 +1,36 @@
+"""Opening other programs' HDF5 files, and telling them apart."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cosmotension.formats.text import understood
+
+_SIGNATURE = b"\x89HDF\r\n\x1a\n"
+
+
+@contextmanager
+def opened_hdf5(path: Path | str, kind: str) -> Iterator[Any]:
+    import h5py
+
+    with understood(path, kind), h5py.File(path, "r", locking=False) as file:
+        yield file
+
+
+def hdf5_file(root: str) -> Path | None:
+    """The HDF5 file that `root` names, with or without its suffix."""
+    for path in (Path(root + suffix) for suffix in ("", ".h5", ".hdf5")):
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(len(_SIGNATURE)) == _SIGNATURE or path.suffix in (".h5", ".hdf5"):
+                    return path
+    return None
+
+
+def holds(root: str, member: str) -> bool:
+    """Whether `root` names an HDF5 file that has this group or dataset."""
+    if not (path := hdf5_file(root)):
+        return False
+    with opened_hdf5(path, "HDF5 file") as file:
+        return member in file
