@@ -1,0 +1,28 @@
+"""The map f_g from a galaxy's intrinsic ellipticity to its lensed one (Seitz & Schneider 1997)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosmotension.lensing.arguments import common_shape, finite
+from cosmotension.model.arrays import Complexes
+from cosmotension.model.errors import unknown
+
+CONVENTIONS = ("epsilon", "chi")
+MAX_SHEAR = 1e100
+
+
+def is_chi(convention: str) -> bool:
+    """Whether ellipticity is χ = (1 − q²)/(1 + q²), for an axis ratio q, and not ε = (1 − q)/(1 + q)."""
+    if convention not in CONVENTIONS:
+        raise unknown("convention", str(convention), CONVENTIONS)
+    return convention == "chi"
+
+
+def apply_shear(intrinsic: ArrayLike, g: ArrayLike, *, convention: str = "epsilon") -> Complexes:
+    """The ellipticity that reduced shear `g`, of any size, gives a galaxy. Both arguments are complex."""
+    z, g = finite("intrinsic", intrinsic, 1 + 1e-12), finite("g", g, MAX_SHEAR)
+    common_shape(intrinsic=z, g=g)
+    if is_chi(convention):
+        return np.asarray((z + 2 * g + g**2 * z.conj()) / (1 + abs(g) ** 2 + 2 * (g * z.conj()).real))
+    weak = abs(g) <= 1
+    return np.where(weak, z + g, 1 + g * z.conj()) / np.where(weak, 1 + g.conj() * z, (z + g).conj())
