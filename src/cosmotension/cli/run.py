@@ -26,6 +26,12 @@ def run(
     refine: Annotated[
         bool | None, typer.Option(help="--no-refine stops after plain nested sampling.", show_default=False)
     ] = None,
+    verify: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Recompute N posterior samples of each run with CAMB, and show the shifts."
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Sample a study's datasets, alone and together, and compare them.
@@ -37,10 +43,14 @@ def run(
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import print_json, study_document
     from cosmotension.report.terminal import print_study, study_warnings
+    from cosmotension.report.verification import add_verification, print_verification
+    from cosmotension.studies import verify as camb_check
     from cosmotension.studies.runner import run_study
     from cosmotension.studies.study import load_study
     from cosmotension.studies.workers import mpi_pool, under_mpi
 
+    if verify is not None:
+        camb_check.check_request(verify)
     with redirect_stdout(sys.stderr):  # what a user's likelihood prints is not a result
         loaded = load_study(study)
         with mpi_pool() if (mpi := under_mpi()) else nullcontext() as ranks:
@@ -49,8 +59,12 @@ def run(
             result = run_study(
                 loaded, out=out, seed=seed, workers=workers, executor=ranks, nlive=nlive, refine=refine
             )
+            shifts = verify and camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
     if json:
-        print_json(study_document(result))
+        document = study_document(result)
+        print_json(add_verification(document, shifts) if shifts else document)
     else:
         print_study(result)
-    warn(study_warnings(result))
+        if shifts:
+            print_verification(result, shifts)
+    warn([*study_warnings(result), *(shifts.warnings if shifts else ())])
