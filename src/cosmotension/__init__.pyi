@@ -9,6 +9,9 @@ from .model.errors import InputError as InputError
 from .model.prior import Prior as Prior
 
 __version__: str
+from .formats.read import read as read
+from .formats.write import write as write
+from .model.cobaya_model import cobaya_dataset as cobaya_dataset
 from .runs.estimate import Estimate as Estimate
 from .runs.merging import merge as merge
 from .runs.nested import NestedRun as NestedRun
@@ -16,5 +19,3 @@ from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.sample import sample as sample
 from .studies.runner import run_study as run_study
 from .tension.compare import compare as compare
-from .formats.read import read as read
-from .formats.write import write as write

@@ -1,0 +1,123 @@
+"""Any Cobaya model as a dataset, with its priors kept out of log L."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cosmotension.model.arrays import Bools, Floats
+from cosmotension.model.dataset import Dataset
+from cosmotension.model.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
+from cosmotension.model.errors import InputError, require
+from cosmotension.model.parameters import Columns
+from cosmotension.model.prior import Prior
+
+_PEAK_SEARCH_POINTS = 2000
+_PEAK_MARGIN = 0.1
+
+
+def cobaya_dataset(model: Any, *, name: str = "cobaya") -> Dataset:
+    """A dataset from a Cobaya `Model`, its input dictionary, or the path of its YAML file.
+
+    The dataset's prior is the model's, and a shared prior overrides it parameter by parameter.
+    Parameters that no theory code uses are declared fast.
+    """
+    wrapped = _Model(model)
+    cobaya = wrapped.model
+    distributions = dict(zip(cobaya.prior.params, map(_distribution, cobaya.prior.pdf), strict=True))
+    peaks = {key: _peak(wrapped, i, Prior(distributions)) for i, key in enumerate(cobaya.prior.external)}
+    distributions |= {f"u_{key}": Uniform(0, 1) for key, peak in peaks.items() if peak is not None}
+    theories = list(cobaya.theory.values())
+    slow = {
+        key for key, users in cobaya.sampled_dependence.items() if any(each in theories for each in users)
+    }
+    return Dataset(
+        wrapped.log_likelihood,
+        prior=Prior(distributions, where=_ExternalPriors(wrapped, peaks) if peaks else None),
+        name=name,
+        fast=[key for key in distributions if key not in slow] if slow else (),
+    )
+
+
+class _Model:
+    """A Cobaya model over batches. It travels to workers as its input, and is built again there."""
+
+    def __init__(self, source: Any) -> None:
+        if isinstance(source, os.PathLike):
+            source = os.fspath(source)
+        is_input = isinstance(source, str | Mapping)
+        self.model = require("cobaya.model", "cobaya").get_model(source) if is_input else source
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Model, (self.model.info(),)
+
+    def _rows(self, p: Columns) -> Floats:
+        return np.column_stack([p[name] for name in self.model.prior.params])
+
+    def log_likelihood(self, p: Columns) -> Floats:
+        return np.array([self.model.loglike(row, return_derived=False) for row in self._rows(p)])
+
+    def log_external_priors(self, p: Columns) -> Floats:
+        """(n, number of entries in the model's `prior` block)."""
+        inputs = map(self.model.parameterization.to_input, self._rows(p))
+        values = [self.model.prior.logps_external(each) for each in inputs]
+        return np.reshape(values, (-1, len(self.model.prior.external)))
+
+
+@dataclass(frozen=True)
+class _ExternalPriors:
+    """Cobaya's joint priors as a cut.
+
+    With u uniform, keeping u < π(θ) / max π leaves θ with the density π, properly normalised.
+    A prior that is flat wherever it is not zero needs no u, and has the peak None.
+    """
+
+    model: _Model
+    peaks: Mapping[str, float | None]
+
+    def __call__(self, p: Columns) -> Bools:
+        log_priors = self.model.log_external_priors(p)
+        allowed = np.all(log_priors > -np.inf, axis=1)
+        for (name, peak), log_prior in zip(self.peaks.items(), log_priors.T, strict=True):
+            finite = log_prior[log_prior > -np.inf]
+            if len(finite) and (np.ptp(finite) > 0 if peak is None else finite.max() > peak):
+                raise InputError(
+                    f"Cobaya's prior {name!r} has a peak too sharp to find: narrow its parameters' ranges."
+                )
+            if peak is not None:
+                allowed &= p[f"u_{name}"] < np.exp(log_prior - peak)
+        return np.asarray(allowed)
+
+
+def _peak(model: _Model, index: int, prior: Prior) -> float | None:
+    """An upper bound on one external log prior, or None if it is flat."""
+    from scipy.optimize import minimize
+
+    def log_prior(u: Floats) -> Floats:
+        return model.log_external_priors(prior.columns(prior.transform(np.atleast_2d(u))))[:, index]
+
+    u = np.random.default_rng(0).random((_PEAK_SEARCH_POINTS, len(prior.names)))
+    values = log_prior(u)
+    if np.all((values == values.max()) | (values == -np.inf)):
+        return None
+    bounds = [(1e-9, 1 - 1e-9)] * len(prior.names)
+    best = minimize(lambda x: -log_prior(x)[0], u[values.argmax()], method="Nelder-Mead", bounds=bounds)
+    return float(_PEAK_MARGIN - best.fun)
+
+
+def _distribution(pdf: Any) -> Distribution:
+    """Our own form of a SciPy distribution where there is one: it is quicker, and is stored exactly."""
+    low, high = map(float, pdf.support())
+    match pdf.dist.name:
+        case "uniform":
+            return Uniform(low, high)
+        case "loguniform" | "reciprocal" if not pdf.kwds.get("loc"):
+            return LogUniform(low, high)
+        case "norm":
+            return Normal(float(pdf.mean()), float(pdf.std()))
+        case "truncnorm":
+            return TruncatedNormal(pdf.kwds.get("loc", 0), pdf.kwds.get("scale", 1), low, high)
+    distribution: Distribution = pdf
+    return distribution

@@ -1,0 +1,53 @@
+"""Every fenced block of the manual runs, page by page and in order, in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.DOTALL | re.MULTILINE)
+
+# `.ci/run` installs and tests; run from here, those lines would call this test again.
+SETUP = re.compile(
+    r"\bpip install\b.*?(&& |$)|^(python3? -m venv|pytest|bash \.ci/run|python -m benchmarks).*"
+)
+LONG_STUDY = re.compile(r"(run (?:handley-lemos-2019|concordance-2025))")
+
+
+def script_of(page):
+    """The page as one Python program, so that its blocks share a namespace and keep their order."""
+    steps = ["import pathlib as _pathlib, subprocess as _subprocess"]
+    for language, file, text in BLOCK.findall(page.read_text("utf-8")):
+        if file:
+            steps.append(f"_pathlib.Path({file!r}).write_text({text!r}, 'utf-8')")
+        elif language == "python":
+            steps.append(text)
+        elif language == "sh":
+            lines = (
+                LONG_STUDY.sub(r"\1 --nlive 15 --no-refine", SETUP.sub("", line))
+                for line in text.splitlines()
+            )
+            steps.append(f"_subprocess.run({['bash', '-e', '-c', chr(10).join(lines)]!r}, check=True)")
+        else:
+            assert language == "text", f"a {language!r} block in {page.name} would not be run"
+    return steps
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if len(script_of(page)) > 1], ids=lambda page: page.name
+)
+def test_the_page_runs(page, tmp_path, request):
+    script = "\n".join(script_of(page))
+    if re.search(r"planck_201|des_y1|boss_dr12|union3|desi_dr1|handley-lemos-2019|concordance-2025", script):
+        request.getfixturevalue("shared")
+    (tmp_path / "page.py").write_text(script, "utf-8")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        [sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
