@@ -1,8 +1,11 @@
 """Options that several commands take."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from cosmotension.report.destination import checked_destination
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random draw.")]
@@ -12,5 +15,21 @@ BurnIn = Annotated[
     typer.Option(
         metavar="FRACTION",
         help="Share of each MCMC chain to drop. By default it is found from the log L trace.",
+    ),
+]
+Report = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.html",
+        help="Also write one self-contained page, with figures.",
+        callback=lambda path: path and checked_destination(path),  # before the work, which may take hours
+    ),
+]
+Latex = Annotated[bool, typer.Option("--latex", help="Print a LaTeX table, laid out as the paper's Table 2.")]
+Locate = Annotated[
+    bool | None,
+    typer.Option(
+        help="Say which parameters disagree. By default, only for a tension and if the chains are small.",
+        show_default=False,
     ),
 ]

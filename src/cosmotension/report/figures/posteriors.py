@@ -1,0 +1,192 @@
+"""Separate and joint posteriors: in one parameter (Fig. 1), two (Figs. 2, 3) or a combination (Fig. 7)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
+from cosmotension.report.figures.density import Curve, curve, surface
+from cosmotension.report.figures.labels import parameter_label, plain_text
+from cosmotension.report.figures.style import INK, axes_or_new, colour, few_ticks, legend_above, styled, tint
+from cosmotension.runs.nested import NestedRun
+from cosmotension.runs.run import Run
+from cosmotension.tension.comparison import Comparison
+
+_FAR_WIDER, _REACH = 10, 2.5
+"""In widths of the tightest posterior, which would otherwise shrink to a dot beside an unconstrained one."""
+_CANDIDATES = 12
+
+
+@dataclass(frozen=True)
+class _Layer:
+    run: Run
+    label: str
+    colour: str
+    is_joint: bool = False
+
+    @property
+    def is_chain(self) -> bool:
+        return not isinstance(self.run, NestedRun)
+
+    @property
+    def handle(self) -> Artist:
+        if self.is_joint:
+            return Line2D([], [], color=INK, linewidth=1.1)
+        return Patch(facecolor=tint(self.colour, 0.55), edgecolor=self.colour, linewidth=0.8)
+
+
+@styled()
+def plot_contours(
+    source: Comparison | Run | Sequence[Run],
+    parameters: str | Sequence[str] | None = None,
+    *,
+    ax: Axes | None = None,
+) -> Axes:
+    """The 68% and 95% contours of two parameters, or the density of one (Figs. 1 to 3).
+
+    source: a comparison, whose joint run is drawn in black, or any runs.
+    parameters: one or two names. For a comparison, the default is the pair that differs most.
+    """
+    layers = _layers(source)
+    if parameters is None:
+        if not isinstance(source, Comparison):
+            raise InputError('name the parameters to plot, as in plot_contours(runs, ["omegam", "S8"]).')
+        parameters = most_telling_pair(source)
+    names = [parameters] if isinstance(parameters, str) else list(parameters)
+    if not 1 <= len(names) == len(set(names)) <= 2:
+        raise InputError(f"plot_contours takes one parameter or two different ones, not {names}.")
+    # A run that lacks a parameter is left out; if all do, the first one's error names the nearest.
+    layers = [layer for layer in layers if set(names) <= set(layer.run.names)] or layers
+    labels = [parameter_label(name, (layer.run for layer in layers)) for name in names]
+    if len(names) == 1:
+        return _densities(layers, names[0], lambda run: run[names[0]], labels[0], ax)
+    return _contours(layers, names, labels, ax)
+
+
+@styled()
+def plot_direction(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
+    """The posteriors along the combination of parameters in which they differ most (Fig. 7)."""
+    direction = comparison.location.direction
+    layers = [layer for layer in _layers(comparison) if set(direction.coefficients) <= set(layer.run.names)]
+    label = ""
+    for i, (name, weight) in enumerate(direction.coefficients.items()):
+        sign = ("−" if weight < 0 else "") if i == 0 else (" − " if weight < 0 else " + ")
+        size = "" if abs(weight) == 1 else f"{abs(weight):.3g} "
+        term = sign + size + parameter_label(name, (layer.run for layer in layers), 16)
+        label += f"\n{term.lstrip()}" if i and i % 3 == 0 else term
+        if i == 8 and len(direction.coefficients) > 9:
+            label += " + …"
+            break
+    return _densities(layers, direction.name, direction.values, label, ax)
+
+
+def most_telling_pair(comparison: Comparison) -> list[str]:
+    """The two parameters in whose plane the means are furthest apart, given both covariances."""
+    location = comparison.location
+    names = [shift.name for shift in location.shifts[:_CANDIDATES]]
+    means, covariances = [], []
+    for posterior in (comparison.runs[i].posterior for i in location.pair):
+        kept = posterior.weights > 0
+        values, weights = np.array([posterior[name][kept] for name in names]), posterior.weights[kept]
+        means.append(values @ weights)
+        covariances.append(np.atleast_2d(np.cov(values, aweights=weights, ddof=0)))
+    sd = np.sqrt(np.diag(sum(covariances)))
+    shift, correlation = (means[0] - means[1]) / sd, sum(covariances) / np.outer(sd, sd)
+
+    def chi2(pair: tuple[int, int]) -> float:
+        (a, b), r = shift[list(pair)], correlation[pair]
+        return float((a * a - 2 * r * a * b + b * b) / (1 - r * r))
+
+    # Two parameters that nearly fix each other show only a line.
+    pairs = [
+        (i, j)
+        for i, j in combinations(range(len(names)), 2)
+        if all(each[i, j] ** 2 < 0.9999 * each[i, i] * each[j, j] for each in covariances)
+        and abs(correlation[i, j]) < 0.97
+    ]
+    return [names[i] for i in max(pairs, key=chi2, default=(0,))]
+
+
+def _layers(source: Comparison | Run | Sequence[Run]) -> list[_Layer]:
+    if isinstance(source, Comparison):
+        runs, labels, joint = list(source.runs), list(source.between), source.joint
+    else:
+        runs, joint = [source] if isinstance(source, Run) else list(source), None
+        if not runs or not all(isinstance(run, Run) for run in runs):
+            raise InputError("plot_contours takes a comparison, a run or a list of runs.")
+        labels = [run.info.label or f"run {i + 1}" for i, run in enumerate(runs)]
+    layers = [_Layer(run, label, colour(i)) for i, (run, label) in enumerate(zip(runs, labels, strict=True))]
+    return layers if joint is None else [*layers, _Layer(joint, "joint", INK, is_joint=True)]
+
+
+def _densities(
+    layers: list[_Layer], name: str, values: Callable[[Run], Floats], label: str, ax: Axes | None
+) -> Axes:
+    curves = [
+        curve(name, values(layer.run.posterior), layer.run.posterior.weights, chain=layer.is_chain)
+        for layer in layers
+    ]
+    ax = axes_or_new(ax)
+    for layer, each in zip(layers, curves, strict=True):
+        draw_curve(ax, each, layer.colour, filled=not layer.is_joint)
+    bulk, core = ([each.x[None, each.height > height] for each in curves] for height in (0.01, 0.6))
+    ax.set(xlim=_view(bulk, core, margin=0.04)[0], ylim=(0, 1.08), xlabel=label, ylabel="$P/P_\\mathrm{max}$")
+    _finished(ax, layers).set_yticks([0, 0.5, 1])
+    return ax
+
+
+def draw_curve(ax: Axes, density: Curve, shade: str, *, filled: bool) -> None:
+    x, height = np.pad(density.x, 1, "edge"), np.pad(density.height, 1)  # a hard edge drops to the axis
+    if filled:
+        ax.fill(x, height, color=shade, alpha=0.25, linewidth=0)
+    ax.plot(x, height, color=shade, linewidth=1.4 if filled else 1.1)
+
+
+def _contours(layers: list[_Layer], names: list[str], labels: list[str], ax: Axes | None) -> Axes:
+    surfaces = []
+    for layer in layers:
+        posterior = layer.run.posterior
+        columns = [posterior[name] for name in names]
+        surfaces.append(surface(names, columns, posterior.weights, chain=layer.is_chain))
+    core, bulk = ([each.inside(level) for each in surfaces] for level in (0, 1))
+
+    ax = axes_or_new(ax)
+    widest_first = np.argsort([-np.linalg.det(np.cov(points)) for points in bulk])
+    for depth, i in enumerate(widest_first):
+        layer, each = layers[i], surfaces[i]
+        grid, (inner, outer) = (each.x, each.y, each.height), each.levels
+        if not layer.is_joint:
+            fills = [tint(layer.colour, 0.3), tint(layer.colour, 0.7)]
+            ax.contourf(*grid, [outer, inner, np.inf], colors=fills, alpha=0.85, zorder=1 + depth / 100)
+        order = 1.9 if layer.is_joint else 1.5
+        ax.contour(*grid, [outer, inner], colors=layer.colour, linewidths=[0.6, 0.9], zorder=order)
+    x_view, y_view = _view(bulk, core, margin=0.08)
+    ax.set(xlim=x_view, ylim=y_view, xlabel=labels[0], ylabel=labels[1])
+    return _finished(ax, layers)
+
+
+def _view(bulk: list[Floats], core: list[Floats], *, margin: float) -> Floats:
+    """Limits (axes, 2) that hold each bulk; of a far wider posterior, at least the near side of its core."""
+    low, high = np.array([each.min(axis=1) for each in bulk]), np.array([each.max(axis=1) for each in bulk])
+    tightest = np.argmin(np.prod(high - low, axis=1))
+    centre, width = (low + high)[tightest] / 2, (high - low)[tightest]
+    for i, points in enumerate(core):
+        nearest = points[:, np.argmin(np.sum(((points.T - centre) / width) ** 2, axis=1))]
+        wide = high[i] - low[i] > _FAR_WIDER * width
+        low[i] = np.where(wide, np.maximum(low[i], np.minimum(centre, nearest) - _REACH * width), low[i])
+        high[i] = np.where(wide, np.minimum(high[i], np.maximum(centre, nearest) + _REACH * width), high[i])
+    start, end = low.min(axis=0), high.max(axis=0)
+    return np.column_stack([start - margin * (end - start), end + margin * (end - start)])
+
+
+def _finished(ax: Axes, layers: list[_Layer]) -> Axes:
+    few_ticks(ax)
+    legend_above(ax, [layer.handle for layer in layers], [plain_text(layer.label) for layer in layers])
+    return ax

@@ -1,0 +1,93 @@
+"""One look for every figure: a journal column wide, in Times, with colours that survive colour blindness."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+"""Okabe and Ito's palette."""
+INK, GREY = "#1a1a1a", "#767676"
+COLUMN = (3.5, 3.0)
+"""Inches."""
+
+_STYLE: dict[Any, Any] = {
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.size": 10,
+    "mathtext.fontset": "stix",
+    "text.usetex": False,  # users' names must not reach TeX
+    "text.parse_math": True,
+    "axes.linewidth": 0.7,
+    "axes.titlesize": 10,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-4, 6),
+    "lines.linewidth": 1.4,
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "xtick.top": True,
+    "ytick.right": True,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+    "legend.handlelength": 1.4,
+    "legend.handletextpad": 0.5,
+    "legend.columnspacing": 1.2,
+    "legend.labelspacing": 0.25,
+    "legend.borderaxespad": 0.2,
+    "legend.borderpad": 0.1,
+    "svg.fonttype": "path",
+    "svg.hashsalt": "cosmotension",  # so that the same results give the same page
+}
+_LEGEND_CHARACTERS = 52
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """The style, for a block or as a decorator. The user's own settings are left as they were."""
+    with matplotlib.rc_context(_STYLE):
+        yield
+
+
+def new_figure(size: tuple[float, float] = COLUMN) -> Figure:
+    """A figure that pyplot knows, so that a notebook and `plt.show()` display it."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=size, layout="constrained")
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    return new_figure().subplots() if ax is None else ax
+
+
+def panels(figure: Figure, count: int, columns: int) -> list[Axes]:
+    grid = figure.add_gridspec(-(-count // columns), columns)
+    return [figure.add_subplot(grid[i]) for i in range(count)]
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def tint(shade: str, strength: float) -> tuple[float, float, float]:
+    """The colour mixed with white."""
+    red, green, blue = (1 - strength * (1 - channel) for channel in to_rgb(shade))
+    return red, green, blue
+
+
+def few_ticks(ax: Axes, most: int = 5) -> None:
+    for axis in ax.xaxis, ax.yaxis:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 4, 5, 10]))
+
+
+def legend_above(ax: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Above the frame, where it hides no data. The labels have been through `plain_text`."""
+    widths = [len(label) + 6 for label in labels]
+    columns = len(labels) if sum(widths) <= _LEGEND_CHARACTERS else max(_LEGEND_CHARACTERS // max(widths), 1)
+    ax.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns)

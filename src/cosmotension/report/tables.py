@@ -1,0 +1,107 @@
+"""Results as rows of cells, which the terminal and the page both show."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from cosmotension.report.words import COMPARISON_STATISTICS, MEANINGS, RUN_STATISTICS
+from cosmotension.runs.run import Diagnostics
+from cosmotension.tension.results import Location, Sensitivity
+
+if TYPE_CHECKING:
+    from cosmotension.studies.runner import StudyResult
+
+MAX_SHIFTS = 10
+PUBLISHED = "published"
+
+_DIAGNOSTICS = {
+    "points": ("points", "{:,}"),
+    "effective_samples": ("effective sample size", "{:,.0f}"),
+    "live_points": ("live points", "{:,}"),
+    "live_evidence": ("evidence left in the live points", "{:.2%}"),
+    "insertion_p": ("insertion-index test, p", "{:.2g}"),
+    "r_minus_one": ("Gelman-Rubin R − 1 of log L", "{:.2g}"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A cell is anything printable, or None for a missing value."""
+
+    title: str
+    header: Sequence[str] | None
+    rows: Sequence[Sequence[object]]
+
+
+def statistics_table(title: str, result: object, names: Mapping[str, str]) -> Table:
+    return Table(title, None, [(name, getattr(result, key), MEANINGS[key]) for key, name in names.items()])
+
+
+def diagnostic_rows(diagnostics: Diagnostics) -> list[tuple[str, str]]:
+    values = ((name, layout, getattr(diagnostics, key)) for key, (name, layout) in _DIAGNOSTICS.items())
+    return [(name, layout.format(value)) for name, layout, value in values if value is not None]
+
+
+def diagnostics_table(runs: Iterable[tuple[str, Diagnostics]]) -> Table:
+    """One row a run, with the checks that apply to any of them."""
+    found = [(label, dict(diagnostic_rows(diagnostics))) for label, diagnostics in runs]
+    names = [name for name, _ in _DIAGNOSTICS.values() if any(name in checks for _, checks in found)]
+    return Table("", ["Run", *names], [[label, *map(checks.get, names)] for label, checks in found])
+
+
+def study_runs_table(result: "StudyResult") -> Table:
+    rows: list[list[object]] = []
+    for run in result.runs:
+        published = result.study.file.published.get(run.prior, {}).get(run.job.label, {})
+        rows += _rows_beside([run.job.label, run.prior], run, RUN_STATISTICS, published)
+    return Table("Runs", ["Data", "Prior", *RUN_STATISTICS.values()], rows)
+
+
+def study_comparisons_table(result: "StudyResult") -> Table:
+    rows: list[list[object]] = []
+    tables = {tuple(table.between): table for table in result.study.file.compare}
+    for each in result.comparisons:
+        published = tables[each.between].published.get(each.prior or "", {})
+        rows += _rows_beside([" vs ".join(each.between), each.prior], each, COMPARISON_STATISTICS, published)
+    return Table("Comparisons", ["Between", "Prior", *COMPARISON_STATISTICS.values()], rows)
+
+
+def sensitivity_table(sensitivity: Sensitivity) -> Table:
+    priors = {
+        "whole": sensitivity.curve[0] if sensitivity.curve else None,
+        "narrowest": sensitivity.narrowest,
+        "stated bounds": sensitivity.stated,
+    }
+    rows = [
+        [name, f"{each.log_volume:z.2f}", each.log_r, each.log_i, each.log_s, each.sigma]
+        for name, each in priors.items()
+        if each
+    ]
+    return Table("Under a narrower prior", ["Prior", "log V/V₀", "log R", "log I", "log S", "σ"], rows)
+
+
+def shifts_table(location: Location) -> Table:
+    rows = [[each.name, each.first, each.second, f"{each.sigma.value:.1f}"] for each in location.shifts]
+    some = f" (the largest {MAX_SHIFTS} of {len(rows)})" if len(rows) > MAX_SHIFTS else ""
+    return Table(
+        f"Each parameter's own shift{some}", ["Parameter", *location.between, "σ"], rows[:MAX_SHIFTS]
+    )
+
+
+def checks_table(location: Location) -> Table:
+    rows = [[check.name, check.sigma, check.note] for check in location.checks]
+    return Table("Other estimators, as cross-checks", ["Estimator", "σ", "Note"], rows)
+
+
+def _rows_beside(
+    labels: list[object],
+    result: object,
+    names: Mapping[str, str],
+    published: Mapping[Any, tuple[float, float]],
+) -> list[list[object]]:
+    """A result's row, with the published values under it if there are any."""
+    rows = [[*labels, *(getattr(result, key) for key in names)]]
+    if published:
+        values = ("{:g} ± {:g}".format(*published[key]) if key in published else "" for key in names)
+        rows.append(["", PUBLISHED, *values])
+    return rows
