@@ -1,0 +1,1 @@
+"""DES Y1: cosmic shear, galaxy-galaxy lensing and clustering (Abbott et al. 2018)."""

@@ -1,0 +1,109 @@
+"""The emulator of DES's `Tables`, which `training/des.py` fits.
+
+The tables' principal components are polynomials in the cosmology. The acoustic peak, which slides through
+the angular bins, gets functions of its own: a row of bumps in its angle.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cosmotension.cosmology.background import OMNUH2, hubble_constant, sound_horizon
+from cosmotension.cosmology.des.limber import Reals, Tables
+from cosmotension.cosmology.des.survey import PROBES
+from cosmotension.cosmology.des.windows import SHIFTS
+from cosmotension.cosmology.emulator import Box, monomials
+from cosmotension.model.arrays import Floats, Ints
+from cosmotension.model.parameters import Columns
+
+DOMAIN = Box(
+    ("omegam", "H0", "baryon fraction", "ns", "S8", "ombh2", "every redshift shift"),
+    low=np.array([0.14, 35, 0.01, 0.79, 0.6, 0.0045, -0.12]),
+    high=np.array([0.52, 102, 0.55, 1.21, 1.0, 0.104, 0.12]),
+)
+# χ² rises by 1 this many half-widths outside. A steeper wall would hide a posterior that presses on it.
+SOFTNESS = 0.1
+PEAK_STEP = 0.05
+PEAKS = np.arange(3.95, 4.85, PEAK_STEP)  # in ln(r_d h Ω_m^0.13), which sets the peak's angle at z ≈ 0.5
+
+
+def _warp(x: Floats) -> Floats:
+    """The first of (omegam, H0, baryon fraction, ns, S8) as rows, in which the tables are smoothest."""
+    x = x.copy()
+    x[2] = 1 - x[2]
+    x[:3], x[4:] = np.log(x[:3]), np.log(x[4:])
+    return x
+
+
+_LOW, _HIGH = _warp(DOMAIN.low[:5, None]), _warp(DOMAIN.high[:5, None])
+
+
+def _unit(x: Floats) -> Floats:
+    return (2 * _warp(x) - (_LOW + _HIGH)[: len(x)]) / (_HIGH - _LOW)[: len(x)]
+
+
+def shape(p: Columns) -> tuple[Floats, Floats]:
+    """The domain's coordinates as rows, with S8 and the shifts left at 0, and the nearest ones inside it."""
+    H0, matter = hubble_constant(p), p["ombh2"] + p["omch2"]
+    x = np.zeros((len(DOMAIN.names), len(H0)))
+    x[:4] = (matter + OMNUH2) * (100 / H0) ** 2, H0, p["ombh2"] / matter, p["ns"]
+    x[5] = p["ombh2"]
+    inside = np.minimum(np.maximum(x, DOMAIN.low[:, None]), DOMAIN.high[:, None])
+    matter = inside[0] * (inside[1] / 100) ** 2 - OMNUH2
+    inside[5] = np.minimum(np.maximum(inside[2] * matter, DOMAIN.low[5]), DOMAIN.high[5])
+    inside[2] = inside[5] / matter
+    return x, inside
+
+
+def amplitude_terms(inside: Floats, powers: Ints) -> Floats:
+    """Terms of a cubic for ln S8 − logA / 2. It need only be smooth, since the tables are fitted to it."""
+    return monomials(_unit(inside[:4]).T, powers)
+
+
+def locate(p: Columns, weights: Mapping[str, Any]) -> tuple[Floats, Floats]:
+    """The nearest points of the domain, as rows of its coordinates, and the distances to them."""
+    x, inside = shape(p)
+    x[4] = np.exp(amplitude_terms(inside, weights["S8_powers"]) @ weights["S8"] + p["logA"] / 2)
+    x[6] = np.abs([p[name] for name in SHIFTS]).max(axis=0)
+    inside[4] = np.minimum(np.maximum(x[4], DOMAIN.low[4]), DOMAIN.high[4])
+    return inside, DOMAIN.excess(x.T)
+
+
+def terms(inside: Floats, powers: Ints) -> Floats:
+    """The functions that the principal components are sums of, (n, term)."""
+    omegam, H0, baryons, _, _, ombh2, _ = inside
+    horizon = sound_horizon({"ombh2": ombh2, "omch2": ombh2 / baryons - ombh2})
+    peak = np.log(horizon * H0 / 100 * omegam**0.13)
+    bumps = baryons * np.exp(-0.5 * np.minimum(((peak - PEAKS[:, None]) / PEAK_STEP) ** 2, 60))
+    return monomials(np.concatenate([_unit(inside[:5]), bumps]).T, powers)
+
+
+def kernel_scale(inside: Floats) -> Floats:
+    """σ8², the trend that is taken out of the kernels."""
+    return np.asarray(inside[4] ** 2 * 0.3 / inside[0])
+
+
+class EmulatedTheory:
+    """`Tables` in single precision. Outside the domain, those of its nearest point, with a penalty."""
+
+    def __init__(self, weights: Mapping[str, Any]) -> None:
+        self.weights = weights
+        self.nodes: Ints = weights["nodes"]
+        self.bases: tuple[Reals, ...] = tuple(weights[f"{probe}_basis"] for probe in PROBES)
+        self.span: Floats = weights["span"]
+        self.components = [weights[f"{table}_components"] for table in ("geometry", *PROBES)]
+
+    def excess(self, p: Columns) -> Floats:
+        return locate(p, self.weights)[1]
+
+    def __call__(self, p: Columns) -> Tables:
+        inside, excess = locate(p, self.weights)
+        amounts = terms(inside, self.weights["powers"]).astype(np.float32) @ self.weights["coefficients"]
+        tables, start = [], 0
+        amounts[:, len(self.components[0]) :] *= kernel_scale(inside).astype(np.float32)[:, None]
+        for components in self.components:
+            flat = amounts[:, start : start + len(components)] @ components.reshape(len(components), -1)
+            tables.append(flat.reshape(-1, *components.shape[1:]))
+            start += len(components)
+        return Tables(tables[0], tuple(tables[1:]), (excess / SOFTNESS) ** 2)
