@@ -9,7 +9,7 @@ import pytest
 import cosmotension as ct
 from cosmotension.cosmology import cmb_spectra
 from cosmotension.cosmology.background import hubble_constant
-from cosmotension.cosmology.registry import DATASET_NAMES, ENTRIES
+from cosmotension.cosmology.registry import DATASET_NAMES, ENTRIES, share_data
 
 TT, TT_WITH_LOW_ELL = "plik_lite_2015_TT", "plik_lite_2015_TT+2_gaussian_lowl_TT_bins"
 PEERS = {
@@ -113,6 +113,7 @@ def test_a_posterior_outside_the_domain_is_refused(shared, name, stray):
 def test_points_without_a_cosmology_have_zero_likelihood(shared, name):
     log_l = ct.load_dataset(name).log_likelihood(BEST | {"theta": [5, 1.04], "ombh2": [0.022, -0.01]})
     assert np.all(log_l == -np.inf)
+    assert ct.load_dataset(name).log_likelihood(BEST | {"H0": -67.3}) == -np.inf
 
 
 @pytest.mark.parametrize("name", sorted(set(DATASET_NAMES) - {"des_y1"}))
@@ -131,3 +132,7 @@ def test_misspellings_are_named():
         ct.load_dataset("DESI-DR2")
     with pytest.raises(ct.InputError, match="Is 'omc' a misspelling"):
         ct.load_dataset("desi_dr2").log_likelihood({"ombh2": 0.022, "omc": 0.12, "H0": 70})
+
+
+def test_releases_of_one_experiment_share_data():
+    assert share_data("desi_dr2", "desi_dr1") and not share_data("desi_dr2", "planck_2018")

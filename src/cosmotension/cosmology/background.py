@@ -91,8 +91,10 @@ def solve_hubble_constant(p: Columns) -> Floats:
 
 
 def hubble_constant(p: Columns) -> Floats:
-    """H0, whether it or theta is sampled."""
-    return solve_hubble_constant(p) if "theta" in p and "H0" not in p else p["H0"]
+    """H0, whether it or theta is sampled. NaN if it is negative, which would mirror every posterior."""
+    if "theta" in p and "H0" not in p:
+        return solve_hubble_constant(p)
+    return np.where(p["H0"] > 0, p["H0"], np.nan)
 
 
 def theta_mc(p: Columns) -> Floats:
@@ -101,7 +103,8 @@ def theta_mc(p: Columns) -> Floats:
 
     if "H0" not in tuple(p):
         return p["theta"]
-    return theta_of_h(np.array([p["ombh2"], p["omch2"], p["H0"] / 100], dtype=float), *_theta_rule())
+    points = np.array([p["ombh2"], p["omch2"], hubble_constant(p) / 100], dtype=float)
+    return theta_of_h(points, *_theta_rule())
 
 
 def omega_matter(p: Columns) -> Floats:

@@ -148,6 +148,18 @@ ENTRIES = {
 }
 DATASET_NAMES = tuple(ENTRIES)
 
+# Releases of one experiment, or surveys of the same galaxies.
+_OVERLAPS = (
+    {"planck_2015", "planck_2015_lowl", "planck_2018"},
+    {"shoes_2018", "shoes_2022"},
+    {"boss_dr12", "desi_dr1", "desi_dr2"},
+)
+
+
+def share_data(first: str, second: str) -> bool:
+    """Whether two built-in datasets are known not to be independent."""
+    return any({first, second} <= group for group in _OVERLAPS)
+
 
 @dataclass(frozen=True)
 class Listing:
