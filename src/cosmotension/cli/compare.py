@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cosmotension.cli.options import BurnIn, Draws, Json, Seed
+from cosmotension.cli.options import BurnIn, Draws, Json, Latex, Locate, Report, Seed, one_format
 
 
 def compare(
@@ -14,6 +14,9 @@ def compare(
     seed: Seed = 0,
     burn_in: BurnIn = None,
     json: Json = False,
+    latex: Latex = False,
+    report: Report = None,
+    locate: Locate = None,
 ) -> None:
     """Whether the datasets behind some chains agree.
 
@@ -22,14 +25,22 @@ def compare(
     from cosmotension.formats.read import read
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import comparison_document, print_json
-    from cosmotension.report.terminal import print_comparison
+    from cosmotension.report.latex import latex_table
+    from cosmotension.report.terminal import comparison_warnings, print_comparison
     from cosmotension.tension.compare import compare as compare_runs
 
+    one_format(json=json, latex=latex)
     separate = [read(run, burn_in=burn_in) for run in runs]
     together = None if joint is None else read(joint, burn_in=burn_in)
     result = compare_runs(*separate, joint=together, draws=draws, seed=seed)
     if json:
-        print_json(comparison_document(result))
+        print_json(comparison_document(result, locate))
+    elif latex:
+        print(latex_table(result))
     else:
-        print_comparison(result)
-    warn(result.warnings)
+        print_comparison(result, locate)
+    warn(comparison_warnings(result, False if latex else locate))
+    if report:
+        from cosmotension.report.page import write_report
+
+        write_report(result, report)

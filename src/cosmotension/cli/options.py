@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from cosmotension.model.errors import InputError
 from cosmotension.report.destination import checked_destination
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
@@ -33,3 +34,8 @@ Locate = Annotated[
         show_default=False,
     ),
 ]
+
+
+def one_format(*, json: bool, latex: bool) -> None:
+    if json and latex:
+        raise InputError("--json and --latex both print to standard output: choose one.")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cosmotension.cli.options import Json, Seed
+from cosmotension.cli.options import Json, Latex, Locate, Report, Seed, one_format
 
 
 def run(
@@ -33,6 +33,9 @@ def run(
         ),
     ] = None,
     json: Json = False,
+    latex: Latex = False,
+    report: Report = None,
+    locate: Locate = None,
 ) -> None:
     """Sample a study's datasets, alone and together, and compare them.
 
@@ -42,6 +45,7 @@ def run(
     """
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import print_json, study_document
+    from cosmotension.report.latex import latex_table
     from cosmotension.report.terminal import print_study, study_warnings
     from cosmotension.report.verification import add_verification, print_verification
     from cosmotension.studies import verify as camb_check
@@ -49,6 +53,7 @@ def run(
     from cosmotension.studies.study import load_study
     from cosmotension.studies.workers import mpi_pool, under_mpi
 
+    one_format(json=json, latex=latex)
     if verify is not None:
         camb_check.check_request(verify)
     with redirect_stdout(sys.stderr):  # what a user's likelihood prints is not a result
@@ -61,10 +66,17 @@ def run(
             )
             shifts = verify and camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
     if json:
-        document = study_document(result)
+        document = study_document(result, locate)
         print_json(add_verification(document, shifts) if shifts else document)
+    elif latex:
+        print(latex_table(result))
     else:
-        print_study(result)
+        print_study(result, locate)
         if shifts:
             print_verification(result, shifts)
-    warn([*study_warnings(result), *(shifts.warnings if shifts else ())])
+    doubts = shifts.warnings if shifts else ()
+    warn([*study_warnings(result, False if latex else locate), *doubts])
+    if report:
+        from cosmotension.report.page import write_report
+
+        write_report(result, report, warnings=doubts)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cosmotension.report.locating import locate
 from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS
 from cosmotension.runs.run import Stats
 from cosmotension.tension.comparison import Comparison
@@ -41,11 +42,17 @@ def stats_document(stats: Stats) -> dict[str, Any]:
     return attributes(stats, *RUN_STATISTICS, "diagnostics", "warnings")
 
 
-def comparison_document(comparison: Comparison) -> dict[str, Any]:
-    return attributes(comparison, "between", *COMPARISON_STATISTICS, "verdict", "method", "warnings")
+def comparison_document(comparison: Comparison, located: bool | None = None) -> dict[str, Any]:
+    location = locate(comparison, located)
+    return (
+        attributes(comparison, "between", *COMPARISON_STATISTICS, "verdict", "method", "warnings")
+        | attributes(comparison, "sensitivity", "no_sensitivity_reason")
+        | {"location": None, "no_location_reason": None}
+        | {"no_location_reason" if isinstance(location, str) else "location": location}
+    )
 
 
-def study_document(result: "StudyResult") -> dict[str, Any]:
+def study_document(result: "StudyResult", located: bool | None = None) -> dict[str, Any]:
     return {
         "runs": [
             attributes(each, "data", "prior")
@@ -53,5 +60,7 @@ def study_document(result: "StudyResult") -> dict[str, Any]:
             | {"parameters": each.parameters, "file": each.run.info.source}
             for each in result.runs
         ],
-        "comparisons": [{"prior": each.prior} | comparison_document(each) for each in result.comparisons],
+        "comparisons": [
+            {"prior": each.prior} | comparison_document(each, located) for each in result.comparisons
+        ],
     }

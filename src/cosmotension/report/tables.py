@@ -73,7 +73,7 @@ def sensitivity_table(sensitivity: Sensitivity) -> Table:
         "stated bounds": sensitivity.stated,
     }
     rows = [
-        [name, f"{each.log_volume:z.2f}", each.log_r, each.log_i, each.log_s, each.sigma]
+        [name, _rounded(each.log_volume), each.log_r, each.log_i, each.log_s, each.sigma]
         for name, each in priors.items()
         if each
     ]
@@ -91,6 +91,10 @@ def shifts_table(location: Location) -> Table:
 def checks_table(location: Location) -> Table:
     rows = [[check.name, check.sigma, check.note] for check in location.checks]
     return Table("Other estimators, as cross-checks", ["Estimator", "σ", "Note"], rows)
+
+
+def _rounded(value: float | None) -> str | None:
+    return None if value is None else f"{value:z.2f}"
 
 
 def _rows_beside(

@@ -1,94 +1,84 @@
 """Runs, comparisons and studies as tables and sentences."""
 
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
+from cosmotension.report import tables
 from cosmotension.report.console import print_table, say
-from cosmotension.report.words import COMPARISON_STATISTICS, MEANINGS, RUN_STATISTICS, verdict_sentence
-from cosmotension.runs.run import Diagnostics, Run, Stats
+from cosmotension.report.locating import is_tension, locate
+from cosmotension.report.words import (
+    COMPARISON_STATISTICS,
+    RUN_STATISTICS,
+    direction_sentence,
+    verdict_sentence,
+)
+from cosmotension.runs.run import Run, Stats
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
     from cosmotension.studies.runner import StudyResult
 
-_DIAGNOSTICS = {
-    "points": ("points", "{:,}"),
-    "effective_samples": ("effective sample size", "{:,.0f}"),
-    "live_points": ("live points", "{:,}"),
-    "live_evidence": ("evidence left in the live points", "{:.2%}"),
-    "insertion_p": ("insertion-index test, p", "{:.2g}"),
-    "r_minus_one": ("Gelman-Rubin R − 1 of log L", "{:.2g}"),
-}
-
 
 def print_stats(run: Run, stats: Stats) -> None:
     title = f"{run.info.source or run.info.label} ({run.info.format})"
-    print_table(None, _statistic_rows(stats, RUN_STATISTICS), title=title)
-    print_table(None, diagnostic_rows(stats.diagnostics), title="Diagnostics")
+    _print(tables.statistics_table(title, stats, RUN_STATISTICS))
+    print_table(None, tables.diagnostic_rows(stats.diagnostics), title="Diagnostics")
     information = f" and gain {stats.d_kl.value:.1f} nats over the prior" if stats.d_kl else ""
     say(f"The data constrain about {stats.d.value:.1f} parameters{information}.")
 
 
-def print_comparison(comparison: Comparison) -> None:
-    print_table(
-        None, _statistic_rows(comparison, COMPARISON_STATISTICS), title=" vs ".join(comparison.between)
-    )
-    say(verdict_sentence(comparison))
+def print_comparison(comparison: Comparison, located: bool | None = None) -> None:
+    _print(tables.statistics_table(" vs ".join(comparison.between), comparison, COMPARISON_STATISTICS))
+    if comparison.sensitivity:
+        _print(tables.sensitivity_table(comparison.sensitivity))
+    _print_location_tables(comparison, located)
+    _print_sentences(comparison, located)
 
 
-def print_study(result: "StudyResult") -> None:
-    file = result.study.file
-    rows: list[list[object]] = []
-    for run in result.runs:
-        published = file.published.get(run.prior, {}).get(run.job.label, {})
-        rows += _rows_beside([run.job.label, run.prior], run, RUN_STATISTICS, published)
-    print_table(["Data", "Prior", *RUN_STATISTICS.values()], rows, title="Runs")
-    if not result.comparisons:
-        return
-
-    rows = []
-    tables = {tuple(table.between): table for table in file.compare}
-    for each in result.comparisons:
-        published = tables[each.between].published.get(each.prior or "", {})
-        rows += _rows_beside([" vs ".join(each.between), each.prior], each, COMPARISON_STATISTICS, published)
-    print_table(["Between", "Prior", *COMPARISON_STATISTICS.values()], rows, title="Comparisons")
-    for each in result.comparisons:
-        say(verdict_sentence(each))
+def print_study(result: "StudyResult", located: bool | None = None) -> None:
+    _print(tables.study_runs_table(result))
+    _print(tables.study_comparisons_table(result))
+    for i, each in enumerate(result.comparisons):
+        if i:
+            say()
+        _print_sentences(each, located)
+        if located:
+            say()
+            _print_location_tables(each, located)
 
 
-def study_warnings(result: "StudyResult") -> Iterator[str]:
+def comparison_warnings(comparison: Comparison, located: bool | None = None) -> tuple[str, ...]:
+    location = locate(comparison, located)
+    return (*comparison.warnings, *(() if isinstance(location, str) else location.warnings))
+
+
+def study_warnings(result: "StudyResult", located: bool | None = None) -> Iterator[str]:
     """A comparison repeats its runs' warnings, so those are listed only where there is none."""
     for each in result.comparisons:
-        yield from (
-            f"{' vs '.join(each.between)}, prior {each.prior}: {warning}" for warning in each.warnings
-        )
+        subject = f"{' vs '.join(each.between)}, prior {each.prior}"
+        yield from (f"{subject}: {warning}" for warning in comparison_warnings(each, located))
     for run in () if result.comparisons else result.runs:
         yield from (f"{run.job.label}, prior {run.prior}: {warning}" for warning in run.warnings)
 
 
-def diagnostic_rows(diagnostics: Diagnostics) -> list[tuple[str, str]]:
-    values = ((name, layout, getattr(diagnostics, key)) for key, (name, layout) in _DIAGNOSTICS.items())
-    return [(name, layout.format(value)) for name, layout, value in values if value is not None]
+def _print_sentences(comparison: Comparison, located: bool | None) -> None:
+    say(verdict_sentence(comparison))
+    if not isinstance(location := locate(comparison, located), str):
+        say(f"  Where: {direction_sentence(location)}")
+    elif located or (located is None and is_tension(comparison)):
+        say(f"  Where: not shown: {location}")
+    if comparison.sensitivity:
+        say(f"  Prior: {comparison.sensitivity.summary}")
+    elif comparison.log_r and comparison.no_sensitivity_reason:
+        say(f"  Prior: not narrowed: {comparison.no_sensitivity_reason}")
 
 
-def _statistic_rows(result: object, names: Mapping[str, str]) -> list[tuple[object, ...]]:
-    return [(name, getattr(result, key), MEANINGS[key]) for key, name in names.items()]
+def _print_location_tables(comparison: Comparison, located: bool | None) -> None:
+    if not isinstance(location := locate(comparison, located), str):
+        _print(tables.shifts_table(location))
+        _print(tables.checks_table(location))
 
 
-def _rows_beside(
-    labels: list[object],
-    result: object,
-    names: Mapping[str, str],
-    published: Mapping[Any, tuple[float, float]],
-) -> list[list[object]]:
-    """A result's row, with the published values under it if there are any."""
-    rows = [[*labels, *(getattr(result, key) for key in names)]]
-    if published:
-        rows.append(
-            [
-                "",
-                "published",
-                *("{:g} ± {:g}".format(*published[key]) if key in published else "" for key in names),
-            ]
-        )
-    return rows
+def _print(table: tables.Table) -> None:
+    if table.rows:
+        print_table(table.header, table.rows, title=table.title)

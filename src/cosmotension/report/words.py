@@ -1,6 +1,7 @@
 """The names of the statistics and the sentence of verdict, shared by every kind of output."""
 
 from cosmotension.tension.comparison import Comparison
+from cosmotension.tension.results import Location
 
 RUN_STATISTICS = {"log_z": "log Z", "d_kl": "D", "d": "d", "mean_log_l": "⟨log L⟩"}
 COMPARISON_STATISTICS = {
@@ -39,3 +40,11 @@ def verdict_sentence(comparison: Comparison) -> str:
     estimate = ", by a Gaussian estimate with no joint run" if comparison.method == "gaussian" else ""
     p = f"p = {comparison.p.value:.2g}" if comparison.p.value > 1e-300 else "p < 1e-300"
     return f"{subject} {_PHRASES[comparison.verdict]}{prior}: {comparison.sigma.value:.2f}σ, {p}{estimate}."
+
+
+def direction_sentence(location: Location) -> str:
+    direction, (first, second) = location.direction, location.between
+    return (
+        f"{first} and {second} differ most in {direction.name}: {direction.first} against "
+        f"{direction.second}. That carries {direction.share:.0%} of the difference in their means."
+    )

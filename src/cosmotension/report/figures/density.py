@@ -28,6 +28,11 @@ class Curve:
     x: Floats
     height: Floats
 
+    @property
+    def outline(self) -> tuple[Floats, Floats]:
+        """With the ends dropped to the axis, as at a hard edge."""
+        return np.pad(self.x, 1, "edge"), np.pad(self.height, 1)
+
 
 @dataclass(frozen=True)
 class Surface:

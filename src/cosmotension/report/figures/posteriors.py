@@ -142,11 +142,10 @@ def _densities(
     return ax
 
 
-def draw_curve(ax: Axes, density: Curve, shade: str, *, filled: bool) -> None:
-    x, height = np.pad(density.x, 1, "edge"), np.pad(density.height, 1)  # a hard edge drops to the axis
+def draw_curve(ax: Axes, density: Curve, shade: str, *, filled: bool, width: float = 1.2) -> None:
     if filled:
-        ax.fill(x, height, color=shade, alpha=0.25, linewidth=0)
-    ax.plot(x, height, color=shade, linewidth=1.4 if filled else 1.1)
+        ax.fill(*density.outline, color=shade, alpha=0.25, linewidth=0)
+    ax.plot(*density.outline, color=shade, linewidth=width)
 
 
 def _contours(layers: list[_Layer], names: list[str], labels: list[str], ax: Axes | None) -> Axes:

@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 """Okabe and Ito's palette."""
+MARKERS = "osD^v"
 INK, GREY = "#1a1a1a", "#767676"
 COLUMN = (3.5, 3.0)
 """Inches."""
@@ -86,8 +87,9 @@ def few_ticks(ax: Axes, most: int = 5) -> None:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 4, 5, 10]))
 
 
-def legend_above(ax: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+def legend_above(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], *, right: bool = False) -> None:
     """Above the frame, where it hides no data. The labels have been through `plain_text`."""
     widths = [len(label) + 6 for label in labels]
     columns = len(labels) if sum(widths) <= _LEGEND_CHARACTERS else max(_LEGEND_CHARACTERS // max(widths), 1)
-    ax.legend(handles, labels, loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns)
+    corner: Any = "lower right" if right else "lower left"
+    ax.legend(handles, labels, loc=corner, bbox_to_anchor=(int(right), 1.01), ncols=columns)

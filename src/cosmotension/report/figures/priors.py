@@ -1,0 +1,104 @@
+"""Prior against posterior, one parameter a panel (Figs. 6, 8 and 9)."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from cosmotension.model.errors import InputError
+from cosmotension.report.figures.density import Curve, curve
+from cosmotension.report.figures.labels import parameter_label, plain_text
+from cosmotension.report.figures.posteriors import draw_curve
+from cosmotension.report.figures.style import COLOURS, INK, new_figure, panels, styled, tint
+from cosmotension.runs.nested import NestedRun
+from cosmotension.runs.run import Run
+
+MAX_PANELS = 36
+_PRIOR_POINTS = 2**13
+_PRIOR_LINES = ((INK, "-"), (COLOURS[2], "--"), (COLOURS[0], ":"), (COLOURS[3], "-."))
+_POSTERIOR = COLOURS[1]
+
+
+@styled()
+def plot_prior_posterior(
+    runs: Run | Mapping[str, Run],
+    parameters: str | Sequence[str] | None = None,
+    *,
+    axes: Sequence[Axes] | None = None,
+) -> list[Axes]:
+    """Each parameter's prior and posterior, which shows what the data constrain (Figs. 6, 8 and 9).
+
+    runs: one run; or the same data's runs by the names of their priors, with the first's posterior.
+    parameters: by default, the first 36 of those that were sampled.
+    """
+    named = {"": runs} if isinstance(runs, Run) else dict(runs)
+    first = next(iter(named.values()))
+    if parameters is None:
+        parameters = varied_parameters(first)[:MAX_PANELS]
+    names = [parameters] if isinstance(parameters, str) else list(parameters)
+    if not names or (axes is not None and np.size(np.array(axes)) < len(names)):
+        raise InputError(f"this figure needs a parameter or more, and axes for each: it has {len(names)}.")
+    posterior, chain = first.posterior, not isinstance(first, NestedRun)
+    posteriors = [curve(name, posterior[name], posterior.weights, chain=chain) for name in names]
+    priors = {name: _prior_curves(run, names) for name, run in named.items()}
+
+    if axes is None:
+        columns = min(len(names), 3 if len(names) <= 9 else 6)
+        size = max(1.17 * columns, 3.5), 0.4 + -(-len(names) // columns)
+        axes = panels(new_figure(size), len(names), columns)
+    used = list(np.ravel(np.array(axes))[: len(names)])
+    for ax, name, density in zip(used, names, posteriors, strict=True):
+        for curves, (shade, dashes) in zip(priors.values(), cycle(_PRIOR_LINES)):
+            if name in curves:
+                ax.plot(*curves[name].outline, color=shade, linestyle=dashes, linewidth=0.9)
+        draw_curve(ax, density, _POSTERIOR, filled=True, width=0.9)
+        ax.set(ylim=(0, 1.12), yticks=[])
+        ax.set_xlabel(parameter_label(name, [first], 18), fontsize=9, labelpad=1)
+        ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 4, 5, 10], min_n_ticks=2))
+        ax.tick_params(labelsize=7.5, top=False, length=2.5)
+
+    key: list[tuple[Patch | Line2D, str]] = [
+        (Patch(facecolor=tint(_POSTERIOR, 0.25), edgecolor=_POSTERIOR), "posterior")
+    ]
+    for (name, run), (shade, dashes) in zip(named.items(), cycle(_PRIOR_LINES)):
+        if priors[name]:
+            only_limits = run.info.prior_is_ranges and not isinstance(run, NestedRun)
+            label = plain_text(name, 16) or ("stated limits" if only_limits else "prior")
+            key.append((Line2D([], [], color=shade, linestyle=dashes, linewidth=0.9), label))
+    figure = used[0].figure
+    figure.legend(*zip(*key, strict=True), loc="outside upper center", ncols=min(len(key), 4))
+    return used
+
+
+def varied_parameters(run: Run) -> list[str]:
+    """The sampled parameters that have a density."""
+    used = run.posterior.weights > 0
+    names = (name for name in run.info.sampled or run.names if name in run.names)
+    return [name for name in names if 0 < np.ptp(run.posterior[name][used]) < np.inf]
+
+
+def _prior_curves(run: Run, names: Sequence[str]) -> dict[str, Curve]:
+    """From the stated prior if that is the whole truth; else from a nested run's own points, cuts and all."""
+    prior, allowed = run.info.prior, run.info.allowed_fraction
+    columns, weights = {}, np.ones(0)
+    is_whole = prior and not run.info.prior_is_ranges and (prior.where or (allowed and allowed.value == 1))
+    if isinstance(run, NestedRun) and not (
+        is_whole and prior and set(names) <= {*prior.names, *prior.derived}
+    ):
+        columns, weights = {name: run[name] for name in names if name in run.names}, np.exp(run.log_widths)
+    elif prior and prior.names:
+        from scipy.stats import qmc
+
+        theta = prior.transform(qmc.Sobol(len(prior.names), rng=0).random(_PRIOR_POINTS).clip(1e-12))
+        points = prior.columns(theta := theta[prior.allows(theta)])
+        columns, weights = {name: points[name] for name in names if name in points}, np.ones(len(theta))
+    curves = {}
+    for name, values in columns.items():
+        with suppress(InputError):  # a derived parameter need not be finite all over the prior
+            curves[name] = curve(name, values, weights)
+    return curves

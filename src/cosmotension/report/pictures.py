@@ -1,0 +1,91 @@
+"""The figures that a comparison's or a study's page shows, with their captions."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from cosmotension.report.figures.evidence import plot_evidence
+from cosmotension.report.figures.matrix import matrix_size, plot_sigmas
+from cosmotension.report.figures.narrowing import plot_sensitivity
+from cosmotension.report.figures.posteriors import most_telling_pair, plot_contours, plot_direction
+from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
+from cosmotension.report.figures.style import COLUMN, panels
+from cosmotension.report.html import Picture, picture
+from cosmotension.runs.nested import NestedRun
+from cosmotension.runs.run import Run
+from cosmotension.tension.comparison import Comparison
+
+RunsByPrior = Mapping[str, Run]
+_PANELS_A_PICTURE = 9
+
+
+def location_pictures(comparison: Comparison) -> list[Picture]:
+    location = comparison.location
+    pair, largest = most_telling_pair(comparison), location.shifts[0].name
+    pictures = []
+    if len(pair) == 2:
+        caption = f"68% and 95% contours of {pair[0]} and {pair[1]}, the pair that differs most."
+        pictures.append(
+            picture(caption, lambda figure: plot_contours(comparison, pair, ax=figure.subplots()))
+        )
+    caption = f"{largest}, the parameter with the largest shift."
+    pictures.append(picture(caption, lambda figure: plot_contours(comparison, largest, ax=figure.subplots())))
+    if list(location.direction.coefficients) != [largest]:
+        caption = (
+            "The combination that differs most. It was chosen for that, so the gap overstates the tension."
+        )
+        pictures.append(picture(caption, lambda figure: plot_direction(comparison, ax=figure.subplots())))
+    return pictures
+
+
+def sensitivity_pictures(comparison: Comparison) -> list[Picture]:
+    if not comparison.sensitivity or len(comparison.sensitivity.curve) < 2:
+        return []
+    caption = "The ratios as the prior narrows, from right to left. In the grey region a ratio is below 1."
+    if comparison.sensitivity.stated:
+        caption += " Open markers are the stated bounds."
+    return [picture(caption, lambda figure: plot_sensitivity(comparison, ax=figure.subplots()))]
+
+
+def matrix_pictures(comparisons: Sequence[Comparison]) -> list[Picture]:
+    distinct = list({(each.between, each.prior): each for each in comparisons}.values())
+    if len(distinct) < 3:
+        return []
+    caption = "Each comparison's tension, in Gaussian sigmas."
+    return [
+        picture(caption, lambda figure: plot_sigmas(distinct, ax=figure.subplots()), matrix_size(distinct))
+    ]
+
+
+def evidence_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:
+    """One picture for each set of data that has evidences."""
+
+    def draw(figure: Figure, runs: RunsByPrior) -> None:
+        plot_evidence(runs, ax=figure.subplots(), legend=len(runs) > 1)
+
+    return [
+        picture(f"{label}.", partial(draw, runs=runs), (COLUMN[0], 2.3))
+        for label, runs in data.items()
+        if all(isinstance(run, NestedRun) or run.info.logged_log_z for run in runs.values())
+    ]
+
+
+def prior_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:
+    """Each dataset's parameters, a few to a picture, so that they can be read on a phone."""
+
+    def draw(figure: Figure, runs: RunsByPrior, names: list[str]) -> None:
+        axes = panels(figure, max(len(names), 3), 3)
+        for spare in axes[len(names) :]:
+            spare.set_axis_off()
+        plot_prior_posterior(runs if len(runs) > 1 else next(iter(runs.values())), names, axes=axes)
+
+    pictures = []
+    for label, runs in data.items():
+        names = varied_parameters(next(iter(runs.values())))
+        for start in range(0, min(len(names), MAX_PANELS), _PANELS_A_PICTURE):
+            some = names[start : start + _PANELS_A_PICTURE]
+            part = f", parameters {start + 1} to {start + len(some)} of {len(names)}" if some != names else ""
+            size = COLUMN[0], 0.3 + 0.95 * -(-len(some) // 3)
+            pictures.append(picture(f"{label}{part}.", partial(draw, runs=runs, names=some), size))
+    return pictures
