@@ -17,5 +17,6 @@ from .runs.merging import merge as merge
 from .runs.nested import NestedRun as NestedRun
 from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.sample import sample as sample
+from .studies.cluster import fit_cluster as fit_cluster
 from .studies.runner import run_study as run_study
 from .tension.compare import compare as compare

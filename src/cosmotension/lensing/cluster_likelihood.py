@@ -1,0 +1,56 @@
+"""The cluster likelihood, L = Π ∫ dz p(z) P(e | (1 + m) g(R, z) + c), about a fixed centre."""
+
+from functools import partial
+
+import numpy as np
+
+from cosmotension.lensing.shear_tables import ShearTables
+from cosmotension.lensing.sources import Sources
+from cosmotension.model.arrays import Bools, Floats, Ints
+from cosmotension.model.parameters import Columns
+
+_BLOCK = 8192  # galaxies
+_HALOS = 128  # at a time, which bounds the table of terms
+
+
+class ClusterLikelihood:
+    """A function of `log10_mass` and `concentration`, from series that are prepared once."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        cluster, radius = sources.cluster, sources.radius
+        self._profile = np.ascontiguousarray(cluster.projected.c.transpose(1, 2, 0))
+        # The weak series should cover the heaviest clusters known. Heavier ones are right, but slower.
+        expected = 0.9 * cluster.kappa_gamma(radius, 15.6, 4.0)[1]
+        self._blocks = {}
+        for start in range(0, len(sources), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            log_p = partial(_from_row, sources, start)
+            self._blocks[start] = ShearTables(log_p, np.log(radius[rows]), sources.rule[rows], expected[rows])
+
+    def __call__(self, parameters: Columns) -> Floats:
+        return np.asarray(self.sums(parameters["log10_mass"], parameters["concentration"])[0])
+
+    def sums(self, log10_mass: Floats, concentration: Floats, samples: Bools | None = None) -> Floats:
+        """log L at each halo (columns) of all galaxies, or of each of the `samples` (sample, galaxy)."""
+        real = (abs(log10_mass) < 30) & (concentration > 1e-3) & (concentration < 1e6)
+        out = np.zeros((1 if samples is None else len(samples), len(real)))
+        out[:, ~real] = -np.inf
+        halos = np.flatnonzero(real)
+        for first in range(0, len(halos), _HALOS):
+            columns = halos[first : first + _HALOS]
+            mass, c = log10_mass[columns], concentration[columns]
+            scales = self.sources.cluster.scales(mass, c)
+            for start, tables in self._blocks.items():
+                terms = tables.terms(self._profile, *scales)
+                members = np.ones((1, len(terms))) if samples is None else samples[:, start : start + _BLOCK]
+                if not np.isfinite(sums := members @ terms).all():
+                    row, halo = np.isnan(terms).nonzero()
+                    terms[row, halo] = self.sources.direct_terms(start + row, mass[halo], c[halo])
+                    sums = members @ terms.clip(-1e20)  # var_add is zero at |g| = 1
+                out[:, columns] += sums
+        return out
+
+
+def _from_row(sources: Sources, start: int, rows: Ints, t: Floats) -> Floats:
+    return sources.tangential_log_p(start + rows, t)

@@ -1,0 +1,76 @@
+"""Mock shape catalogues behind a halo."""
+
+from typing import Any
+
+import numpy as np
+from astropy.coordinates import offset_by
+from astropy.table import Table
+from scipy.special import ndtr, ndtri
+
+from cosmotension.lensing.halos import ARCMIN, Cluster
+from cosmotension.lensing.populations import BetaPopulation, Population
+from cosmotension.lensing.shear import apply_shear, is_chi
+from cosmotension.lensing.sources import DEFAULT_RADII, HANDEDNESSES, tangent_towards
+from cosmotension.model.errors import InputError, unknown
+
+MAX_GALAXIES = 20_000_000
+MEMBER_RADIUS = 0.7  # proper Mpc
+
+
+def mock_catalogue(
+    cluster: Cluster,
+    log10_mass: float,
+    concentration: float,
+    *,
+    galaxies: int = 5000,
+    radii: tuple[float, float] | None = None,
+    population: Population | None = None,
+    noise: tuple[float, float] = (0.05, 0.3),
+    photo_z_error: float = 0.05,
+    members: float = 0.0,
+    convention: str = "epsilon",
+    handedness: str = "west",
+    seed: int = 0,
+) -> Any:
+    """An Astropy table of galaxies spread evenly between two radii in arcmin.
+
+    population: Beta(1.55, 1.55) by default.
+    noise: the range of each galaxy's noise.
+    photo_z_error: the width of p(z), over 1 + z. The true redshift is a draw from p(z).
+    members: the share of galaxies at the centre that belong to the cluster, and so are not lensed.
+        It falls as exp(−(R / 0.7 Mpc)²).
+    """
+    low, high = (r / cluster.mpc_per_arcmin for r in DEFAULT_RADII) if radii is None else radii
+    rules = {
+        f"galaxies from 1 to {MAX_GALAXIES:,}": 1 <= galaxies <= MAX_GALAXIES,
+        "a log10_mass below 18 and a positive concentration": log10_mass < 18 and concentration > 0,
+        "radii with 0 ≤ inner < outer": 0 <= low < high < np.inf,
+        "noise with 0 < least ≤ most": 0 < noise[0] <= noise[1] < np.inf,
+        "photo_z_error and members from 0 to 1": 0 <= photo_z_error <= 1 and 0 <= members <= 1,
+    }
+    if broken := [rule for rule, holds in rules.items() if not holds]:
+        raise InputError(f"a mock needs {broken[0]}.")
+    if handedness not in HANDEDNESSES:
+        raise unknown("handedness", handedness, HANDEDNESSES)
+    rng, n = np.random.default_rng(seed), int(galaxies)
+
+    radius = np.sqrt(rng.uniform(low**2, high**2, n))
+    centre = np.radians([cluster.ra, cluster.dec])
+    ra, dec = offset_by(*centre, rng.uniform(0, 2 * np.pi, n), radius * ARCMIN)
+    z = cluster.redshift + rng.gamma(3.0, 0.25, n)
+    z_err = photo_z_error * (1 + z)
+    below_zero = ndtr(-z / np.maximum(z_err, 1e-9))
+    true_z = z + z_err * ndtri(rng.uniform(below_zero, 1))
+    is_member = rng.random(n) < members * np.exp(-((radius * cluster.mpc_per_arcmin / MEMBER_RADIUS) ** 2))
+    g = cluster.reduced_shear(radius, np.where(is_member, 0, true_z), log10_mass, concentration)
+
+    intrinsic = (population or BetaPopulation(1.55, 1.55)).sample(n, rng)
+    sd = rng.uniform(*noise, n)
+    e = apply_shear(intrinsic, g * tangent_towards(cluster, ra.rad, dec.rad), convention=convention)
+    e += sd * (rng.standard_normal(n) + 1j * rng.standard_normal(n))
+    e = e if handedness == "west" else e.conj()
+    name = "chi" if is_chi(convention) else "e"
+    shapes = {f"{name}1": e.real, f"{name}2": e.imag, "noise": sd}
+    return Table(
+        {"ra": ra.deg, "dec": dec.deg, **shapes, "z": z} | ({"z_err": z_err} if photo_z_error else {})
+    )

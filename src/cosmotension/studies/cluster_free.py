@@ -1,0 +1,136 @@
+"""The posterior with a free centre or population.
+
+Each call of that likelihood costs a marginal for every galaxy, too dear for nested sampling. So a cheap
+stand-in is sampled, and its points are given their exact weights (importance sampling).
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit, logsumexp
+from scipy.stats import multivariate_t
+
+from cosmotension.lensing.free_likelihood import (
+    FreeLikelihood,
+    LeastSquares,
+    population_at,
+    population_parameters,
+    population_prior,
+)
+from cosmotension.lensing.sources import Sources
+from cosmotension.model.arrays import Floats
+from cosmotension.model.dataset import Dataset
+from cosmotension.model.prior import Prior
+from cosmotension.runs.estimate import Estimate
+from cosmotension.runs.info import RunInfo
+from cosmotension.runs.run import Run, kish
+from cosmotension.runs.weighted import WeightedRun
+from cosmotension.sampling.progress import progress_bar
+from cosmotension.sampling.sample import sample
+
+EFFECTIVE_SAMPLES = 400
+MAX_CALLS = 6000
+_BATCH = 100
+_TEMPER = 0.75  # the stand-in's log L is scaled by this, so that its posterior covers the true one
+
+
+def free_run(
+    sources: Sources, prior: Prior, fixed: Run, *, population: bool, seed: int, progress: bool
+) -> WeightedRun:
+    """`prior` has the halo and any offsets; `fixed` is the run with everything else fixed."""
+    rng = np.random.default_rng(seed)
+    centre = len(prior.names) > 2
+    exact = FreeLikelihood(sources, centre=centre, population=population)
+    guide = fixed
+    if centre:
+        stand_in = LeastSquares(sources)
+        tempered = Dataset(lambda p: _TEMPER * stand_in(p))
+        guide = sample(tempered, prior, nlive=500, seed=seed, max_calls=60_000, progress=progress)
+    log_z, points = guide.stats(seed=seed).log_z, guide.posterior
+    assert log_z is not None
+    halo_names = prior.names
+    if population:
+        best = [points[name][points.log_l.argmax()] for name in halo_names]
+        shapes = population_prior(sources.population)
+        prior = prior.extended(shapes)
+        draw_shapes = _shape_proposal(
+            sources, shapes, lambda theta: float(exact(prior.columns(np.append(best, theta)[None]))[0])
+        )
+
+    theta, log_l, log_w = np.empty((0, len(prior.names))), np.empty(0), np.empty(0)
+    with progress_bar(progress) as show:
+        effective = 0.0
+        while effective < EFFECTIVE_SAMPLES and len(theta) < MAX_CALLS:
+            rows = rng.choice(len(points), _BATCH, p=points.weights)
+            new = np.column_stack([points[name][rows] for name in halo_names])
+            log_q = points.log_l[rows] - log_z.value  # the proposal's density, over the prior's
+            if population:
+                values, log_density = draw_shapes(rng)
+                new, log_q = np.hstack([new, values]), log_q + log_density
+            theta, log_l = np.vstack([theta, new]), np.append(log_l, exact(prior.columns(new)))
+            log_w = np.append(log_w, log_l[-_BATCH:] - log_q)
+            effective = kish(weights := np.exp(log_w - log_w.max()))
+            show("Reweighting", min(effective / EFFECTIVE_SAMPLES, 1), len(theta))
+
+    error = np.hypot(np.sqrt(max(1 / effective - 1 / len(theta), 0)), log_z.error or 0)
+    warnings = []
+    if effective < EFFECTIVE_SAMPLES / 4:
+        warnings.append(
+            f"the free fit has only {effective:.0f} effective samples, so its intervals are rough. "
+            "Sample cluster_dataset for a full run."
+        )
+    info = RunInfo(
+        prior=prior,
+        sampled=prior.names,
+        logged_log_z=Estimate(float(logsumexp(log_w) - np.log(len(theta))), float(error)),
+        warnings=tuple(warnings),
+    )
+    return WeightedRun(
+        log_l=log_l, weights=weights, samples=theta, names=prior.names, info=info, independent=True
+    )
+
+
+def no_lens_evidence(sources: Sources, seed: int) -> float:
+    """log Z of a free population with no lens."""
+    prior = population_prior(sources.population)
+
+    def log_l(theta: Floats) -> float:
+        return replace(sources, population=population_at(theta.tolist())).unlensed_log_likelihood()
+
+    theta, log_q = _shape_proposal(sources, prior, log_l)(np.random.default_rng(seed))
+    return float(logsumexp([log_l(each) for each in theta] - log_q) - np.log(len(theta)))
+
+
+def _shape_proposal(
+    sources: Sources, prior: Prior, log_l: Callable[[Floats], float]
+) -> Callable[[np.random.Generator], tuple[Floats, Floats]]:
+    """Student's t about the best population, in the logit of the prior's quantiles."""
+
+    def log_prior(x: Floats) -> Floats:
+        return np.asarray(np.log(expit(x) * expit(-x)).sum(axis=-1))
+
+    def cost(x: Floats) -> float:
+        return -log_l(prior.transform(expit(x)[None])[0]) - float(log_prior(x))
+
+    fitted = population_parameters(sources.population)
+    distributions: Any = prior.distributions
+    start = logit(np.clip([distributions[name].cdf(value) for name, value in fitted.items()], 0.02, 0.98))
+    steps = np.eye(len(start))
+    options = {"initial_simplex": np.vstack([start, start + 0.1 * steps]), "xatol": 0.02, "fatol": 0.05}
+    mode = minimize(cost, start, method="Nelder-Mead", options=options).x
+    h = 0.02
+    hessian = [
+        [sum(s * t * cost(mode + h * (s * a + t * b)) for s in (1, -1) for t in (1, -1)) for a in steps]
+        for b in steps
+    ]
+    curvature, axes = np.linalg.eigh(np.divide(hessian, 4 * h**2))
+    proposal = multivariate_t(mode, axes / curvature.clip(0.3) @ axes.T, df=4)
+
+    def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
+        x = proposal.rvs(_BATCH, random_state=rng).reshape(_BATCH, -1).clip(-30, 30)
+        return prior.transform(expit(x)), proposal.logpdf(x) - log_prior(x)
+
+    return draw
