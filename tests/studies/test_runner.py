@@ -130,3 +130,10 @@ def test_a_users_file_that_raises_is_named_with_its_line(study):
 def test_an_out_that_cannot_be_written_is_refused(study):
     outcome = command("run", study, "--out", study / "runs", "--workers", 1)
     assert outcome.code == 2 and "cannot write" in outcome.err
+
+
+def test_two_releases_of_one_experiment_are_not_called_independent(study):
+    edit(study, "x = [-20, 20]", "H0 = [50, 90]")
+    edit(study, "mine.py:a", "shoes_2018")
+    edit(study, "mine.py:b", "shoes_2022")
+    assert "share data" in ct.run_study(study, workers=1, refine=False).comparisons[0].warnings[0]

@@ -93,7 +93,8 @@ def run_study(
         for prior in study.priors:
             separate = [runs[(name,), prior].run for name in table.between]
             comparison = compare(*separate, joint=runs[tuple(table.between), prior].run, seed=seed)
-            comparisons.append(replace(comparison, prior=prior))
+            warnings = (*study.overlaps(table.between), *comparison.warnings)
+            comparisons.append(replace(comparison, prior=prior, warnings=warnings))
     return StudyResult(study, tuple(runs.values()), tuple(comparisons))
 
 

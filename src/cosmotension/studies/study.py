@@ -3,13 +3,14 @@
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
 from cosmotension.cosmology.lcdm import lcdm
+from cosmotension.cosmology.registry import share_data
 from cosmotension.model.dataset import Dataset, joint_prior
 from cosmotension.model.distributions import KINDS, from_description
 from cosmotension.model.errors import InputError, unknown
@@ -73,6 +74,15 @@ class Study:
                 seeded = settings | {"seed": own_seed}
                 jobs.append(Job(data, prior_name, references, datasets, self.file.exact, prior, seeded))
         return jobs
+
+    def overlaps(self, between: Sequence[str]) -> list[str]:
+        """Warnings for built-in datasets that are compared although they share data."""
+        return [
+            f"{first} and {second} share data, but the statistics take them to be independent."
+            for one, other in combinations(between, 2)
+            for first, second in product(self.file.data[one], self.file.data[other])
+            if share_data(first, second)
+        ]
 
 
 def load_study(source: str | os.PathLike[str]) -> Study:

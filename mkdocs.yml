@@ -1,0 +1,33 @@
+site_name: cosmotension
+site_description: Do these datasets agree?
+theme:
+  name: readthedocs
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions:
+  - tables
+  - pymdownx.highlight
+  - pymdownx.superfences
+nav:
+  - index.md
+  - Comparing:
+      - verdict.md
+      - formats.md
+      - priors.md
+      - location.md
+      - reports.md
+  - Sampling:
+      - studies.md
+      - sampler.md
+      - run-files.md
+  - Cosmology:
+      - cosmology.md
+      - des.md
+  - Lensing:
+      - shapes.md
+      - clusters.md
+  - Reference:
+      - api.md
+      - benchmarks.md
+      - architecture.md

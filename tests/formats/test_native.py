@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from scipy import stats
+
+import cosmotension as ct
+from cosmotension.formats.atomic import atomic_path
+from tests.perfect import within
+
+PRIOR = ct.Prior({"x": ct.Uniform(-5, 5), "Ω": ct.Normal(0, 1)}, where=lambda p: p["x"] < 4)
+
+
+@pytest.fixture(scope="module")
+def run():
+    return ct.sample(lambda x: -2 * x[:, 0] ** 2, PRIOR, nlive=50, seed=3)
+
+
+def test_a_refined_run_comes_back_whole(run, tmp_path):
+    ct.write(run, tmp_path / "run.h5")
+    back = ct.read(tmp_path / "run.h5")
+    assert back.stats() == run.stats() and back.nested_stage.stats() == run.nested_stage.stats()
+    assert np.array_equal(back.posterior.samples, run.posterior.samples)
+    assert np.array_equal(back.samples, run.samples) and back.names == ("x", "Ω")
+    assert back.info.prior.distributions == PRIOR.distributions
+    assert back.info.allowed_fraction == run.info.allowed_fraction
+    assert (back.info.settings["seed"], back.info.settings["version"]) == (3, ct.__version__)
+
+
+def test_format_version_1_opens():
+    """The fixture is this module's run, stopped at 3000 calls."""
+    stored = ct.read(Path(__file__).with_name("run-file-v1.h5"))
+    log_z = np.log(0.5 * np.sqrt(2 * np.pi) / 9)
+    for result in stored.stats(), stored.nested_stage.stats():
+        assert within(result.log_z, log_z) and within(result.d, 1)
+    assert stored.stats().log_z.error < 0.05 < stored.nested_stage.stats().log_z.error
+    assert stored.parameters["x"].interval == pytest.approx(stats.norm(0, 0.5).interval(0.68), abs=0.1)
+    assert stored.info.prior.distributions == PRIOR.distributions
+    assert stored.info.settings["seed"] == 3 and within(stored.info.allowed_fraction, 0.9)
+
+
+def test_a_newer_or_damaged_file_is_refused(run, tmp_path):
+    path = tmp_path / "run.h5"
+    ct.write(run, path)
+    whole = path.read_bytes()
+    at = whole.index(run.log_l[5:8].tobytes())
+    for damaged in whole[: len(whole) // 2], whole[:at] + b"\x01\x02" + whole[at + 2 :]:
+        path.write_bytes(damaged)
+        with pytest.raises(ct.InputError, match=r"run\.h5"):
+            ct.read(path)
+    path.write_bytes(whole)
+    with h5py.File(path, "r+") as file:
+        file.attrs["format_version"] = 99
+    with pytest.raises(ct.InputError, match="upgrade cosmotension"):
+        ct.read(path)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("old")
+    with pytest.raises(ct.InputError, match="No space left"), atomic_path(path) as temporary:
+        temporary.write_text("half")
+        raise OSError(28, "full")
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
