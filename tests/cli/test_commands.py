@@ -51,7 +51,8 @@ def test_every_command_has_json_and_an_example(name):
 
 
 def loaded_by(*arguments):
-    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import cosmotension.cli.app as a; a.main()"
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+    script += "from cosmotension.cli.app import main; main()"
     done = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
     )

@@ -11,4 +11,4 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit`, cached on disk and free of the GIL, keeping the function's type."""
     settings = {"cache": True, "nogil": True, "error_model": "numpy"} | options
-    return lambda function: cast(Function, numba.njit(**settings)(function))
+    return cast(Callable[[Function], Function], numba.njit(**settings))

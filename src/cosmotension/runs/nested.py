@@ -131,7 +131,7 @@ class NestedRun(Run):
         return Diagnostics(
             points=len(self),
             effective_samples=kish(self.refinement.posterior.weights if self.refinement else self.weights),
-            live_points=round(self.weights @ self.nlive),
+            live_points=round(float(self.weights @ self.nlive)),
             live_evidence=float(self.weights[self.log_l > last_birth].sum()),
             insertion_p=insertion_p(self.log_l, self.log_l_birth) if self.births_known else None,
         )
