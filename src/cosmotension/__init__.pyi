@@ -15,6 +15,7 @@ from .model.cobaya_model import cobaya_dataset as cobaya_dataset
 from .runs.estimate import Estimate as Estimate
 from .runs.merging import merge as merge
 from .runs.nested import NestedRun as NestedRun
+from .runs.reweighting import reweight as reweight
 from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.sample import sample as sample
 from .studies.cluster import fit_cluster as fit_cluster

@@ -57,7 +57,8 @@ def unequal_cuts(runs: Sequence[Run], labels: Sequence[str]) -> list[str]:
             4 * np.hypot(a.error or 0, b.error or 0), 0.05 * max(a.value, b.value)
         ):
             return [
-                f"{first} kept {a.value:.1%} of its prior and {second} kept {b.value:.1%}: unless the cut is on "
-                f"a nuisance parameter, log R and log I may be off by {abs(np.log(a.value / b.value)):.2f}."
+                f"{first} kept {a.value:.1%} of its prior and {second} kept {b.value:.1%}: unless the cut "
+                "is on a nuisance parameter, log R and log I may be off by "
+                f"{abs(np.log(a.value / b.value)):.2f}."
             ]
     return []

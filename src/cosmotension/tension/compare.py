@@ -1,4 +1,4 @@
-"""Compare datasets through their runs: Eqs. 8 to 10 and Proposition 2."""
+"""Compare datasets through their runs: Eqs. 8 to 10 and Propositions 1 and 2."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,64 +6,103 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
 from cosmotension.runs.draws import generator
+from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run
 from cosmotension.tension.checks import refuse_misplaced_joint, repeated_runs, unequal_cuts
-from cosmotension.tension.comparison import Comparison, judge
+from cosmotension.tension.common_prior import to_common_prior
+from cosmotension.tension.comparison import Comparison, judge_runs
+from cosmotension.tension.gaussian_estimate import gaussian_estimate
+from cosmotension.tension.sensitivity import prior_sensitivity
+from cosmotension.tension.shared import shared_parameters
 
 
-def compare(*runs: Run, joint: Run | None = None, draws: int = 1000, seed: int = 0) -> Comparison:
-    """Do the datasets behind `runs` agree? `joint` is the run on all of them together.
+def compare(
+    *runs: Run,
+    joint: Run | None = None,
+    bounds: Bounds | None = None,
+    params: Sequence[str] | None = None,
+    draws: int = 1000,
+    seed: int = 0,
+) -> Comparison:
+    """Do the datasets behind `runs` agree?
+
+    joint: the run on all of them together. Without it, the result is a Gaussian estimate.
+    bounds: limits by name, which narrow the prior for `sensitivity`, or state it where the runs do not.
+    params: the shared parameters, for the Gaussian estimate and for `location`.
 
     For correlated datasets, give one run in which each has its own copy of the shared parameters
     (Lemos et al. 2020, arXiv:1910.07820).
     """
-    rng = generator(draws, seed)
-    if joint is None or not runs:
-        raise InputError("compare takes the separate runs and their joint run: compare(a, b, joint=ab).")
-    every = (*runs, joint)
-    if strays := [run for run in every if not isinstance(run, Run)]:
+    rng, limits = generator(draws, seed), checked_bounds(bounds)
+    names = (params,) if isinstance(params, str) else tuple(() if params is None else params)
+    if strays := [run for run in (*runs, *([] if joint is None else [joint])) if not isinstance(run, Run)]:
         raise InputError(
             f"compare takes runs, not {type(strays[0]).__name__}: pass each through read() first."
         )
-    labels = labels_of(every)
-    drawn = [run.draws(draws, stream) for run, stream in zip(every, rng.spawn(len(every)), strict=True)]
-    refuse_misplaced_joint(every, labels, [each.mean_log_l.mean() for each in drawn])
+    if len(runs) < (2 if joint is None else 1):
+        raise InputError(
+            "compare takes two or more runs, and their joint run if any: compare(a, b, joint=ab)."
+        )
+    if joint is None:
+        if limits:
+            raise InputError("bounds show how log R depends on the prior, which needs the joint run.")
+        comparison = _estimated(runs, names, draws, rng)
+    else:
+        if names and len(runs) == 2:
+            shared_parameters(runs, names)  # a misspelt name is refused now, not when it is first used
+        comparison = _with_joint((*runs, joint), limits, draws, rng)
+    return replace(comparison, runs=runs, joint=joint, params=names or None, seed=seed)
 
-    warnings = [*repeated_runs(every, labels), *unequal_cuts(every, labels)]
-    for run, each, label in zip(every, drawn, labels, strict=True):
+
+def _with_joint(runs: Sequence[Run], bounds: Bounds, draws: int, rng: np.random.Generator) -> Comparison:
+    labels, streams = labels_of(runs), rng.spawn(len(runs))
+    drawn = [run.draws(draws, stream) for run, stream in zip(runs, streams, strict=True)]
+    refuse_misplaced_joint(runs, labels, [each.mean_log_l.mean() for each in drawn])
+
+    common = to_common_prior(runs, labels, rng)
+    warnings = [*repeated_runs(runs, labels), *common.notes]
+    warnings += [] if common.withheld else unequal_cuts(common.runs, labels)
+    for run, each, label in zip(runs, drawn, labels, strict=True):
         warnings += [f"{label}: {warning}" for warning in run.warnings(each)]
-    log_z = [each.log_z for each in drawn if each.log_z is not None]
     if lacking := [label for label, each in zip(labels, drawn, strict=True) if each.log_z is None]:
         warnings.append(
             f"log R and log I need every run's evidence, and there is none for {', '.join(lacking)}."
         )
+    for i, run in enumerate(common.runs):
+        if run is not runs[i]:
+            drawn[i] = run.draws(draws, streams[i])
+        if common.withheld:
+            drawn[i] = replace(drawn[i], log_z=None)
 
-    comparison = judge(
-        log_r=None if lacking else joint_minus_separate(log_z),  # Eq. 8
-        log_r_has_error=all(each.log_z_has_error for each in drawn),
-        log_s=joint_minus_separate([each.mean_log_l for each in drawn]),  # Eqs. 9, 10: log Z + D = ⟨log L⟩
-        d=-joint_minus_separate([each.d for each in drawn]),
-        method="joint",
-        between=labels[:-1],
-        warnings=warnings,
-    )
-    return replace(comparison, runs=runs, joint=joint)
-
-
-def joint_minus_separate(values: Sequence[Floats]) -> Floats:
-    """The last of `values` less the sum of the others."""
-    return np.asarray(values[-1] - np.sum(values[:-1], axis=0))
+    comparison = judge_runs(drawn, labels, warnings)
+    sensitivity = prior_sensitivity(common.runs, drawn, labels, bounds, rng)
+    if isinstance(sensitivity, str):
+        return replace(comparison, no_sensitivity_reason=sensitivity)
+    return replace(comparison, sensitivity=sensitivity)
 
 
-def labels_of(runs: Sequence[Run]) -> list[str]:
-    """Names that tell the runs apart, the last being the joint run's."""
+def _estimated(
+    runs: Sequence[Run], params: Sequence[str], draws: int, rng: np.random.Generator
+) -> Comparison:
+    labels = labels_of(runs, has_joint=False)
+    common = to_common_prior(runs, labels, rng)
+    warnings = [*repeated_runs(runs, labels), *common.notes]
+    for run, label in zip(runs, labels, strict=True):
+        warnings += [f"{label}: {warning}" for warning in run.warnings(run.draws(draws, rng))]
+    comparison = gaussian_estimate(common.runs, labels, params, warnings, draws, rng)
+    return replace(comparison, no_sensitivity_reason="there is no joint run, and so no log R.")
+
+
+def labels_of(runs: Sequence[Run], *, has_joint: bool = True) -> list[str]:
+    """Names that tell the runs apart. The joint run, if there is one, is the last."""
     for labels in [run.info.label for run in runs], [run.info.source for run in runs]:
         if all(labels) and len(set(labels)) == len(runs):
             return labels
-    letters = [ascii_uppercase[i] if i < 26 else f"run {i + 1}" for i in range(len(runs) - 1)] + ["joint"]
+    letters = [ascii_uppercase[i] if i < 26 else f"run {i + 1}" for i in range(len(runs))]
+    if has_joint:
+        letters[-1] = "joint"
     return [
         f"{letter} ({run.info.label})" if run.info.label else letter
         for letter, run in zip(letters, runs, strict=True)

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.runs.draws import Draws
 from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.run import Run
 from cosmotension.tension.probability import (
@@ -46,6 +46,8 @@ class Comparison:
     sensitivity: Sensitivity | None = None
     no_sensitivity_reason: str | None = None
     """Why `sensitivity` is None."""
+    non_gaussianity: float | None = None
+    """For an estimate with no joint run, how far the posteriors are from Gaussian, in nats."""
     params: tuple[str, ...] | None = None
     """The shared parameters, where the user named them."""
     seed: int = 0
@@ -53,7 +55,9 @@ class Comparison:
     @cached_property
     def location(self) -> Location:
         """Where the tension lies. It loads the parameters, and raises InputError if none are shared."""
-        raise InputError("the runs share no parameters.")
+        from cosmotension.tension.location import locate
+
+        return locate(self.runs, self.joint, self.between, self.log_s, self.params, self.seed)
 
     def __repr__(self) -> str:
         values = ", ".join(
@@ -61,6 +65,25 @@ class Comparison:
         )
         warnings = "".join(f"\n  warning: {warning}" for warning in self.warnings)
         return f"Comparison({' vs '.join(self.between)}: {self.verdict}; {values}){warnings}"
+
+
+def judge_runs(drawn: Sequence[Draws], labels: Sequence[str], warnings: Sequence[str] = ()) -> Comparison:
+    """Eqs. 8 to 10, from each run's draws, the joint run's last."""
+    log_z = [each.log_z for each in drawn if each.log_z is not None]
+    return judge(
+        log_r=joint_minus_separate(log_z) if len(log_z) == len(drawn) else None,  # Eq. 8
+        log_r_has_error=all(each.log_z_has_error for each in drawn),
+        log_s=joint_minus_separate([each.mean_log_l for each in drawn]),  # Eqs. 9, 10: log Z + D = ⟨log L⟩
+        d=-joint_minus_separate([each.d for each in drawn]),
+        method="joint",
+        between=labels[:-1],
+        warnings=warnings,
+    )
+
+
+def joint_minus_separate(values: Sequence[Floats]) -> Floats:
+    """The last of `values` less the sum of the others."""
+    return np.asarray(values[-1] - np.sum(values[:-1], axis=0))
 
 
 def judge(

@@ -7,10 +7,9 @@ import numpy as np
 
 from cosmotension.model.arrays import Floats
 from cosmotension.runs.estimate import Estimate, Posterior
+from cosmotension.runs.prior_change import Bounds
 from cosmotension.runs.run import Run
 from cosmotension.tension.probability import Verdict
-
-Bounds = Mapping[str, tuple[float, float]]
 
 
 def describe_bounds(bounds: Bounds) -> str:
@@ -22,8 +21,8 @@ class Narrowing:
     """The comparison under the prior restricted to `bounds`, from the existing runs."""
 
     bounds: Bounds
-    log_volume: float
-    """The log of the share of the joint run's prior that is kept: 0 for the whole prior."""
+    log_volume: float | None
+    """The log of the share of the joint run's prior that is kept. It is always known along a curve."""
     posterior_kept: float
     """The smallest share of any run's posterior that is kept."""
     log_r: Estimate | None
@@ -112,9 +111,12 @@ class Location:
     shifts: tuple[Shift, ...]
     """Each shared parameter's own shift, the largest first."""
     checks: tuple[CrossCheck, ...]
+    log_r: Estimate | None = None
+    """The pair's log R by Eq. 7, where the prior is stated and the posteriors overlap in few dimensions."""
     warnings: tuple[str, ...]
 
     def __repr__(self) -> str:
-        lines = [*self.shifts, *self.checks, *(f"warning: {warning}" for warning in self.warnings)]
+        lines = [*self.shifts, *self.checks, *([f"log R by Eq. 7: {self.log_r}"] if self.log_r else [])]
+        lines += [f"warning: {warning}" for warning in self.warnings]
         details = "".join(f"\n  {line}" for line in lines)
         return f"Location({' vs '.join(self.between)}, along {self.direction}){details}"

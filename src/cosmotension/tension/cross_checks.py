@@ -1,0 +1,110 @@
+"""Other estimators of a tension: those of Raveri & Hu (2019) and Raveri & Doux (2021)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
+from cosmotension.runs.estimate import Estimate
+from cosmotension.runs.run import kish
+from cosmotension.tension.densities import shift_probability
+from cosmotension.tension.probability import log_chi2_tail, sigma_of
+from cosmotension.tension.results import CrossCheck
+from cosmotension.tension.shared import GROUPS, Cloud, jackknife_covariance
+
+_LEAST_UPDATE = 0.05
+"""A mode whose variance changes by a smaller share than this is noise."""
+
+
+def _modes(matrix: Floats, reference: Floats) -> tuple[Floats, Floats]:
+    """The Karhunen-Loève modes: `matrix`'s variances, largest first, on axes where `reference` is 1."""
+    whiten = np.linalg.inv(np.linalg.cholesky(reference))
+    variances, axes = np.linalg.eigh(whiten @ matrix @ whiten.T)
+    return variances[::-1], axes.T[::-1] @ whiten
+
+
+def _chi2_check(
+    name: str, chi2: Callable[..., float], clouds: Sequence[Cloud], dof: float, note: str = ""
+) -> CrossCheck:
+    value = chi2(*clouds)
+    others = [chi2(*(cloud.without(group) for cloud in clouds)) for group in range(GROUPS)]
+    error = np.sqrt(jackknife_covariance(sigma_of(log_chi2_tail(others, dof))[:, None])[0, 0])
+    log_p = log_chi2_tail(value, dof)
+    sigma = Estimate(float(sigma_of(log_p)), float(error))
+    return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=value, dof=dof, note=note)
+
+
+def difference_in_means(a: Cloud, b: Cloud, prior_curvature: Floats) -> CrossCheck:
+    """Q_DM. A Gaussian prior pulls both means the same way, so their difference scatters less."""
+    name = "difference in means"
+
+    def modes(a: Cloud, b: Cloud) -> tuple[Floats, Floats]:
+        total, common = a.covariance + b.covariance, a.covariance @ prior_curvature @ b.covariance
+        return _modes(total - common - common.T, total)
+
+    dof = int(np.sum(modes(a, b)[0] > _noise(a, b)))
+    if not dof:
+        return CrossCheck(name=name, note="neither dataset adds to the prior")
+
+    def chi2(a: Cloud, b: Cloud) -> float:
+        variances, axes = modes(a, b)
+        return float(np.sum((axes @ (a.mean - b.mean))[:dof] ** 2 / variances[:dof].clip(_LEAST_UPDATE / 2)))
+
+    return _chi2_check(name, chi2, [a, b], dof)
+
+
+def updated_difference(separate: dict[str, Cloud], joint: Cloud | None) -> CrossCheck:
+    """Q_UDM: how far the tighter posterior moves when the other dataset is added."""
+    name = "update difference in means"
+    if joint is None:
+        return CrossCheck(name=name, note="it needs the joint run of just these two")
+    for label, base in sorted(separate.items(), key=lambda item: item[1].log_volume):
+        if dof := int(np.sum(_modes(base.covariance, joint.covariance)[0] - 1 > _noise(base, joint))):
+            note = f"updating {label}"
+            break
+    else:
+        return CrossCheck(name=name, note="the joint posterior is no narrower than either")
+
+    def chi2(base: Cloud, joint: Cloud) -> float:
+        variances, axes = _modes(base.covariance, joint.covariance)
+        shrinkage = (variances[:dof] - 1).clip(_LEAST_UPDATE / 2)
+        return float(np.sum((axes @ (base.mean - joint.mean))[:dof] ** 2 / shrinkage))
+
+    return _chi2_check(name, chi2, [base, joint], dof, note)
+
+
+def goodness_of_fit_loss(
+    a: Cloud, b: Cloud, joint: Cloud | None, prior_precision: Floats, log_s: Estimate
+) -> CrossCheck:
+    """Q_DMAP: how much worse the joint best fit is than the separate ones.
+
+    Samples do not reach the peak in many dimensions, so log L there is taken as ⟨log L⟩ + N_eff / 2,
+    which is exact for Gaussians. N_eff counts the parameters that the data constrain.
+    """
+    name = "goodness-of-fit loss"
+    if joint is None:
+        return CrossCheck(name=name, note="it needs the joint run of just these two")
+    counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in (a, b, joint)]
+    dof = max(float(counts[0] + counts[1] - counts[2]), 1)
+    chi2 = dof - 2 * log_s.value
+    log_p, *ends = log_chi2_tail(chi2 + 2 * (log_s.error or 0) * np.array([0, -1, 1]), dof)
+    sigma = Estimate(float(sigma_of(log_p)), float(np.ptp(sigma_of(ends)) / 2))
+    return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=chi2, dof=dof)
+
+
+def parameter_shift(a: Cloud, b: Cloud, rng: np.random.Generator) -> CrossCheck:
+    name = "parameter shift"
+    try:
+        p = shift_probability(a, b, rng)
+    except InputError as error:
+        return CrossCheck(name=name, note=str(error))
+    sigma = float(sigma_of(np.log(p.value)))
+    slope = np.sqrt(np.pi / 2) * np.exp(sigma**2 / 2)
+    return CrossCheck(name=name, sigma=Estimate(sigma, float(slope * (p.error or 0))), p=p.value)
+
+
+def _noise(*clouds: Cloud) -> float:
+    """How far sampling alone can move the largest of a ratio of variances from 1."""
+    dimensions = len(clouds[0].mean)
+    return max(_LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / kish(c.weights) for c in clouds) ** 0.5)

@@ -1,0 +1,183 @@
+"""log S and d with no joint run, from Gaussian fits to the posteriors of the shared parameters.
+
+The joint posterior is P_A P_B / π. Under a wide flat prior this gives Eq. 26 and d = the number of
+parameters. A direction in which a posterior is the prior adds nothing to either.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
+from cosmotension.runs.draws import gaussian_draws
+from cosmotension.runs.prior_change import log_density
+from cosmotension.runs.run import Run
+from cosmotension.tension.common_prior import stated_priors
+from cosmotension.tension.comparison import Comparison, judge
+from cosmotension.tension.gaussianise import BoxCox, fit_box_cox, skewness, straightest_parameters
+from cosmotension.tension.shared import (
+    GROUPS,
+    Cloud,
+    common_columns,
+    jackknife_covariance,
+    prior_cloud,
+    prior_precision,
+    shared_parameters,
+)
+
+NON_GAUSSIAN = 0.1
+"""Nats of divergence from a Gaussian above which the estimate is not to be trusted."""
+_CONSTRAINED, _UNCONSTRAINED = 0.3, 0.8
+"""The posteriors' summed variance along a direction, over the prior's."""
+
+
+@dataclass(frozen=True)
+class Quadratic:
+    """The function slope · y − y · curvature · y / 2."""
+
+    slope: Floats
+    curvature: Floats
+
+    def gradient(self, y: Floats) -> Floats:
+        return self.slope - self.curvature @ y
+
+    def moments(self, mean: Floats, covariance: Floats) -> Floats:
+        """Its mean, and twice its variance, over a Gaussian: of log L, ⟨log L⟩ and d (Eq. 3)."""
+        spread, gradient = self.curvature @ covariance, self.gradient(mean)
+        average = self.slope @ mean - (mean @ self.curvature @ mean + np.trace(spread)) / 2
+        return np.array([average, np.trace(spread @ spread) + 2 * gradient @ covariance @ gradient])
+
+
+def gaussian_estimate(
+    runs: Sequence[Run],
+    labels: Sequence[str],
+    params: Sequence[str] | None,
+    warnings: Sequence[str],
+    draws: int,
+    rng: np.random.Generator,
+) -> Comparison:
+    names = shared_parameters(runs, params)
+    if not params:
+        _refuse_partly_shared(runs)
+        names = straightest_parameters(runs, names)
+    clouds = [Cloud.of(run, names) for run in runs]
+    widest = runs[int(np.argmax([cloud.log_volume for cloud in clouds]))]
+    prior = prior_cloud(widest, names, rng)
+    transform, thinned = fit_box_cox(clouds)
+
+    def estimate(transform: BoxCox, clouds: Sequence[Cloud], prior: Cloud) -> Floats:
+        local = local_log_prior(widest, names, thinned, transform)
+        return _suspiciousness([transform.of(cloud) for cloud in clouds], transform.of(prior), local)
+
+    def without(group: int) -> Floats:
+        refit = transform.refitted([each.without(group) for each in thinned]) if bent else transform
+        return estimate(refit, [cloud.without(group) for cloud in clouds], prior.without(group))
+
+    bent = transform.shape.any()
+    covariance = jackknife_covariance(np.array([without(group) for group in range(GROUPS)]))
+    log_s, d = gaussian_draws(estimate(transform, clouds, prior), covariance, draws, rng)
+
+    divergence = _non_gaussianity([transform.of(cloud) for cloud in thinned])
+    notes = [
+        f"with no joint run, this is an estimate from Gaussian fits in {', '.join(names)}"
+        f"{', after a Box-Cox transform' if bent else ''}, and there is no log R or log I. "
+        + (
+            f"The posteriors are not Gaussian ({divergence:.2f} nats from it, where {NON_GAUSSIAN} is safe), "
+            "so it may be far off: make a joint run."
+            if divergence > NON_GAUSSIAN
+            else f"The posteriors are close to Gaussian ({divergence:.2f} nats from it)."
+        )
+    ]
+    if unknown := [name for name, value in zip(names, prior.values[0], strict=True) if np.isnan(value)]:
+        notes.append(
+            f"the prior on {', '.join(unknown)} is unknown, and is taken as flat and wide. If a dataset "
+            "leaves some parameter unconstrained, leave it out with --params."
+        )
+    judged = judge(
+        log_s=log_s, d=d, log_r=None, method="gaussian", between=labels, warnings=[*notes, *warnings]
+    )
+    return replace(judged, non_gaussianity=divergence)
+
+
+def local_log_prior(run: Run, names: Sequence[str], clouds: Sequence[Cloud], transform: BoxCox) -> Quadratic:
+    """log π in the new variables, Jacobian included, as a quadratic across the posteriors."""
+    x = np.concatenate([cloud.values for cloud in clouds])
+    root = np.sqrt(np.concatenate([cloud.weights for cloud in clouds]))
+    y, log_slope = transform(x)
+    stated, fits = stated_priors(run), []
+    for i, name in enumerate(names):
+        log_prior = (log_density(stated[name], x[:, i]) if name in stated else 0) - log_slope[:, i]
+        used = np.isfinite(log_prior)
+        design = np.array([np.ones(len(y)), y[:, i], -(y[:, i] ** 2) / 2]).T * root[:, None]
+        fits.append(np.linalg.lstsq(design[used], (log_prior * root)[used])[0])
+    _, slope, curvature = np.array(fits).T
+    return Quadratic(slope, np.diag(curvature))
+
+
+def _suspiciousness(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Floats:
+    """(log S, d) of Gaussian posteriors."""
+    log_prior = _log_prior(posteriors, prior, local)
+    separate, slope, curvature = np.zeros(2), 0 * local.slope, 0 * local.curvature
+    for posterior in posteriors:
+        # L = P / π, which cannot curve upward: no posterior is taken as wider than the prior.
+        root = np.linalg.cholesky(posterior.covariance)
+        shares, axes = np.linalg.eigh(root.T @ log_prior.curvature @ root)
+        frame = np.linalg.solve(root.T, axes)
+        fisher = (frame * (1 - shares).clip(0)) @ frame.T
+        log_l = Quadratic(fisher @ posterior.mean - log_prior.gradient(posterior.mean), fisher)
+        separate += log_l.moments(posterior.mean, posterior.covariance)
+        slope, curvature = slope + log_l.slope, curvature + log_l.curvature
+    covariance = np.linalg.inv(curvature + log_prior.curvature)  # Eqs. 21 and 22
+    joint = Quadratic(slope, curvature).moments(covariance @ (slope + log_prior.slope), covariance)
+    return np.array([joint[0] - separate[0], separate[1] - joint[1]])
+
+
+def _log_prior(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Quadratic:
+    """log π: its local form along directions that every dataset constrains, where its edges are far away.
+
+    Along the others it is the Gaussian with the prior's moments, so that it divides out of a posterior
+    that is only the prior.
+    """
+    precision, mean = prior_precision(prior)
+    root = np.linalg.cholesky(sum(each.covariance for each in posteriors))
+    spread, axes = np.linalg.eigh(root.T @ precision @ root)
+    frame = root @ axes
+    wide = ((spread - _CONSTRAINED) / (_UNCONSTRAINED - _CONSTRAINED)).clip(0, 1)
+    narrow = np.sqrt(1 - wide)
+
+    weights = [np.linalg.inv(each.covariance) for each in posteriors]
+    centre = np.linalg.solve(
+        sum(weights), sum(w @ each.mean for w, each in zip(weights, posteriors, strict=True))
+    )
+    curvature = np.outer(narrow, narrow) * (frame.T @ local.curvature @ frame) + np.diag(wide * spread)
+    gradient = narrow**2 * (local.gradient(centre) @ frame) + wide * ((mean - centre) @ precision @ frame)
+    back = np.linalg.inv(frame)
+    curvature = back.T @ curvature @ back
+    return Quadratic(gradient @ back + curvature @ centre, curvature)
+
+
+def _non_gaussianity(clouds: Sequence[Cloud]) -> float:
+    """The worst divergence in nats, from all third moments and the fourth along the tension."""
+    total = sum(cloud.covariance for cloud in clouds)
+    worst = 0.0
+    for cloud, other in zip(clouds, [*clouds[1:], clouds[0]], strict=True):
+        along = cloud.values @ np.linalg.solve(total, cloud.mean - other.mean)
+        along -= cloud.weights @ along
+        variance = cloud.weights @ along**2
+        kurtosis = cloud.weights @ along**4 / variance**2 - 3 if variance > 0 else 0
+        # Edgeworth's 1/48 would pass two separate modes, whose kurtosis is only −2.
+        worst = max(worst, skewness(cloud) + float(kurtosis) ** 2 / 16)
+    return worst
+
+
+def _refuse_partly_shared(runs: Sequence[Run]) -> None:
+    everywhere = common_columns(runs)
+    for i, run in enumerate(runs):
+        for other in runs[:i] if len(runs) > 2 else ():
+            for name in set(run.info.sampled or run.names) & {*common_columns([run, other])} - {*everywhere}:
+                raise InputError(
+                    f"only some of the runs have {name}. With no joint run, compare them in pairs, "
+                    "or name the parameters to use with --params."
+                )

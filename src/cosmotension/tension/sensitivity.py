@@ -1,0 +1,249 @@
+"""Proposition 1 from the existing runs: log R, log I and log S under narrower priors.
+
+If a region holds a share f of a run's prior and m of its posterior, that run's evidence becomes Z m / f.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.distributions import Distribution, Uniform
+from cosmotension.model.errors import InputError, unknown
+from cosmotension.model.prior import Prior
+from cosmotension.runs.draws import Draws, gaussian_draws
+from cosmotension.runs.estimate import Estimate
+from cosmotension.runs.prior_change import Bounds, PriorChange, cdf, fills
+from cosmotension.runs.reweighting import PRIOR_DRAWS, Reweighter, draws_of
+from cosmotension.runs.run import Run
+from cosmotension.tension.common_prior import is_derived, stated_priors
+from cosmotension.tension.comparison import judge_runs
+from cosmotension.tension.results import Narrowing, Sensitivity, describe_bounds
+
+TAIL = 0.0027
+"""The narrowest box leaves out at most this share of any posterior: 3 sigma, for one parameter."""
+STEPS = 8
+_CURVE_PRIOR_DRAWS = 2048
+
+
+def prior_sensitivity(
+    runs: Sequence[Run],
+    drawn: Sequence[Draws],
+    labels: Sequence[str],
+    bounds: Bounds,
+    rng: np.random.Generator,
+) -> Sensitivity | str:
+    """The sensitivity of a comparison (its joint run last), or the reason that there is none."""
+    _check_names(runs, labels, bounds)
+    runs, notes = _with_stated_priors(runs, bounds)
+    priors = _shared_priors(runs)
+    reason = _obstacle(runs, drawn, priors)
+    if reason and not bounds:
+        return reason
+    narrower = _Narrower(runs, drawn, labels, rng)
+    stated = narrower.to(bounds, PRIOR_DRAWS) if bounds else None
+    curve: list[Narrowing] = []
+    try:
+        curve = [] if reason else _curve(narrower, runs, priors)
+    except InputError as error:
+        reason = f"the narrowest prior could not be found: {error}"
+    if reason and not stated:
+        return reason
+    complete = len(curve) == STEPS + 1
+    sentences = [_conclusion(curve[0], curve[-1], complete)] if curve else []
+    if stated and not (curve and notes and _cuts_nothing(stated)):
+        sentences.append(_under_bounds(stated))
+    if curve and any(run.info.prior_is_ranges for run in runs):
+        notes.append("The files give only limits, so the prior is taken as uniform between them.")
+    return Sensitivity(
+        curve=tuple(curve),
+        narrowest=curve[-1] if complete else None,
+        stated=stated,
+        summary=" ".join(sentences + notes),
+    )
+
+
+class _Narrower:
+    """The comparison inside any bounds."""
+
+    def __init__(
+        self, runs: Sequence[Run], drawn: Sequence[Draws], labels: Sequence[str], rng: np.random.Generator
+    ) -> None:
+        self._runs, self._drawn, self._labels, self._rng = runs, drawn, labels, rng
+        self._reweighters = [Reweighter(run, each) for run, each in zip(runs, drawn, strict=True)]
+
+    def to(self, bounds: Bounds, prior_draws: int) -> Narrowing:
+        drawn, kept = list(self._drawn), 1.0
+        members: dict[tuple[str, ...], list[int]] = {}
+        for i, (run, reweighter) in enumerate(zip(self._runs, self._reweighters, strict=True)):
+            if not (own := {name: limits for name, limits in bounds.items() if name in run.names}):
+                continue
+            members.setdefault(tuple(own), []).append(i)
+            try:
+                result = reweighter(PriorChange(bounds=own).log_factor(reweighter.points))
+            except InputError as error:
+                raise InputError(f"{self._labels[i]}, with {describe_bounds(own)}: {error}") from None
+            drawn[i] = draws_of(result.mean, result.covariance, drawn[i], self._rng)
+            kept = min(kept, result.overlap)
+
+        # Runs with the same bounded parameters have the same f, so its error cancels where f does.
+        log_volume, joint = (np.nan if bounds else 0.0), len(drawn) - 1
+        for names, group in members.items():
+            change = PriorChange(bounds={name: bounds[name] for name in names})
+            share = self._log_share(change, group, prior_draws)
+            cancels = len(group) == 2 and joint in group
+            if share and joint in group:
+                log_volume = share.value
+            log_f = (
+                share
+                and gaussian_draws([share.value], [[(share.error or 0) ** 2]], len(drawn[0].d), self._rng)[0]
+            )
+            for i in [] if cancels else group:
+                log_z = drawn[i].log_z
+                drawn[i] = replace(drawn[i], log_z=None if log_z is None or log_f is None else log_z - log_f)
+        judged = judge_runs(drawn, self._labels)
+        values = {
+            key: getattr(judged, key) for key in ("log_r", "log_i", "log_s", "d", "p", "sigma", "verdict")
+        }
+        volume = None if np.isnan(log_volume) else log_volume
+        return Narrowing(bounds=dict(bounds), log_volume=volume, posterior_kept=kept, **values)
+
+    def _log_share(self, change: PriorChange, group: Sequence[int], size: int) -> Estimate | None:
+        """The best estimate of log f that any of these runs has."""
+        found = []
+        for run in (self._runs[i] for i in group):
+            if share := change.log_share(run, size, self._rng):
+                found.append(share)
+                if share.error == 0 or (run.info.prior and run.info.prior.where):
+                    break
+        return min(found, key=lambda share: share.error or 0, default=None)
+
+
+def _curve(narrower: _Narrower, runs: Sequence[Run], priors: dict[str, Distribution]) -> list[Narrowing]:
+    """Even steps in log volume from the whole prior to the narrowest box, as far as f is known."""
+    box = {name: _bulk(runs, name, TAIL / 2 / len(priors)) for name in priors}
+    curve = [narrower.to({}, 0)]
+    for step in range(1, STEPS + 1):
+        bounds = {name: _part_way(priors[name], box[name], step / STEPS) for name in priors}
+        narrowed = narrower.to(bounds, _CURVE_PRIOR_DRAWS * (4 if step == STEPS else 1))
+        if narrowed.log_r is None or narrowed.log_volume is None:
+            break
+        curve.append(narrowed)
+    return curve
+
+
+def _bulk(runs: Sequence[Run], name: str, tail: float) -> tuple[float, float]:
+    """Limits that leave out at most `tail` of any run's posterior on each side."""
+    limits = []
+    for posterior in (run.posterior for run in runs if name in run.names):
+        used = posterior.weights > 1e-3 * tail / len(posterior)
+        values = posterior[name][used]
+        if not np.isfinite(values).all():
+            raise InputError(f"{name} is not finite at every point.")
+        heights, edges = np.histogram(values, 2048, weights=posterior.weights[used])
+        low, high = np.searchsorted(heights.cumsum() / heights.sum(), [tail, 1 - tail])
+        limits += [float(edges[low]), float(edges[high + 1])]
+    return min(limits), max(limits)
+
+
+def _part_way(prior: Distribution, limits: tuple[float, float], way: float) -> tuple[float, float]:
+    """Limits around `limits` that keep their share of the prior to the power `way`."""
+    ends = cdf(prior, np.array(limits))
+    share = ends[1] - ends[0]
+    if way == 1 or not 0 < share < 1:
+        return limits
+    start = ends[0] * (1 - share**way) / (1 - share)
+    u: Floats = np.array([start, start + share**way]).clip(1e-15, 1 - 1e-15)
+    low, high = prior.ppf(u)
+    return min(float(low), limits[0]), max(float(high), limits[1])
+
+
+def _shared_priors(runs: Sequence[Run]) -> dict[str, Distribution]:
+    """The stated priors that R depends on: those of parameters in two or more datasets."""
+    stated = {name: each for run in runs for name, each in stated_priors(run).items()}
+    return {
+        name: each
+        for name, each in stated.items()
+        if name in runs[-1].names and sum(name in run.names for run in runs[:-1]) > 1
+    }
+
+
+def _obstacle(runs: Sequence[Run], drawn: Sequence[Draws], priors: dict[str, Distribution]) -> str | None:
+    if any(each.log_z is None for each in drawn):
+        return "there is no log R to follow as the prior narrows."
+    if not all(run.names for run in runs):
+        return "a run has no parameters, only likelihoods."
+    if len(runs) == 2:
+        return "the runs do not say which parameters are copies of each other: give bounds on every copy."
+    if not priors:
+        return "the runs state no prior on a shared parameter: state one with --bounds NAME=LO:HI."
+    return None
+
+
+def _check_names(runs: Sequence[Run], labels: Sequence[str], bounds: Bounds) -> None:
+    for name in bounds:
+        having = [name in run.names for run in runs]
+        if not any(having):
+            raise unknown("parameter", name, dict.fromkeys(each for run in runs for each in run.names))
+        # A run without a sampled parameter does not depend on it; without a derived one, it still may.
+        derived = any(is_derived(run, name) for run in runs)
+        for i, (run, label) in enumerate(zip(runs, labels, strict=True)):
+            needed = len(runs) > 2 and (i == len(runs) - 1 or not any(having[:-1]))
+            if not having[i] and (derived or needed or not run.names or name in stated_priors(run)):
+                raise InputError(f"cannot put bounds on {name}: {label} has no such column.")
+
+
+def _with_stated_priors(runs: Sequence[Run], bounds: Bounds) -> tuple[list[Run], list[str]]:
+    """Where the runs state no prior, bounds that hold every point, and are filled, state a uniform one."""
+    uniform = {
+        name: Uniform(*limits)
+        for name, limits in bounds.items()
+        if not any(name in stated_priors(run) or is_derived(run, name) for run in runs)
+        and all(fills(run, name, *limits) for run in runs if name in run.names)
+    }
+    if not uniform:
+        return list(runs), []
+    priors = [Prior({name: uniform[name] for name in uniform if name in run.names}) for run in runs]
+    stated = [
+        run.with_info(prior=(run.info.prior or Prior({})).extended(prior))
+        for run, prior in zip(runs, priors, strict=True)
+    ]
+    spelt = describe_bounds({name: bounds[name] for name in uniform})
+    return stated, [f"The runs' own prior is taken as uniform, with {spelt}."]
+
+
+def _cuts_nothing(narrowing: Narrowing) -> bool:
+    return narrowing.log_volume is not None and narrowing.log_volume > -1e-9
+
+
+def _under_bounds(stated: Narrowing) -> str:
+    start = f"With {describe_bounds(stated.bounds)},"
+    if stated.log_r is None:
+        sentence = f"{start} log S = {stated.log_s}; the runs cannot give log R there."
+    else:
+        sentence = f"{start} log R = {stated.log_r} and log S = {stated.log_s}."
+    if _cuts_nothing(stated):
+        sentence += " These bounds cut nothing from the prior."
+    if stated.posterior_kept < 0.95:
+        sentence += f" These bounds cut {1 - stated.posterior_kept:.0%} of a posterior."
+    return sentence
+
+
+def _conclusion(whole: Narrowing, last: Narrowing, complete: bool) -> str:
+    assert whole.log_r and last.log_r
+    box = "that leaves the posteriors alone" if complete else "whose volume the runs can measure"
+    course = f"log R goes from {whole.log_r} to {last.log_r} in the narrowest box {box}"
+    margin = 2 * (last.log_r.error or 0)
+    if whole.log_r.value < -2 * (whole.log_r.error or 0):
+        return f"R is below 1 under the runs' own prior: {course}."
+    if last.log_r.value < -margin:
+        return (
+            f"A narrower prior puts R below 1: {course}. If such a prior is physically reasonable, "
+            f"Proposition 1 finds {'tension' if last.log_r.value < -1 else 'a slight tension at most'}."
+        )
+    if not complete:
+        return f"Whether a narrower prior puts R below 1 is not known: {course}, and may fall further."
+    if last.log_r.value < margin:
+        return f"The narrowest prior brings R to 1, within its error: {course}."
+    return f"No narrower box prior puts R below 1: {course}."
