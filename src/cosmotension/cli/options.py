@@ -34,6 +34,30 @@ Locate = Annotated[
         show_default=False,
     ),
 ]
+Bounds = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=LO:HI",
+        help="Also give the result with the prior narrowed to these limits. Repeat it for more parameters.",
+    ),
+]
+
+
+def parsed_bounds(given: list[str] | None) -> dict[str, tuple[float, float]]:
+    bounds = {}
+    for text in (part for option in given or () for part in option.split(",") if part.strip()):
+        name, _, limits = (part.strip() for part in text.rpartition("="))
+        try:
+            low, high = limits.split(":")
+            pair = float(low.strip() or "-inf"), float(high.strip() or "inf")
+        except ValueError:
+            name = ""
+        if not name:
+            raise InputError(f"--bounds takes NAME=LO:HI, as in H0=60:80, not {text!r}.")
+        if name in bounds:
+            raise InputError(f"--bounds names {name} twice.")
+        bounds[name] = pair
+    return bounds
 
 
 def one_format(*, json: bool, latex: bool) -> None:

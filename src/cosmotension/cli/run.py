@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cosmotension.cli.options import Json, Latex, Locate, Report, Seed, one_format
+from cosmotension.cli.options import Bounds, Json, Latex, Locate, Report, Seed, one_format, parsed_bounds
 
 
 def run(
@@ -32,6 +32,7 @@ def run(
             metavar="N", help="Recompute N posterior samples of each run with CAMB, and show the shifts."
         ),
     ] = None,
+    bounds: Bounds = None,
     json: Json = False,
     latex: Latex = False,
     report: Report = None,
@@ -62,7 +63,14 @@ def run(
             if mpi and ranks is None:
                 return
             result = run_study(
-                loaded, out=out, seed=seed, workers=workers, executor=ranks, nlive=nlive, refine=refine
+                loaded,
+                out=out,
+                seed=seed,
+                workers=workers,
+                executor=ranks,
+                nlive=nlive,
+                refine=refine,
+                bounds=parsed_bounds(bounds),
             )
             shifts = verify and camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
     if json:

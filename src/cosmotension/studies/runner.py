@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cosmotension.formats import native
+from cosmotension.model.errors import unknown
 from cosmotension.runs.draws import generator
 from cosmotension.runs.estimate import Posterior
+from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run, Stats
 from cosmotension.studies.store import Store
 from cosmotension.studies.study import Job, Study, load_study
@@ -61,18 +63,23 @@ def run_study(
     executor: Executor | None = None,
     nlive: int | None = None,
     refine: bool | None = None,
+    bounds: Bounds | None = None,
     progress: bool = True,
 ) -> StudyResult:
     """Run a TOML study, or a built-in one by name.
 
     Runs are kept under `out`, if it is given, and are reused or resumed from there. The work goes
     to `executor`, or else to `workers` local processes; the results do not depend on either.
-    `nlive` and `refine` override the file's [sampler] table.
+    `nlive` and `refine` override the file's [sampler] table. `bounds` go to each `compare`.
     """
     generator(1000, seed)
     study = study if isinstance(study, Study) else load_study(study)
     jobs = study.jobs(seed, nlive=nlive, refine=refine)
     check_overrides(jobs)
+    limits = checked_bounds(bounds)
+    known = dict.fromkeys(name for job in jobs for name in (*job.prior.names, *job.prior.derived))
+    if strays := [name for name in limits if name not in known]:
+        raise unknown("parameter", strays[0], known)
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         made = _runs(
@@ -92,7 +99,9 @@ def run_study(
     for table in study.file.compare:
         for prior in study.priors:
             separate = [runs[(name,), prior].run for name in table.between]
-            comparison = compare(*separate, joint=runs[tuple(table.between), prior].run, seed=seed)
+            joint = runs[tuple(table.between), prior].run
+            own = {name: pair for name, pair in limits.items() if name in joint.names}
+            comparison = compare(*separate, joint=joint, bounds=own, seed=seed)
             warnings = (*study.overlaps(table.between), *comparison.warnings)
             comparisons.append(replace(comparison, prior=prior, warnings=warnings))
     return StudyResult(study, tuple(runs.values()), tuple(comparisons))
