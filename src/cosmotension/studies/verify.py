@@ -13,7 +13,7 @@ from cosmotension.model.errors import InputError, require
 from cosmotension.runs.estimate import Estimate
 from cosmotension.studies.runner import StudyResult, StudyRun
 from cosmotension.studies.workers import local_pool, worker_count
-from cosmotension.tension.compare import joint_minus_separate
+from cosmotension.tension.comparison import joint_minus_separate
 
 MIN_SAMPLES, MAX_SAMPLES = 2, 10_000
 NOTABLE_SHIFT = 0.1
