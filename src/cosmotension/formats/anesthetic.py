@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cosmotension.formats.chains import is_ordered, markov_run
+from cosmotension.formats.dead_points import checked_last_points
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import head, read_table
 from cosmotension.formats.text import find, understood
@@ -93,7 +94,8 @@ def _run(
     plain = {name: str(labels[name]).strip("$") for name in names if labels.get(name)}
     info = RunInfo(labels=plain, warnings=tuple(warnings))
     if "logL_birth" in used:
-        return NestedRun(log_l=log_l, log_l_birth=used["logL_birth"], samples=samples, names=names, info=info)
+        run = NestedRun(log_l=log_l, log_l_birth=used["logL_birth"], samples=samples, names=names, info=info)
+        return checked_last_points(run)
     if "nlive" in used:
         nlive = np.nan_to_num(used["nlive"])[np.argsort(log_l, kind="stable")]
         return NestedRun.from_live_counts(log_l=log_l, nlive=nlive, samples=samples, names=names, info=info)

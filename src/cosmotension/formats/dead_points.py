@@ -14,7 +14,7 @@ from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
-_NEIGHBOURS, _GAP = 20, 40  # chance makes one step in log L 40 times the mean of 20 others once in 10⁹
+_NEIGHBOURS, _GAP = 20, 15  # chance makes a step in log L 15 times the mean of 20 others once in 10⁵
 _SAME_POSTERIOR = 0.05  # the share of the posterior that rebuilt weights may put elsewhere
 
 
@@ -24,10 +24,13 @@ def described(info: RunInfo, names: Names, *tables: Table) -> RunInfo:
     return replace(info, sampled=names.sampled, labels=names.labels, warnings=warnings)
 
 
-def not_yet_dead(live: Floats, dead: Floats) -> Bools:
-    """Which live points the dead file lacks. Rows are log L, and more numbers that identify a point."""
-    seen = set(map(tuple, dead[dead[:, 0] >= live[:, 0].min(initial=np.inf)].tolist()))
-    return np.array([tuple(row) not in seen for row in live.tolist()], dtype=bool)
+def not_yet_dead(live: Table, dead: Table, first_parameter: int) -> Bools:
+    """Which live points the dead file lacks. Each table holds log L, and perhaps then the birth."""
+    ours, theirs = live.values, dead.values
+    if len(np.unique(ours[:, 0])) < len(ours):  # on a plateau, only the parameters tell points apart
+        ours, theirs = np.hstack([ours, live.load([0])]), np.hstack([theirs, dead.load([first_parameter])])
+    seen = set(map(tuple, theirs[theirs[:, 0] >= ours[:, 0].min(initial=np.inf)].tolist()))
+    return np.array([tuple(row) not in seen for row in ours.tolist()], dtype=bool)
 
 
 def refuse_gap(
@@ -89,6 +92,18 @@ def checked_ending(info: RunInfo, weights: Floats) -> RunInfo:
         return info
     note = "the weights are still large in the last rows: the run is unfinished, or its file is cut short."
     return replace(info, warnings=(*info.warnings, note))
+
+
+def checked_last_points(run: NestedRun) -> NestedRun:
+    """The run, with a warning unless it ends as a whole one does: in live points that nothing replaced."""
+    final = np.sum(run.log_l > run.log_l_birth.max())
+    if final >= min(run.nlive[0], np.median(run.nlive)) / 2 or run.weights[-run.nlive[0] :].sum() < 0.01:
+        return run
+    note = (
+        "the final live points are missing: the run is unfinished or its file is cut short, and these "
+        "numbers leave out the peak of the likelihood."
+    )
+    return run.with_info(warnings=(*run.info.warnings, note))
 
 
 def rebuilt(posterior: WeightedRun, nlive: Floats | int) -> Run:

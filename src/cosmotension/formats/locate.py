@@ -37,11 +37,11 @@ _NATIVE = Format(
     lambda request: bool(hdf5_file(request.root)) if request.stated else holds(request.root, "log_l"),
     lambda request: native.read(hdf5_file(request.root) or request.root),
 )
-# Formats with a mark of their own come before those that only have a look-alike's files.
-_MODULES = (ultranest, nautilus, emcee, bilby, anesthetic, cobaya, polychord, multinest, nested_fit, cosmosis)
-FORMATS: dict[str, Format] = {
-    each.name: each for each in (_NATIVE, *(m.FORMAT for m in (*_MODULES, montepython, getdist)))
-}
+# Formats with a mark of their own come before their look-alikes, and a sampler's files before a copy.
+_ROOTS = (ultranest, cobaya, polychord, multinest, nested_fit, cosmosis, montepython, getdist)
+_SINGLE_FILES = (anesthetic, bilby, nautilus, emcee)
+FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in (*_ROOTS, *_SINGLE_FILES)}
+FORMATS[_NATIVE.name] = _NATIVE
 
 Found = tuple[Format, str]
 

@@ -7,7 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from cosmotension.formats.companions import Names, logged_evidence, optional_names
-from cosmotension.formats.dead_points import both, described, not_yet_dead, read_posterior, refuse_gap
+from cosmotension.formats.dead_points import (
+    both,
+    checked_last_points,
+    described,
+    not_yet_dead,
+    read_posterior,
+    refuse_gap,
+)
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import contents, find, is_number, need, number
@@ -59,7 +66,7 @@ def read(request: Request) -> Run:
 
 
 def read_births(root: str) -> NestedRun:
-    key = [-2, -1, 0]  # on a plateau, only the parameters tell points apart
+    key = [-2, -1]
     dead = read_table(need(root, "_dead-birth.txt", "the dead points"), key)
     points, live, new = dead.values, None, np.zeros(0, dtype=bool)
     _check_births(dead)
@@ -67,7 +74,7 @@ def read_births(root: str) -> NestedRun:
         live = read_table(live_path, key, may_be_empty=True)
         live.expect_width(dead.width, dead.path.name)
         _check_births(live)
-        new = not_yet_dead(live.values, points)
+        new = not_yet_dead(live, dead, first_parameter=0)
         refuse_gap(dead, dead[-2], live[-2], live[-1])
         points = np.vstack([points, live.values[new]])
     names = _names(root, dead.width - 2)
@@ -78,15 +85,7 @@ def read_births(root: str) -> NestedRun:
         names=names.all,
         info=described(_logged(root, len(points)), names, dead, *([] if live is None else [live])),
     )
-    # A whole run ends with a full set of live points that nothing replaced.
-    final = np.sum(run.log_l > run.log_l_birth.max())
-    if final < min(run.nlive[0], np.median(run.nlive)) / 2 and run.weights[-run.nlive[0] :].sum() > 0.01:
-        note = (
-            f"the run is unfinished, and its live points are not in {root}_phys_live-birth.txt: these "
-            "numbers leave out the peak of the likelihood."
-        )
-        return run.with_info(warnings=(*run.info.warnings, note))
-    return run
+    return checked_last_points(run)
 
 
 def _check_births(table: Table) -> None:
@@ -95,10 +94,10 @@ def _check_births(table: Table) -> None:
 
 
 def _read_without_births(root: str, live_path: Path) -> NestedRun:
-    dead = read_table(need(root, "_dead.txt", "the dead points"), [0, 1])  # log L is first here
-    live = read_table(live_path, [-1, 0])  # and last here
+    dead = read_table(need(root, "_dead.txt", "the dead points"), [0])  # log L is first here
+    live = read_table(live_path, [-1])  # and last here
     live.expect_width(dead.width, dead.path.name)
-    new = not_yet_dead(live.values, dead.values)
+    new = not_yet_dead(live, dead, first_parameter=1)
     refuse_gap(dead, dead.log_l(0), live.log_l(-1))
     log_l = np.append(dead[0], live[-1][new])
     nlive = len(live) + len(live.warnings)  # a line that was cut short was a live point too

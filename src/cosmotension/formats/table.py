@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from cosmotension.formats.fixed_width import FixedWidth
 from cosmotension.formats.text import is_number, number, opened
 from cosmotension.model.arrays import Bools, Floats, Ints
 from cosmotension.model.errors import InputError
@@ -101,11 +101,12 @@ def read_table(
 def head(path: Path) -> tuple[list[str], str]:
     """The lines above a table's first row, and that row."""
     above: list[str] = []
+    size = 0
     with opened(path) as stream:
         while line := stream.readline(MAX_LINE_CHARACTERS):
             words = re.split(r"[\s,;]+", line.strip(), maxsplit=1)
-            if is_number(words[0]) or "\0" in line or len(above) > 100_000:
-                return above, line
+            if is_number(words[0]) or "\0" in line or (size := size + len(line)) > MAX_LINE_CHARACTERS:
+                return above, line.partition("#")[0]
             above.append(line.rstrip("\n"))
     return above, ""
 
@@ -121,6 +122,7 @@ class _Scanner:
         self.table, self.stream = table, stream
         self.lines, self.rows = table.skip, 0  # how many lie above the current chunk
         self.separator = ""
+        self.fixed_width = FixedWidth()
 
     def blocks(self) -> Iterator[Floats]:
         previous = ""
@@ -189,14 +191,18 @@ class _Scanner:
         try:
             return number(word)
         except ValueError:
-            if "\0" in word:
-                raise self._error(line, "it holds zero bytes: it is damaged, or is not UTF-8 text") from None
+            if "\0" in word or "\ufffd" in word:
+                raise self._error(line, "it is damaged, or is not UTF-8 text") from None
             fix = "Write decimals with a point" if "," in word else "Mend the line, or start it with #"
             raise self._error(line, f"{word[:40]!r} is not a number. {fix}") from None
 
     def _parse(self, text: str) -> Floats:
         table = self.table
         raw = text.encode()
+        if table.width and (quick := self.fixed_width.columns(raw, table.width, table.columns)) is not None:
+            self.lines += len(quick)
+            self.rows += len(quick)
+            return quick
         data = np.frombuffer(raw, np.uint8)
         blank = data <= _SPACE
         newlines = np.flatnonzero(data == _NEWLINE)
@@ -219,7 +225,7 @@ class _Scanner:
         values: Floats = np.empty((0, len(table.columns)))
         if len(ends):
             wanted = np.arange(0, len(ends), table.width)[:, None] + np.mod(table.columns, table.width)
-            values = self._convert(data, ends, wanted.ravel(), newlines).reshape(wanted.shape)
+            values = self._convert(raw, ends, wanted.ravel(), newlines).reshape(wanted.shape)
         self.lines += len(newlines)
         self.rows += len(values)
         return values
@@ -241,20 +247,21 @@ class _Scanner:
                 for word in re.findall(r"[^ \t]+", row.decode()):
                     self._check(word, line)
 
-    def _convert(self, data: Bytes, ends: Ints, wanted: Ints, newlines: Ints) -> Floats:
+    def _convert(self, raw: bytes, ends: Ints, wanted: Ints, newlines: Ints) -> Floats:
         """The numbers that the words of index `wanted` spell."""
         stop = ends[wanted] + 1
         start = np.where(wanted > 0, ends[wanted - 1] + 1, 0)
         size = min(int((stop - start).max()), MAX_NUMBER_CHARACTERS)
         # Right-align each word in a field of its own, and blank whatever came before it.
-        fields = sliding_window_view(np.concatenate([np.full(size, _SPACE, np.uint8), data]), size)[stop]
+        padded = b" " * size + raw
+        words = np.ndarray(len(raw) + 1, f"S{size}", padded, strides=1)[stop]
+        fields = words.view(np.uint8).reshape(-1, size)
         if (stop - start < size).any():
             fields[np.arange(size) < (size - (stop - start))[:, None]] = _SPACE
         if size == MAX_NUMBER_CHARACTERS and (long := fields[:, 0] > _SPACE).any():
             line = int(np.searchsorted(newlines, stop[long.argmax()]))
             raise self._error(line, f"a number has {MAX_NUMBER_CHARACTERS} characters or more")
         fields[(fields | 32) == ord("d")] = ord("e")
-        words = fields.view(f"S{size}").ravel()
         try:
             return words.astype(float)
         except ValueError:

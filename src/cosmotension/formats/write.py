@@ -40,10 +40,11 @@ def write(run: Run, path: str | os.PathLike[str], *, format: str | None = None) 
 def _polychord(run: Run, root: str) -> None:
     if not isinstance(run, NestedRun):
         raise InputError("only a nested run has PolyChord's dead points. Write this one as getdist.")
-    _refuse_other_run(root)
+    earlier = _earlier_export(root)
     columns = [run.samples, run.log_l.clip(_LOG_ZERO), run.log_l_birth.clip(_LOG_ZERO)]
     _write_table(f"{root}_dead-birth.txt", columns)
     _write_lines(f"{root}_phys_live-birth.txt", [])  # the final live points are among the dead
+    _remove(earlier, keeping=[f"{root}_dead-birth.txt"])
     _write_paramnames(run, root)
 
 
@@ -51,13 +52,11 @@ def _getdist(run: Run, root: str) -> None:
     best = run.posterior
     chains = best.chains or [np.flatnonzero(best.weights)]
     paths = [f"{root}_{i + 1}.txt" for i in range(len(chains))]
-    ours = _refuse_other_run(root)
+    earlier = _earlier_export(root)
     weights, minus_log_post = _as_counts(best.weights), -_log_posterior(best)
     for path, rows in zip(paths, chains, strict=True):
         _write_table(path, [weights[rows], minus_log_post[rows], best.samples[rows]])
-    for stale in set(ours) - set(map(Path, paths)):  # more chains of an earlier export would join these
-        if "_dead-birth" not in stale.name:
-            stale.unlink()
+    _remove(earlier, keeping=paths)
     _write_paramnames(best, root)
     distributions = run.info.prior.distributions if run.info.prior else {}
     limits = {
@@ -112,7 +111,7 @@ def _as_counts(weights: Floats) -> Floats:
     return np.asarray(weights / weights.max())
 
 
-def _refuse_other_run(root: str) -> list[Path]:
+def _earlier_export(root: str) -> list[Path]:
     """The chain files of an earlier export at this root. A sampler's own are never overwritten or joined."""
     endings = ("_dead-birth.txt", "_dead.txt", ".txt", "dead-birth.txt", "ev.dat")
     present = [*filter(None, (find(root, ending) for ending in endings)), *numbered(root)]
@@ -122,6 +121,12 @@ def _refuse_other_run(root: str) -> list[Path]:
                 f"{path} belongs to another program's run. Choose another root, or remove that run."
             )
     return present
+
+
+def _remove(earlier: Sequence[Path], keeping: Sequence[str]) -> None:
+    """What is left of an earlier export would be read as part of the new one."""
+    for path in set(earlier) - set(map(Path, keeping)):
+        path.unlink()
 
 
 def _write_table(path: str, columns: Sequence[Floats]) -> None:

@@ -7,16 +7,17 @@ import numpy as np
 from cosmotension.model.arrays import Floats, Ints
 
 _SHORTEST = 20  # fewer rows than this show nothing
+_SLACK = 5.0  # a settled chain's log L has an exponential lower tail, with a scale near 1
 
 
-def burn_in_length(trace: Floats) -> int:
+def burn_in_length(trace: Floats, slack: float = _SLACK) -> int:
     """How many rows to cut: none, unless the first half goes where the second half never does."""
     if len(trace) < _SHORTEST:
         return 0
     half = len(trace) // 2
     low, middle, high = np.quantile(trace[half:].clip(-1e300), [0, 0.5, 1])
     # Chance takes a settled chain a little beyond the second half's range, but not twice as far.
-    astray = (trace[:half] < 2 * low - middle) | (trace[:half] > 2 * high - middle)
+    astray = (trace[:half] < 2 * low - middle - slack) | (trace[:half] > 2 * high - middle)
     astray[0] = not low <= trace[0] <= high
     if not astray.any():
         return 0
@@ -34,7 +35,7 @@ def stranded(traces: Sequence[Floats]) -> list[int]:
     rows = np.cumsum([len(ends[i]) for i in order])
     typical = ends[order[np.searchsorted(rows, rows[-1] / 2)]]
     low, middle = np.quantile(typical, [0.16, 0.5])
-    floor = middle - 5 * (middle - low) - 5
+    floor = middle - 5 * (middle - low) - _SLACK
     return [i for i, median in enumerate(medians) if median < floor and len(typical) >= _SHORTEST // 2]
 
 
@@ -58,7 +59,8 @@ def settled_rows(
     cuts = [burn_in_length(log_l[rows]) for rows in chains]
     if ensemble:
         steps = min(map(len, chains))
-        together = burn_in_length(np.mean([log_l[rows[:steps]].clip(-1e100) for rows in chains], axis=0))
+        mean = np.mean([log_l[rows[:steps]].clip(-1e100) for rows in chains], axis=0)
+        together = burn_in_length(mean, _SLACK / len(chains))
         cuts = [max(cut, together) for cut in cuts]
     if any(cuts):
         notes.append(

@@ -1,0 +1,236 @@
+"""Each writer's layout and its traps, on a problem with known statistics."""
+
+import gzip
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cosmotension as ct
+from tests.formats import writers
+from tests.formats.writers import LOG_Z, PEAK, Markov, Nested, cosmosis_file, cosmosis_trailer, table, text
+from tests.perfect import within
+
+
+def assert_right(run):
+    stats = run.stats()
+    assert within(stats.mean_log_l, PEAK - 1) and stats.mean_log_l.error < 0.1
+    assert within(stats.d, 2) and stats.d.error < 0.4
+    assert stats.log_z is None or within(stats.log_z, LOG_Z)
+    return stats
+
+
+@pytest.mark.parametrize("writer", writers.EVERY)
+def test_known_statistics_from_a_root_a_folder_or_any_file(writer, tmp_path, monkeypatch):
+    folder = tmp_path / "chaînes de José [1]"
+    folder.mkdir()
+    root, *files = writer(folder, rows=3000, extra=1)
+    run = ct.read(root)
+    stats = assert_right(run)
+    assert (stats.log_z is None) == (writer in writers.MARKOV)
+    assert [warning for warning in stats.warnings if "burn-in" not in warning] == []
+    np.testing.assert_allclose(PEAK - (run["x"] ** 2 + run["y"] ** 2) / 2, run.log_l, atol=1e-4)
+    monkeypatch.chdir(files[0].parent)
+    for source in (folder, f"{folder}/", f"{run.info.format}:{root}", files[0].name, *files):
+        np.testing.assert_array_equal(ct.read(source).log_l, run.log_l, err_msg=str(source))
+    for path in files:
+        Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes(), 1))
+        path.unlink()
+    for source in (root, folder, f"{files[0]}.gz"):
+        np.testing.assert_array_equal(ct.read(source).samples, run.samples)
+
+
+def test_parameters_load_late_and_never_from_another_run(tmp_path):
+    root, first, *_ = writers.getdist(tmp_path)
+    grown, rewritten = ct.read(root), ct.read(root)
+    lines = first.read_text().splitlines(keepends=True)
+    first.write_text("".join(lines + lines[:5]))
+    assert len(grown["x"]) == len(grown)
+    first.write_text("".join(lines[::-1]))
+    with pytest.raises(ct.InputError, match="rewritten"):
+        rewritten["x"]
+
+
+def test_a_bare_nested_posterior_is_refused_until_its_format_is_stated(tmp_path):
+    root, _, stats, _ = writers.polychord_posterior(tmp_path, rows=3000)
+    stats.unlink()
+    with pytest.raises(ct.InputError, match=r"−2 log L.*polychord:"):
+        ct.read(root)
+    assert_right(ct.read(f"polychord:{root}"))
+    as_getdist = ct.read(root, format="getdist", burn_in=0.5)
+    assert len(as_getdist) == len(ct.read(f"multinest:{root}"))
+    assert within(as_getdist.stats().d, 4 * 2)
+
+
+def test_live_points_on_a_plateau_are_not_taken_for_dead_ones(tmp_path):
+    x = np.linspace(0, 1, 30)
+    table(tmp_path / "run_dead-birth.txt", [x[:10]], [0 * x, 0 * x - 1e30])
+    table(tmp_path / "run_phys_live-birth.txt", [x[5:]], [0 * x, 0 * x - 1e30])
+    assert sorted(ct.read(tmp_path)["p0"]) == pytest.approx(x)
+
+
+def test_polychord_logs(tmp_path):
+    root, *_, stats, _ = writers.polychord(tmp_path)
+    text(f"{root}.prior_info", "nprior = 50\nndiscarded = 50\nnprior = 50\nndiscarded = 200\n")
+    assert ct.read(root).info.allowed_fraction.value == 0.25
+    stats.write_text("log(Z) = ******** +/- 0.2\nlog(Z_1) = 1 +/- 2 (Still Active)\n")
+    info = ct.read(root).info
+    assert info.logged_log_z is None and "no readable evidence" in info.warnings[0]
+    assert "unfinished" in info.warnings[1]
+
+
+def test_unfinished_dead_points_without_their_live_ones_are_reported(tmp_path):
+    root, dead, live, stats, _ = writers.polychord(tmp_path, rows=3000)
+    dead.write_text("".join(dead.read_text().splitlines(keepends=True)[:1200]))
+    with pytest.raises(ct.InputError, match="stops before the live points"):
+        ct.read(root)
+    live.unlink(), stats.unlink()
+    assert "unfinished" in ct.read(root).info.warnings[0]
+
+
+def test_cosmosis_keeps_the_last_dump_and_needs_no_first_hash(tmp_path):
+    path, file = writers.cosmosis_polychord(tmp_path)
+    clean = ct.read(path).samples
+    lines = file.read_text().splitlines(keepends=True)
+    start = next(i for i, line in enumerate(lines) if line[0] != "#")
+    file.write_text("".join(lines[: start + 200] + lines[start:])[1:])
+    again = ct.read(path)
+    assert isinstance(again, ct.NestedRun)
+    np.testing.assert_array_equal(again.samples, clean)
+    assert again.info.prior.distributions == {"x": ct.Uniform(-9, 9), "y": ct.TruncatedNormal(0, 50, -8, 8)}
+
+
+def test_cosmosis_keeps_its_own_weights_where_the_live_count_does_not_give_them(tmp_path):
+    path, file = writers.cosmosis_polychord(tmp_path, rows=3000)
+    file.write_text(file.read_text().replace("live_points=250", "live_points=200"))
+    assert isinstance(ct.read(path), ct.WeightedRun)
+    assert_right(ct.read(path))
+
+
+def test_cosmosis_boosted_file_has_minus_twice_log_l(tmp_path):
+    run = Nested(3000)
+    for like in (-2 * run.log_l, run.log_l):
+        outputs = {"prior": -6, "like": like, "post": like - 6, "weight": run.weights}
+        note, trailer = "## NOTE: Boosted posterior file\n", cosmosis_trailer(run) + "#nsample=100\n"
+        assert_right(ct.read(cosmosis_file(tmp_path / "b.txt", "polychord", run, outputs, 0, note, trailer)))
+
+
+def test_cosmosis_failed_points_have_no_weight(tmp_path):
+    run = Nested(3000)
+    failed = np.where(np.arange(len(run.x)) < 5, -np.inf, 0)
+    outputs = {"log_weight": np.log(run.weights) + failed, "prior": failed, "post": run.log_l + failed}
+    assert_right(
+        ct.read(cosmosis_file(tmp_path / "n.txt", "nautilus", run, outputs, 0, "", cosmosis_trailer(run)))
+    )
+
+
+def test_cosmosis_importance_sampling_uses_the_new_posterior(tmp_path):
+    run = Markov(6000)
+    old, new = run.log_l - PEAK, PEAK + 2 * (run.log_l - PEAK)  # the new likelihood is the old squared
+    outputs = {"prior": -6, "like": old, "old_post": old - 6, "log_weight": new - old, "post": new - 6}
+    read = ct.read(cosmosis_file(tmp_path / "i.txt", "importance", run, outputs))
+    assert_right(read)
+    assert read.parameters["x"].sd == pytest.approx(0.5**0.5, rel=0.05)
+
+
+def test_cosmosis_walkers_are_chains_with_a_burn_in(tmp_path):
+    run, steps = Markov(16 * 600), np.arange(600)[:, None]
+    walkers = writers.autoregressive((2, 16, 600), 0.8, np.random.default_rng(0)).transpose(0, 2, 1)
+    run.x, run.y = (walkers + 30 * np.exp(-steps / 15)).reshape(2, -1)
+    outputs = {"prior": -6, "post": PEAK - 6 - (run.x**2 + run.y**2) / 2}
+    read = ct.read(cosmosis_file(tmp_path / "e.txt", "emcee", run, outputs, settings="#walkers=16\n"))
+    assert len(read.chains) == 16 and 0.05 < read.info.settings["burn_in"] < 0.3
+    assert_right(read)
+
+
+@pytest.mark.parametrize(
+    ("sampler", "columns", "message"),
+    [
+        ("grid", ["prior", "post"], "no posterior samples"),
+        ("emcee", ["post"], "cannot be told from the prior"),
+        ("emcee", ["like"], "cannot be told from the prior"),
+        ("multinest", ["like", "post", "weight"], "unfinished"),
+    ],
+)
+def test_cosmosis_files_that_cannot_give_the_statistics(tmp_path, sampler, columns, message):
+    with pytest.raises(ct.InputError, match=message):
+        ct.read(cosmosis_file(tmp_path / "run.txt", sampler, Markov(), dict.fromkeys(columns, 1.0)))
+
+
+def test_cobaya_priors_and_temperature(tmp_path):
+    root, *_ = writers.cobaya(tmp_path, rows=10_000, temperature=2)
+    run = ct.read(root)
+    assert_right(run)
+    assert run.info.prior.distributions == {"x": ct.Uniform(-9, 9), "y": ct.Normal(0, 50)}
+
+
+@pytest.mark.parametrize("flat", [True, False])
+def test_cobaya_polychord_keeps_the_prior_out_of_log_l(tmp_path, flat):
+    run, raw = Nested(3000), tmp_path / "run_polychord_raw" / "run"
+    log_prior = 0 * run.x if flat else -(run.y**2) / 2  # then x alone is constrained by data
+    text(f"{raw}.paramnames", "\ufeffx\ny\nlogprior__0*\nloglike__gauss*\n")
+    table(f"{raw}_dead-birth.txt", [run.x, run.y, log_prior, run.log_l - log_prior, run.log_l, run.birth])
+    read = ct.read(tmp_path)
+    assert isinstance(read, ct.NestedRun) == flat
+    assert within(read.stats().d, 2 if flat else 1) and within(read.stats().log_z, LOG_Z)
+
+
+def test_getdist_says_when_priors_cannot_be_taken_out_and_refuses_hot_chains(tmp_path):
+    root, *_, named, _ = writers.getdist(tmp_path)
+    named.write_text(named.read_text().replace("chi2_prior", "other"))
+    assert "chi2_prior" in ct.read(root).info.warnings[0]
+    text(f"{root}.inputparams", "temperature = 2\n")
+    with pytest.raises(ct.InputError, match="temperature 2"):
+        ct.read(root)
+
+
+def test_montepython_joins_its_jobs_but_not_a_restart_with_its_parent(tmp_path):
+    _, first, *_ = writers.montepython(tmp_path)
+    lines = first.read_text().splitlines(keepends=True)
+    text(
+        tmp_path / "2024-04-30_500__1.txt",
+        "".join([*lines[:50], "# After 50 accepted steps\n", *lines[50:99]]),
+    )
+    run = ct.read(tmp_path, burn_in=0)
+    assert len(run) == 600 and "repeat" in run.info.warnings[0]
+    assert run.info.prior.distributions["x"] == ct.Uniform(-9, 9)
+
+
+def test_montepython_nested_output_is_never_cut(tmp_path):
+    run = Nested(3000)
+    table(tmp_path / "chain_NS__accepted.txt", [run.weights, -run.log_l, run.x, run.y])
+    writers.paramnames(tmp_path / "2024-05-01_1000_", 0)
+    read = ct.read(tmp_path, burn_in=0.5)
+    assert len(read) == len(run.x) and read.names == ("x", "y")
+    assert_right(read)
+
+
+def test_refusals_name_the_fix(tmp_path):
+    root, *_ = writers.polychord(tmp_path)
+    writers.cosmosis_file(tmp_path / "other.txt", "emcee", Markov(), {"prior": 0, "post": 1})
+    with pytest.raises(ct.InputError, match="several runs"):
+        ct.read(tmp_path)
+    cases = [
+        (f"{root}n", {}, "no such file"),
+        (f"polycord:{root}", {}, "Did you mean 'polychord'"),
+        (f"bilby:{root}", {}, "no bilby run"),
+        (root, {"burn_in": 1}, "fraction"),
+        (text(tmp_path / "run.pkl", "x"), {}, "pickle"),
+        (text(tmp_path / "empty.txt", ""), {}, "empty"),
+        (text(tmp_path / "broken.h5", "x"), {}, "HDF5"),
+        (text(tmp_path / "bare.txt", "1 2 3\n1 2 3\n"), {}, "State the format"),
+        ([1, 2], {}, "NestedRun"),
+    ]
+    for source, options, message in cases:
+        with pytest.raises(ct.InputError, match=re.escape(message)):
+            ct.read(source, **options)
+
+
+def test_reading_imports_no_heavy_library(tmp_path):
+    root, *_ = writers.polychord(tmp_path)
+    code = "import sys, cosmotension as ct; ct.read(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code, root], capture_output=True, text=True, check=True)
+    assert not {"numba", "pandas", "scipy", "h5py", "yaml", "getdist"} & set(loaded.stdout.split())
