@@ -11,6 +11,8 @@ def datasets(json: Json = False) -> None:
     """List the built-in datasets, with their parameters, citations and whether their files are cached.
 
     Nothing is downloaded. With --json, each file's address and checksum are listed too.
+
+    Example: cosmotension datasets
     """
     from cosmotension.cosmology.downloads import cache_folder
     from cosmotension.cosmology.registry import catalogue
