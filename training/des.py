@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.background import omega_matter
+from cosmotension.cosmology.background import omega_matter, sound_horizon
 from cosmotension.cosmology.des import emulator
-from cosmotension.cosmology.des.dataset import NUISANCE, Likelihood
+from cosmotension.cosmology.des.dataset import NUISANCE, ThreeByTwo
 from cosmotension.cosmology.des.limber import K_MAX, ExactTheory, Tables
 from cosmotension.cosmology.des.survey import PROBES, Z, read_survey
 from cosmotension.cosmology.des.windows import BIASES, Windows
@@ -40,7 +40,8 @@ def design():
     """The whole domain, then the part that DES favours. The last column seeds the primordial spectra."""
     rows = np.vstack(
         [
-            backgrounds(400, (0.14, 0.52), (35, 102), (0, 0.55), seed=1),
+            backgrounds(320, (0.14, 0.52), (35, 102), (0, 0.55), seed=1),
+            backgrounds(160, (0.17, 0.38), (58, 102), (0.07, 0.37), seed=3),
         ]
     )
     return np.column_stack([rows, np.arange(len(rows))])
@@ -78,25 +79,27 @@ def leading_axes(rows, count):
     return np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count].T
 
 
-def regression(inside, weight):
+def regression(place, weight):
     """The terms' powers, and the matrix that takes training values to their coefficients."""
     smooth, slow = powers_up_to(DEGREE, 5), powers_up_to(1, 5)
     bumps = np.eye(len(emulator.PEAKS), dtype=int)
     powers = np.array([[*a, *0 * bumps[0]] for a in smooth] + [[*a, *b] for b in bumps for a in slow])
     ridge = np.where(powers[:, 5:].any(axis=1), PEAK_RIDGE * 4.0 ** powers[:, :5].sum(axis=1), RIDGE)
-    terms = emulator.terms(inside, powers) * weight[:, None]
+    terms = emulator.terms(place, powers) * weight[:, None]
     return powers, np.linalg.solve(terms.T @ terms + np.diag(ridge), terms.T * weight)
 
 
 def fit(survey, p, sigma8, tables, weight):
     """The emulator's weights. Each compression keeps what moves the data most, in units of their errors."""
-    weights = {"nodes": NODES, "S8_powers": powers_up_to(3, 4)}
-    amplitude = emulator.amplitude_terms(emulator.shape(p)[1], weights["S8_powers"])
-    log_S8 = np.log(sigma8 * np.sqrt(omega_matter(p) / 0.3))
-    weights["S8"] = np.linalg.lstsq(amplitude, log_S8 - p["logA"] / 2)[0]
-    inside, excess = emulator.locate(p, weights)
-    weight = weight * (excess == 0)
-    weights["powers"], solve = regression(inside, weight)
+    weights = {"nodes": NODES, "guide_powers": powers_up_to(3, 4)}
+    omegam = omega_matter(p)
+    amplitude = np.log(sigma8 * np.sqrt(omegam / 0.3)) - p["logA"] / 2
+    peak = np.log(sound_horizon(p) * p["H0"] / 100 * omegam**0.13)
+    guide_terms = emulator.guide_terms(emulator.shape(p)[1], weights["guide_powers"])
+    weights["guides"] = np.linalg.lstsq(guide_terms, np.column_stack([amplitude, peak]))[0]
+    place = emulator.locate(p, weights)
+    weight = weight * (place.excess == 0)
+    weights["powers"], solve = regression(place, weight)
 
     # With unit kernels, the correlations are the products of the windows themselves.
     windows, some = Windows(survey, on_nodes(survey)), slice(None, None, 16)
@@ -112,7 +115,7 @@ def fit(survey, p, sigma8, tables, weight):
         pairs, scales = len(probe.pairs), kernel.shape[2]
         own, products = products[:, :pairs], products[:, pairs:]
         errors, precision = precision[: pairs * scales].reshape(pairs, scales), precision[pairs * scales :]
-        kernel = kernel / emulator.kernel_scale(inside)[:, None, None]
+        kernel = kernel / place.variance[:, None, None]
         matters = np.mean(own**2, axis=0).T @ errors
         in_z, in_scale = np.sqrt(matters.sum(axis=1)), np.sqrt(matters.sum(axis=0))
         in_z += 1e-3 * in_z.max()
@@ -171,7 +174,7 @@ def main():
     weights = fit(survey, p, sigma8, tables, weight)
     weights["span"] = prediction_span(survey, windows, p, tables, weight, rng)
     theory = emulator.EmulatedTheory(weights)
-    errors = -2 * Likelihood(survey, theory)(p) - chi_squared
+    errors = -2 * ThreeByTwo(survey, theory)(p) - chi_squared
     tested = held_out & (theory.excess(p) == 0)
     near = tested & (chi_squared < chi_squared.min() + 100)
     error = np.sqrt(np.mean(errors[near] ** 2))

@@ -1,12 +1,15 @@
 """The matter power spectrum from CAMB itself."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from cosmotension.cosmology.camb_settings import camb_params
+from cosmotension.cosmology.background import hubble_constant
+from cosmotension.cosmology.camb_settings import camb_params, each_point
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import require
+from cosmotension.model.parameters import Columns
 
 BOSS_REDSHIFTS = (0.38, 0.51, 0.61)
 # HMcode's cost is per redshift, and ln P is smooth: these few span DES's sources.
@@ -42,3 +45,14 @@ class Transfer:
             hubble_units=False, k_hunit=False, nonlinear=True
         )
         return k, power
+
+
+def each_cosmology(theory: Callable[[dict[str, float]], Floats], p: Columns, size: int) -> Floats:
+    """`theory` for a batch, (n, size), run once for each distinct cosmology. NaN where there is none."""
+    names = ("ombh2", "omch2", "logA", "ns")
+    points = np.column_stack([*(p[name] for name in names), hubble_constant(p)])
+    known = np.isfinite(points).all(axis=1)
+    distinct, index = np.unique(points[known], axis=0, return_inverse=True)
+    results = np.full((len(points), size), np.nan)
+    results[known] = each_point(theory, dict(zip((*names, "H0"), distinct.T, strict=True)), size)[index]
+    return results

@@ -8,6 +8,8 @@ from cosmotension.cosmology.des.limber import ExactTheory, Theory
 from cosmotension.cosmology.des.survey import Survey, read_survey
 from cosmotension.cosmology.des.windows import BIASES, CALIBRATIONS, Windows
 from cosmotension.cosmology.emulator import DomainCheck, load_weights
+from cosmotension.cosmology.lcdm import MATTER
+from cosmotension.cosmology.likelihood import Likelihood
 from cosmotension.model.arrays import Floats
 from cosmotension.model.dataset import Dataset
 from cosmotension.model.distributions import TruncatedNormal, Uniform
@@ -36,8 +38,8 @@ NUISANCE = Prior(
 )
 
 
-class Likelihood:
-    """−χ²/2 of the 457 points. It is −∞ where the parameters describe no universe."""
+class ThreeByTwo:
+    """−χ²/2 of the 457 points."""
 
     def __init__(self, survey: Survey, theory: Theory) -> None:
         self.theory, self.windows = theory, Windows(survey, theory)
@@ -52,11 +54,10 @@ class Likelihood:
         columns = {name: p[name] for name in ("ombh2", "omch2", "logA", "ns", *NUISANCE.names)}
         columns["H0"] = hubble_constant(p)
         chi_squared = np.empty(len(columns["H0"]))
-        with np.errstate(all="ignore"):
-            for start in range(0, len(chi_squared), CHUNK):
-                chunk = {name: column[start : start + CHUNK] for name, column in columns.items()}
-                chi_squared[start : start + CHUNK] = self._chi_squared(chunk)
-        return np.where(np.isnan(chi_squared), -np.inf, -chi_squared / 2)
+        for start in range(0, len(chi_squared), CHUNK):
+            chunk = {name: column[start : start + CHUNK] for name, column in columns.items()}
+            chi_squared[start : start + CHUNK] = self._chi_squared(chunk)
+        return -chi_squared / 2
 
     def _chi_squared(self, p: Columns) -> Floats:
         tables = self.theory(p)
@@ -67,10 +68,11 @@ class Likelihood:
 def des_y1(*, exact: bool = False) -> Dataset:
     """DES Y1's 3x2pt likelihood, with the priors of its nuisance parameters."""
     survey = read_survey()
+    theory: Theory
     if exact:
-        likelihood, check = Likelihood(survey, ExactTheory(survey)), None
+        theory, check = ExactTheory(survey), None
     else:
-        theory = emulator.EmulatedTheory(load_weights("des_y1"))
-        likelihood = Likelihood(survey, theory)
-        check = DomainCheck("des_y1", theory.excess, str(emulator.DOMAIN))
+        theory = emulated = emulator.EmulatedTheory(load_weights("des_y1"))
+        check = DomainCheck("des_y1", emulated.excess, str(emulator.DOMAIN))
+    likelihood = Likelihood("des_y1", MATTER, [ThreeByTwo(survey, theory)])
     return Dataset(likelihood, prior=NUISANCE, name="des_y1", check=check, citation=CITATION)

@@ -5,11 +5,11 @@ the angular bins, gets functions of its own: a row of bumps in its angle.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cosmotension.cosmology.background import OMNUH2, hubble_constant, sound_horizon
+from cosmotension.cosmology.background import OMNUH2, hubble_constant
 from cosmotension.cosmology.des.limber import Reals, Tables
 from cosmotension.cosmology.des.survey import PROBES
 from cosmotension.cosmology.des.windows import SHIFTS
@@ -26,6 +26,19 @@ DOMAIN = Box(
 SOFTNESS = 0.1
 PEAK_STEP = 0.05
 PEAKS = np.arange(3.95, 4.85, PEAK_STEP)  # in ln(r_d h Ω_m^0.13), which sets the peak's angle at z ≈ 0.5
+
+
+class Place(NamedTuple):
+    """The nearest points of the domain, as rows of its first five coordinates; their peaks; the distances."""
+
+    inside: Floats
+    peak: Floats
+    excess: Floats
+
+    @property
+    def variance(self) -> Floats:
+        """σ8², the trend that is taken out of the kernels."""
+        return np.asarray(self.inside[4] ** 2 * 0.3 / self.inside[0])
 
 
 def _warp(x: Floats) -> Floats:
@@ -56,32 +69,25 @@ def shape(p: Columns) -> tuple[Floats, Floats]:
     return x, inside
 
 
-def amplitude_terms(inside: Floats, powers: Ints) -> Floats:
-    """Terms of a cubic for ln S8 − logA / 2. It need only be smooth, since the tables are fitted to it."""
+def guide_terms(inside: Floats, powers: Ints) -> Floats:
+    """Terms of the cubics for ln S8 − logA / 2 and the peak. They need only be smooth, not accurate."""
     return monomials(_unit(inside[:4]).T, powers)
 
 
-def locate(p: Columns, weights: Mapping[str, Any]) -> tuple[Floats, Floats]:
-    """The nearest points of the domain, as rows of its coordinates, and the distances to them."""
+def locate(p: Columns, weights: Mapping[str, Any]) -> Place:
     x, inside = shape(p)
-    x[4] = np.exp(amplitude_terms(inside, weights["S8_powers"]) @ weights["S8"] + p["logA"] / 2)
+    amplitude, peak = (guide_terms(inside, weights["guide_powers"]) @ weights["guides"]).T
+    x[4] = np.exp(amplitude + p["logA"] / 2)
     x[6] = np.abs([p[name] for name in SHIFTS]).max(axis=0)
     inside[4] = np.minimum(np.maximum(x[4], DOMAIN.low[4]), DOMAIN.high[4])
-    return inside, DOMAIN.excess(x.T)
+    return Place(inside[:5], peak, DOMAIN.excess(x.T))
 
 
-def terms(inside: Floats, powers: Ints) -> Floats:
+def terms(place: Place, powers: Ints) -> Floats:
     """The functions that the principal components are sums of, (n, term)."""
-    omegam, H0, baryons, _, _, ombh2, _ = inside
-    horizon = sound_horizon({"ombh2": ombh2, "omch2": ombh2 / baryons - ombh2})
-    peak = np.log(horizon * H0 / 100 * omegam**0.13)
-    bumps = baryons * np.exp(-0.5 * np.minimum(((peak - PEAKS[:, None]) / PEAK_STEP) ** 2, 60))
-    return monomials(np.concatenate([_unit(inside[:5]), bumps]).T, powers)
-
-
-def kernel_scale(inside: Floats) -> Floats:
-    """σ8², the trend that is taken out of the kernels."""
-    return np.asarray(inside[4] ** 2 * 0.3 / inside[0])
+    squares = np.minimum(((place.peak - PEAKS[:, None]) / PEAK_STEP) ** 2, 60)  # no subnormal numbers
+    bumps = place.inside[2] * np.exp(-squares / 2)
+    return monomials(np.concatenate([_unit(place.inside), bumps]).T, powers)
 
 
 class EmulatedTheory:
@@ -95,15 +101,15 @@ class EmulatedTheory:
         self.components = [weights[f"{table}_components"] for table in ("geometry", *PROBES)]
 
     def excess(self, p: Columns) -> Floats:
-        return locate(p, self.weights)[1]
+        return locate(p, self.weights).excess
 
     def __call__(self, p: Columns) -> Tables:
-        inside, excess = locate(p, self.weights)
-        amounts = terms(inside, self.weights["powers"]).astype(np.float32) @ self.weights["coefficients"]
+        place = locate(p, self.weights)
+        amounts = terms(place, self.weights["powers"]).astype(np.float32) @ self.weights["coefficients"]
+        amounts[:, len(self.components[0]) :] *= place.variance.astype(np.float32)[:, None]
         tables, start = [], 0
-        amounts[:, len(self.components[0]) :] *= kernel_scale(inside).astype(np.float32)[:, None]
         for components in self.components:
             flat = amounts[:, start : start + len(components)] @ components.reshape(len(components), -1)
             tables.append(flat.reshape(-1, *components.shape[1:]))
             start += len(components)
-        return Tables(tables[0], tuple(tables[1:]), (excess / SOFTNESS) ** 2)
+        return Tables(tables[0], tuple(tables[1:]), (place.excess / SOFTNESS) ** 2)

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosmotension.cosmology import background
-from cosmotension.cosmology.camb_settings import each_point
 from cosmotension.cosmology.des.survey import Z_STEP, Survey, Z
-from cosmotension.cosmology.matter_power import REDSHIFTS, Transfer
+from cosmotension.cosmology.matter_power import REDSHIFTS, Transfer, each_cosmology
 from cosmotension.model.arrays import Floats, Ints
 from cosmotension.model.parameters import Columns
 
@@ -107,4 +106,4 @@ class ExactTheory:
 
     def __call__(self, p: Columns) -> Tables:
         width = 3 + sum(h.shape[1] for h in self.hankel)
-        return self.tables(each_point(self._one, p, len(Z) * width).reshape(-1, len(Z), width))
+        return self.tables(each_cosmology(self._one, p, len(Z) * width).reshape(-1, len(Z), width))
