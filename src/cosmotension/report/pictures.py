@@ -33,7 +33,7 @@ def location_pictures(comparison: Comparison) -> list[Picture]:
     pictures.append(picture(caption, lambda figure: plot_contours(comparison, largest, ax=figure.subplots())))
     if list(location.direction.coefficients) != [largest]:
         caption = (
-            "The combination that differs most. It was chosen for that, so the gap overstates the tension."
+            "The combination that differs most. It was chosen for that, so the gap can overstate the tension."
         )
         pictures.append(picture(caption, lambda figure: plot_direction(comparison, ax=figure.subplots())))
     return pictures

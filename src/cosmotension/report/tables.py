@@ -81,15 +81,17 @@ def sensitivity_table(sensitivity: Sensitivity) -> Table:
 
 
 def shifts_table(location: Location) -> Table:
-    rows = [[each.name, each.first, each.second, f"{each.sigma.value:.1f}"] for each in location.shifts]
+    rows = [[each.name, f"{each.sigma.value:.1f}", each.first, each.second] for each in location.shifts]
     some = f" (the largest {MAX_SHIFTS} of {len(rows)})" if len(rows) > MAX_SHIFTS else ""
     return Table(
-        f"Each parameter's own shift{some}", ["Parameter", *location.between, "σ"], rows[:MAX_SHIFTS]
+        f"Each parameter's own shift{some}", ["Parameter", "σ", *location.between], rows[:MAX_SHIFTS]
     )
 
 
 def checks_table(location: Location) -> Table:
     rows = [[check.name, check.sigma, check.note] for check in location.checks]
+    if location.log_r:
+        rows.append(["the pair's log R by Eq. 7", None, f"log R = {location.log_r}"])
     return Table("Other estimators, as cross-checks", ["Estimator", "σ", "Note"], rows)
 
 

@@ -2,7 +2,7 @@
 
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
@@ -11,14 +11,17 @@ import numpy as np
 
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
-from cosmotension.runs.run import kish
+from cosmotension.runs.prior_change import support
+from cosmotension.runs.run import Run, kish
 
 MASSES = (0.68, 0.95)
 MIN_SAMPLES = 10
 """Effective samples, below which a density would be an invention."""
 _MOST_POINTS = 40_000
 
-Limits = tuple[float | None, float | None]
+Limits = tuple[float, float]
+Edges = tuple[float | None, float | None]
+_UNLIMITED = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)
@@ -49,36 +52,91 @@ class Surface:
         return np.array([self.x[within], self.y[within]])
 
 
-def curve(name: str, values: Floats, weights: Floats, *, chain: bool = False) -> Curve:
+def posterior_curve(run: Run, name: str, values: Callable[[Run], Floats] | None = None) -> Curve:
+    """The posterior of a parameter, or of some `values` that go by this name."""
+    best = run.posterior
+    column = values(best) if values else best[name]
+    return curve(name, column, best.weights, chain=best.chain is not None, limits=stated_limits(run, name))
+
+
+def posterior_surface(run: Run, names: list[str]) -> Surface:
+    best, limits = run.posterior, [stated_limits(run, name) for name in names]
+    columns = [best[name] for name in names]
+    return surface(names, columns, best.weights, chain=best.chain is not None, limits=limits)
+
+
+def curve(
+    name: str, values: Floats, weights: Floats, *, chain: bool = False, limits: Limits = _UNLIMITED
+) -> Curve:
     """`chain` says that neighbouring samples are correlated, which calls for more smoothing."""
     (x,), weights = _usable([name], [values], weights)
-    centre, scale = _centre_and_scale(x, weights)
-    with _getdist([(x - centre) / scale], weights, chain) as samples:
-        density = samples.get1DDensity("0", fine_bins=512)
-    return Curve(centre + scale * density.x, density.P / density.P.max())
+    unit = _Unit.of(x, weights, limits)
+    with _getdist([unit.values], [unit.edges], weights, chain) as samples:
+        # GetDist's own bandwidth leaves bumps of noise, but a wider one would distort a hard edge.
+        widening = 1.5 if unit.edges == (None, None) else 1
+        density = samples.get1DDensity("0", fine_bins=512, smooth_scale_1D=-widening)
+    return Curve(unit.centre + unit.scale * density.x, density.P / density.P.max())
 
 
-def surface(names: list[str], values: list[Floats], weights: Floats, *, chain: bool = False) -> Surface:
+def surface(
+    names: list[str],
+    values: list[Floats],
+    weights: Floats,
+    *,
+    chain: bool = False,
+    limits: Sequence[Limits] = (_UNLIMITED, _UNLIMITED),
+) -> Surface:
     columns, weights = _usable(names, values, weights)
-    centre, scale = np.transpose([_centre_and_scale(each, weights) for each in columns])
-    unit = (columns - centre[:, None]) / scale[:, None]
-
-    # A tight degeneracy is sheared away, so that a small grid resolves it; a hard edge must stay straight.
-    shear = np.eye(2)
-    covariance = np.cov(unit, aweights=weights)
-    if free := [i for i in (1, 0) if _hard_edges(unit[i], weights) == (None, None)]:
-        i, j = free[0], 1 - free[0]
-        slope = covariance[i, j] / covariance[j, j]
-        shear[i, j], shear[i, i] = slope, np.sqrt(max(covariance[i, i] - slope * covariance[i, j], 0))
+    units = [_Unit.of(column, weights, each) for column, each in zip(columns, limits, strict=True)]
+    points, edges = np.array([unit.values for unit in units]), [unit.edges for unit in units]
+    covariance = np.cov(points, aweights=weights)
     if 1 - covariance[0, 1] ** 2 / covariance[0, 0] / covariance[1, 1] < 1e-10:
         raise InputError(f"{names[0]} and {names[1]} fix each other, so they have no contours: plot one.")
 
-    with _getdist(list(np.linalg.solve(shear, unit)), weights, chain) as samples:
+    # A tight degeneracy is sheared away, so that a small grid resolves it; a hard edge must stay straight.
+    shear = np.eye(2)
+    if free := [i for i in (1, 0) if edges[i] == (None, None)]:
+        i, j = free[0], 1 - free[0]
+        slope = covariance[i, j] / covariance[j, j]
+        shear[i, j], shear[i, i] = slope, np.sqrt(covariance[i, i] - slope * covariance[i, j])
+
+    with _getdist(list(np.linalg.solve(shear, points)), edges, weights, chain) as samples:
         density = samples.get2DDensity("0", "1", fine_bins_2D=128)
     grid = np.tensordot(shear, np.array(np.meshgrid(density.x, density.y)), 1)
-    x, y = centre[:, None, None] + scale[:, None, None] * grid
+    x, y = (unit.centre + unit.scale * each for unit, each in zip(units, grid, strict=True))
     inner, outer = density.getContourLevels(MASSES)
     return Surface(x, y, density.P, (float(inner), float(outer)))
+
+
+@dataclass(frozen=True)
+class _Unit:
+    """A parameter in units of its own width, with the hard edges that its density reaches."""
+
+    values: Floats
+    centre: float
+    scale: float
+    edges: Edges
+
+    @classmethod
+    def of(cls, x: Floats, weights: Floats, limits: Limits) -> "_Unit":
+        shares = [0.01, 0.16, 0.5, 0.84, 0.99]
+        start, low, centre, high, end = np.quantile(x, shares, weights=weights, method="inverted_cdf")
+        scale = (high - low) / 2 or np.ptp(x)
+
+        def edge(stated: float, last: float, tail: float) -> float | None:
+            # No file states the edge that a cut makes, but there the samples stop abruptly.
+            if abs(last - tail) < 0.15 * scale:
+                return float((last - centre) / scale)
+            reached = 0 <= (stated - last) * np.sign(last - centre) < scale / 2 and abs(stated - tail) < scale
+            return float((stated - centre) / scale) if reached else None
+
+        edges = edge(limits[0], x.min(), start), edge(limits[1], x.max(), end)
+        return cls((x - centre) / scale, centre, scale, edges)
+
+
+def stated_limits(run: Run, name: str) -> Limits:
+    stated = run.info.prior.distributions.get(name) if run.info.prior else None
+    return support(stated) if stated else _UNLIMITED
 
 
 def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Floats, Floats]:
@@ -99,23 +157,12 @@ def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Fl
     return columns, weights
 
 
-def _centre_and_scale(x: Floats, weights: Floats) -> tuple[float, float]:
-    low, centre, high = np.quantile(x, [0.16, 0.5, 0.84], weights=weights, method="inverted_cdf")
-    return centre, (high - low) / 2 or np.ptp(x)
-
-
-def _hard_edges(unit: Floats, weights: Floats) -> Limits:
-    """Where the samples stop abruptly. Files state such limits for few parameters, and never for a cut."""
-    low, high = np.quantile(unit, [0.01, 0.99], weights=weights, method="inverted_cdf")
-    return unit.min() if low - unit.min() < 0.15 else None, unit.max() if unit.max() - high < 0.15 else None
-
-
 @contextmanager
-def _getdist(columns: list[Floats], weights: Floats, chain: bool) -> Iterator[Any]:
+def _getdist(columns: list[Floats], edges: list[Edges], weights: Floats, chain: bool) -> Iterator[Any]:
     """GetDist's samples, named "0" and "1", without its chatter on standard output and in the root log."""
     from getdist import MCSamples
 
-    ranges = {str(i): _hard_edges(column, weights) for i, column in enumerate(columns)}
+    ranges = {str(i): each for i, each in enumerate(edges)}
     level = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:

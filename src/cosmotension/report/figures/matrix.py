@@ -8,7 +8,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from cosmotension.model.errors import InputError
 from cosmotension.report.figures.labels import plain_text
-from cosmotension.report.figures.style import COLOURS, INK, legend_above, new_figure, styled, tint
+from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, legend_above, styled, tint
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def plot_sigmas(comparisons: "StudyResult | Sequence[Comparison]", *, ax: Axes |
     listed = comparisons if isinstance(comparisons, Sequence) else comparisons.comparisons
     cells = _cells(listed)
     rows, columns = _headings(cells)
-    ax = new_figure(matrix_size(listed)).subplots() if ax is None else ax
+    ax = axes_or_new(ax, matrix_size(listed))
     for (row, column), each in cells.items():
         x, y = columns.index(column), rows.index(row)
         ax.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=_FILLS[each.verdict], edgecolor="w", lw=2))
@@ -44,8 +44,9 @@ def plot_sigmas(comparisons: "StudyResult | Sequence[Comparison]", *, ax: Axes |
         rotation=35 if slanted else 0,
         ha="right" if slanted else "center",
         rotation_mode="anchor",
+        usetex=False,
     )
-    ax.set_yticks(range(len(rows)), [plain_text(name, 26) for name in rows])
+    ax.set_yticks(range(len(rows)), [plain_text(name, 26) for name in rows], usetex=False)
     ax.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), frame_on=False)
     ax.tick_params(length=0)
     verdicts = [verdict for verdict in _FILLS if any(each.verdict == verdict for each in listed)]

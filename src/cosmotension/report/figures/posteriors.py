@@ -12,16 +12,16 @@ from matplotlib.patches import Patch
 
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
-from cosmotension.report.figures.density import Curve, curve, surface
+from cosmotension.report.figures.density import Curve, posterior_curve, posterior_surface
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.style import INK, axes_or_new, colour, few_ticks, legend_above, styled, tint
-from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
+from cosmotension.tension.results import Direction
 
 _FAR_WIDER, _REACH = 10, 2.5
 """In widths of the tightest posterior, which would otherwise shrink to a dot beside an unconstrained one."""
-_CANDIDATES = 12
+_CANDIDATES, _MOST_TERMS = 20, 9
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,6 @@ class _Layer:
     label: str
     colour: str
     is_joint: bool = False
-
-    @property
-    def is_chain(self) -> bool:
-        return not isinstance(self.run, NestedRun)
 
     @property
     def handle(self) -> Artist:
@@ -66,7 +62,7 @@ def plot_contours(
     layers = [layer for layer in layers if set(names) <= set(layer.run.names)] or layers
     labels = [parameter_label(name, (layer.run for layer in layers)) for name in names]
     if len(names) == 1:
-        return _densities(layers, names[0], lambda run: run[names[0]], labels[0], ax)
+        return _densities(layers, names[0], None, labels[0], ax)
     return _contours(layers, names, labels, ax)
 
 
@@ -75,16 +71,28 @@ def plot_direction(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
     """The posteriors along the combination of parameters in which they differ most (Fig. 7)."""
     direction = comparison.location.direction
     layers = [layer for layer in _layers(comparison) if set(direction.coefficients) <= set(layer.run.names)]
-    label = ""
-    for i, (name, weight) in enumerate(direction.coefficients.items()):
-        sign = ("−" if weight < 0 else "") if i == 0 else (" − " if weight < 0 else " + ")
-        size = "" if abs(weight) == 1 else f"{abs(weight):.3g} "
-        term = sign + size + parameter_label(name, (layer.run for layer in layers), 16)
-        label += f"\n{term.lstrip()}" if i and i % 3 == 0 else term
-        if i == 8 and len(direction.coefficients) > 9:
-            label += " + …"
-            break
+    label = _combination_label(direction, [layer.run for layer in layers])
     return _densities(layers, direction.name, direction.values, label, ax)
+
+
+def _combination_label(direction: Direction, runs: Sequence[Run]) -> str:
+    """Three terms a line, with enough digits that the sum as printed lands on the curves."""
+    weights, posterior = direction.coefficients, runs[0].posterior
+    kept = posterior.weights > 0
+    means = {name: posterior[name][kept] @ posterior.weights[kept] for name in weights}
+
+    def rounding(digits: int) -> float:
+        return abs(sum((float(f"{w:.{digits}g}") - w) * means[name] for name, w in weights.items()))
+
+    width = min(direction.first.sd, direction.second.sd)
+    digits = next((n for n in range(3, 9) if rounding(n) < 0.2 * width), 9)
+    terms = []
+    for name, weight in weights.items():
+        size = "" if abs(weight) == 1 else f"{abs(weight):.{digits}g} "
+        terms.append(f"{'−' if weight < 0 else '+'} {size}{parameter_label(name, runs, 16)}")
+    if len(terms) > _MOST_TERMS:
+        terms[_MOST_TERMS - 1 :] = ["+ …"]
+    return "\n".join(" ".join(terms[i : i + 3]) for i in range(0, len(terms), 3)).removeprefix("+ ")
 
 
 def most_telling_pair(comparison: Comparison) -> list[str]:
@@ -127,12 +135,9 @@ def _layers(source: Comparison | Run | Sequence[Run]) -> list[_Layer]:
 
 
 def _densities(
-    layers: list[_Layer], name: str, values: Callable[[Run], Floats], label: str, ax: Axes | None
+    layers: list[_Layer], name: str, values: Callable[[Run], Floats] | None, label: str, ax: Axes | None
 ) -> Axes:
-    curves = [
-        curve(name, values(layer.run.posterior), layer.run.posterior.weights, chain=layer.is_chain)
-        for layer in layers
-    ]
+    curves = [posterior_curve(layer.run, name, values) for layer in layers]
     ax = axes_or_new(ax)
     for layer, each in zip(layers, curves, strict=True):
         draw_curve(ax, each, layer.colour, filled=not layer.is_joint)
@@ -149,11 +154,7 @@ def draw_curve(ax: Axes, density: Curve, shade: str, *, filled: bool, width: flo
 
 
 def _contours(layers: list[_Layer], names: list[str], labels: list[str], ax: Axes | None) -> Axes:
-    surfaces = []
-    for layer in layers:
-        posterior = layer.run.posterior
-        columns = [posterior[name] for name in names]
-        surfaces.append(surface(names, columns, posterior.weights, chain=layer.is_chain))
+    surfaces = [posterior_surface(layer.run, names) for layer in layers]
     core, bulk = ([each.inside(level) for each in surfaces] for level in (0, 1))
 
     ax = axes_or_new(ax)

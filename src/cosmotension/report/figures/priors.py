@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,17 +11,25 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from cosmotension.model.arrays import Floats
+from cosmotension.model.distributions import Distribution
 from cosmotension.model.errors import InputError
-from cosmotension.report.figures.density import Curve, curve
+from cosmotension.report.figures.density import Curve, curve, posterior_curve, stated_limits
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.posteriors import draw_curve
-from cosmotension.report.figures.style import COLOURS, INK, new_figure, panels, styled, tint
+from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, new_figure, panels, styled, tint
 from cosmotension.runs.nested import NestedRun
-from cosmotension.runs.run import Run
+from cosmotension.runs.prior_change import cdf
+from cosmotension.runs.run import Run, kish
+from cosmotension.tension.shared import prior_cloud
 
 MAX_PANELS = 36
-_PRIOR_POINTS = 2**13
-_PRIOR_LINES = ((INK, "-"), (COLOURS[2], "--"), (COLOURS[0], ":"), (COLOURS[3], "-."))
+_PRIOR_LINES: tuple[tuple[str, Any], ...] = (
+    (INK, "-"),
+    (COLOURS[2], "--"),
+    (COLOURS[0], ":"),
+    (COLOURS[3], "-."),
+)
 _POSTERIOR = COLOURS[1]
 
 
@@ -43,24 +52,26 @@ def plot_prior_posterior(
     names = [parameters] if isinstance(parameters, str) else list(parameters)
     if not names or (axes is not None and np.size(np.array(axes)) < len(names)):
         raise InputError(f"this figure needs a parameter or more, and axes for each: it has {len(names)}.")
-    posterior, chain = first.posterior, not isinstance(first, NestedRun)
-    posteriors = [curve(name, posterior[name], posterior.weights, chain=chain) for name in names]
-    priors = {name: _prior_curves(run, names) for name, run in named.items()}
+    posteriors = [posterior_curve(first, name) for name in names]
+    priors = {
+        name: _prior_curves(run, [each for each in names if each in run.names]) for name, run in named.items()
+    }
 
     if axes is None:
         columns = min(len(names), 3 if len(names) <= 9 else 6)
         size = max(1.17 * columns, 3.5), 0.4 + -(-len(names) // columns)
         axes = panels(new_figure(size), len(names), columns)
-    used = list(np.ravel(np.array(axes))[: len(names)])
+    used = [axes_or_new(ax) for ax in np.ravel(np.array(axes))[: len(names)]]
     for ax, name, density in zip(used, names, posteriors, strict=True):
         for curves, (shade, dashes) in zip(priors.values(), cycle(_PRIOR_LINES)):
             if name in curves:
                 ax.plot(*curves[name].outline, color=shade, linestyle=dashes, linewidth=0.9)
         draw_curve(ax, density, _POSTERIOR, filled=True, width=0.9)
-        ax.set(ylim=(0, 1.12), yticks=[])
+        ax.set(ylim=(0, 1.06), yticks=[])
         ax.set_xlabel(parameter_label(name, [first], 18), fontsize=9, labelpad=1)
         ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 4, 5, 10], min_n_ticks=2))
-        ax.tick_params(labelsize=7.5, top=False, length=2.5)
+        ax.spines[["left", "top", "right"]].set_visible(False)
+        ax.tick_params(direction="out", labelsize=7.5, top=False, length=2.5)
 
     key: list[tuple[Patch | Line2D, str]] = [
         (Patch(facecolor=tint(_POSTERIOR, 0.25), edgecolor=_POSTERIOR), "posterior")
@@ -83,22 +94,19 @@ def varied_parameters(run: Run) -> list[str]:
 
 
 def _prior_curves(run: Run, names: Sequence[str]) -> dict[str, Curve]:
-    """From the stated prior if that is the whole truth; else from a nested run's own points, cuts and all."""
-    prior, allowed = run.info.prior, run.info.allowed_fraction
-    columns, weights = {}, np.ones(0)
-    is_whole = prior and not run.info.prior_is_ranges and (prior.where or (allowed and allowed.value == 1))
-    if isinstance(run, NestedRun) and not (
-        is_whole and prior and set(names) <= {*prior.names, *prior.derived}
-    ):
-        columns, weights = {name: run[name] for name in names if name in run.names}, np.exp(run.log_widths)
-    elif prior and prior.names:
-        from scipy.stats import qmc
-
-        theta = prior.transform(qmc.Sobol(len(prior.names), rng=0).random(_PRIOR_POINTS).clip(1e-12))
-        points = prior.columns(theta := theta[prior.allows(theta)])
-        columns, weights = {name: points[name] for name in names if name in points}, np.ones(len(theta))
-    curves = {}
-    for name, values in columns.items():
-        with suppress(InputError):  # a derived parameter need not be finite all over the prior
-            curves[name] = curve(name, values, weights)
+    cloud, curves = prior_cloud(run, names, np.random.default_rng(0)), {}
+    stated = run.info.prior.distributions if run.info.prior else {}
+    for name, values in zip(names, cloud.values.T, strict=True):
+        weights = cloud.weights
+        if name in stated and _follows(values, weights, stated[name]):  # then it can be drawn without noise
+            values, weights = stated[name].ppf((np.arange(4096) + 0.5) / 4096), np.ones(4096)
+        with suppress(InputError):  # where the run does not know the prior, the posterior stands alone
+            curves[name] = curve(name, values, weights, limits=stated_limits(run, name))
     return curves
+
+
+def _follows(values: Floats, weights: Floats, distribution: Distribution) -> bool:
+    """Whether no cut has visibly changed the distribution: Kolmogorov's test, at p = 0.001."""
+    order = np.argsort(values)
+    distance = np.abs(np.cumsum(weights[order]) - cdf(distribution, values[order])).max()
+    return bool(distance < 1.95 / np.sqrt(kish(weights)))

@@ -18,8 +18,9 @@ INK, GREY = "#1a1a1a", "#767676"
 COLUMN = (3.5, 3.0)
 """Inches."""
 
+_FONTS = ["STIXGeneral", "DejaVu Sans"]
 _STYLE: dict[Any, Any] = {
-    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "font.family": _FONTS,
     "font.size": 10,
     "mathtext.fontset": "stix",
     "text.usetex": False,  # users' names must not reach TeX
@@ -29,12 +30,6 @@ _STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-4, 6),
     "lines.linewidth": 1.4,
-    "xtick.direction": "in",
-    "ytick.direction": "in",
-    "xtick.top": True,
-    "ytick.right": True,
-    "xtick.labelsize": 9,
-    "ytick.labelsize": 9,
     "legend.fontsize": 9,
     "legend.frameon": False,
     "legend.handlelength": 1.4,
@@ -63,8 +58,13 @@ def new_figure(size: tuple[float, float] = COLUMN) -> Figure:
     return pyplot.figure(figsize=size, layout="constrained")
 
 
-def axes_or_new(ax: Axes | None) -> Axes:
-    return new_figure().subplots() if ax is None else ax
+def axes_or_new(ax: Axes | None, size: tuple[float, float] = COLUMN) -> Axes:
+    """Axes in the style. Given ones were made under other settings, and would mix two typefaces."""
+    ax = new_figure(size).subplots() if ax is None else ax
+    for axis in ax.xaxis, ax.yaxis:
+        axis.label.set(fontfamily=_FONTS, math_fontfamily="stix", usetex=False)
+    ax.tick_params(direction="in", top=True, right=True, labelsize=9, labelfontfamily=_FONTS)
+    return ax
 
 
 def panels(figure: Figure, count: int, columns: int) -> list[Axes]:
@@ -82,7 +82,7 @@ def tint(shade: str, strength: float) -> tuple[float, float, float]:
     return red, green, blue
 
 
-def few_ticks(ax: Axes, most: int = 5) -> None:
+def few_ticks(ax: Axes, most: int = 6) -> None:
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 4, 5, 10]))
 

@@ -1,0 +1,38 @@
+"""What `--report` adds to a command."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.chains_speed import compare_command, write_triple
+from benchmarks.common import command_cost, print_table
+
+
+def commands(folder: Path) -> dict[str, list[object]]:
+    hubble = [Path(sys.executable).with_name("cosmotension"), "run", "hubble", "--out", folder / "runs"]
+    command_cost(*hubble, "--report", folder / "first.html")  # makes the runs, and Matplotlib's font cache
+    found = {"`run hubble`, from stored runs": hubble}
+    if shared := os.environ.get("COSMOTENSION_TEST_DATA"):
+        real = Path(shared) / "data/chains/getdist/planck18_desy1"
+        roots = (str(real / name) for name in ("Planck18TTTEEE", "DES", "Planck18TTTEEE_DES"))
+        found["`compare`, real Planck × DES chains"] = compare_command(*roots)
+    found["`compare`, 50,000 points in 30, 60 and 90 columns"] = compare_command(
+        *write_triple(folder, 50_000)
+    )
+    return found
+
+
+def main() -> None:
+    print("Each whole command without and with `--report`, in CPU seconds on one thread.")
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder) / "report.html"
+        for name, command in commands(Path(folder)).items():
+            plain, full = command_cost(*command).cpu, command_cost(*command, "--report", page).cpu
+            rows.append([name, plain, full, full - plain, page.stat().st_size / 1e6])
+    print_table(["Command", "Without (s)", "With (s)", "Added (s)", "Page (MB)"], rows)
+
+
+if __name__ == "__main__":
+    main()

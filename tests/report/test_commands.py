@@ -1,0 +1,102 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import cosmotension as ct
+from cosmotension.cli.app import main
+from tests.report.gaussians import HOSTILE, SHIFT, triple
+
+
+def saved(folder, runs):
+    paths = [str(folder / f"{name}.h5") for name in ("a", "b", "ab")]
+    for run, path in zip(runs, paths, strict=True):
+        ct.write(run, path)
+    return ["compare", *paths[:2], "--joint", paths[2]]
+
+
+@pytest.fixture(scope="module")
+def in_tension(tmp_path_factory):
+    return saved(tmp_path_factory.mktemp("runs"), triple(names=(HOSTILE, "y", "z")))
+
+
+@pytest.fixture
+def command(capsys):
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(map(str, arguments)))
+        return (stop.value.code, *capsys.readouterr())
+
+    return call
+
+
+def test_the_terminal_says_where_and_under_which_priors(command, in_tension):
+    code, out, _ = command(*in_tension)
+    assert code == 0
+    for expected in "strong tension", "differ most in", "narrowest", "own shift", "cross-checks", "[red]":
+        assert expected in out
+    assert "\x1b" not in out
+
+
+def test_json_stays_json_beside_a_report(command, in_tension, tmp_path):
+    code, out, _ = command(*in_tension, "--json", "--report", tmp_path / "report.html")
+    document = json.loads(out)
+    weights = document["location"]["direction"]["coefficients"]
+    assert code == 0 and (tmp_path / "report.html").is_file()
+    assert weights["y"] / weights[HOSTILE] == pytest.approx(-1, abs=0.1)
+    assert document["sensitivity"]["narrowest"]["log_r"]["value"] < document["log_r"]["value"] - 5
+
+
+def test_parameters_are_read_unasked_only_for_a_tension_in_small_chains(
+    command, in_tension, tmp_path, monkeypatch
+):
+    def location(*arguments):
+        document = json.loads(command(*arguments, "--json")[1])
+        return document["location"] or document["no_location_reason"]
+
+    consistent = saved(tmp_path, triple(shift=SHIFT / 4))
+    assert "no tension" in location(*consistent)
+    assert len(location(*consistent, "--locate")["shifts"]) == 3
+    assert "not asked" in location(*in_tension, "--no-locate")
+    monkeypatch.setattr("cosmotension.report.locating.MAX_UNASKED_VALUES", 1000)
+    assert "large" in location(*in_tension)
+
+
+def test_latex_is_all_that_is_printed(command, in_tension):
+    out = command(*in_tension, "--latex")[1]
+    assert out.startswith(r"\begin{tabular}") and out.endswith("\\end{tabular}\n")
+    assert command(*in_tension, "--latex", "--json")[0] == 2
+
+
+@pytest.mark.parametrize("start", [["run", "no-such-study"], ["compare", "no", "such", "--joint", "runs"]])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("chain.txt", "ends in .html"),
+        ("folder.html", "is a folder"),
+        ("chain.txt/a/b.html", "Not a directory"),
+    ],
+)
+def test_the_destination_is_checked_before_any_work(command, tmp_path, start, name, cause):
+    (tmp_path / "chain.txt").write_text("precious")
+    (tmp_path / "folder.html").mkdir()
+    code, _, error = command(*start, "--report", tmp_path / name)
+    assert code == 2 and cause in error
+    assert (tmp_path / "chain.txt").read_text() == "precious"
+
+
+def test_plain_commands_load_no_plotting(in_tension):
+    commands = [in_tension, [*in_tension, "--json"], [*in_tension, "--latex"], ["stats", in_tension[1]]]
+    script = f"""
+import sys
+from cosmotension.cli.app import main
+for arguments in {commands!r}:
+    try:
+        main(arguments)
+    except SystemExit as stop:
+        assert not stop.code
+assert not (loaded := {{"matplotlib", "jinja2", "getdist"}} & set(sys.modules)), loaded
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
