@@ -20,8 +20,8 @@ class ClusterLikelihood:
         self.sources = sources
         cluster, radius = sources.cluster, sources.radius
         self._profile = np.ascontiguousarray(cluster.projected.c.transpose(1, 2, 0))
-        # The weak series should cover the heaviest clusters known. Heavier ones are right, but slower.
-        expected = 0.9 * cluster.kappa_gamma(radius, 15.6, 4.0)[1]
+        # The weak series aim to cover any real cluster. Heavier halos are right too, but slower.
+        expected = cluster.kappa_gamma(radius, 16.0, 6.0)[1]
         self._blocks = {}
         for start in range(0, len(sources), _BLOCK):
             rows = slice(start, start + _BLOCK)
@@ -34,7 +34,8 @@ class ClusterLikelihood:
     def sums(self, log10_mass: Floats, concentration: Floats, samples: Bools | None = None) -> Floats:
         """log L at each halo (columns) of all galaxies, or of each of the `samples` (sample, galaxy)."""
         real = (abs(log10_mass) < 30) & (concentration > 1e-3) & (concentration < 1e6)
-        out = np.zeros((1 if samples is None else len(samples), len(real)))
+        samples = np.ones((1, len(self.sources)), dtype=bool) if samples is None else samples
+        out = np.zeros((len(samples), len(real)))
         out[:, ~real] = -np.inf
         halos = np.flatnonzero(real)
         for first in range(0, len(halos), _HALOS):
@@ -42,8 +43,8 @@ class ClusterLikelihood:
             mass, c = log10_mass[columns], concentration[columns]
             scales = self.sources.cluster.scales(mass, c)
             for start, tables in self._blocks.items():
-                terms = tables.terms(self._profile, *scales)
-                members = np.ones((1, len(terms))) if samples is None else samples[:, start : start + _BLOCK]
+                members = samples[:, start : start + _BLOCK]
+                terms = tables.terms(self._profile, *scales, members.any(axis=0))
                 if not np.isfinite(sums := members @ terms).all():
                     row, halo = np.isnan(terms).nonzero()
                     terms[row, halo] = self.sources.direct_terms(start + row, mass[halo], c[halo])

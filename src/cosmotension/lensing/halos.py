@@ -66,6 +66,14 @@ class Cluster:
         """Proper distance across the sky at the lens."""
         return float(self.cosmology.angular_diameter_distance(self.redshift).to_value("Mpc") * ARCMIN)
 
+    @cached_property
+    def overdensity(self) -> float:
+        """The mean density inside the halo's radius, over the critical density."""
+        omega_m = float(self.cosmology.Om(self.redshift))
+        if self.mass_definition == "vir":  # Bryan & Norman (1998)
+            return 18 * math.pi**2 + 82 * (omega_m - 1) - 39 * (omega_m - 1) ** 2
+        return int(self.mass_definition[:-1]) * (omega_m if self.mass_definition.endswith("m") else 1)
+
     def efficiency(self, z: ArrayLike) -> Floats:
         """β = D_ls / D_s of sources at redshift z: zero in front of the lens."""
         behind = np.asarray(z) > self.redshift
@@ -124,13 +132,10 @@ class Cluster:
 
     @cached_property
     def _halo_density(self) -> float:
-        """The mean density inside the halo's radius, in M☉ / Mpc³."""
-        critical = self.cosmology.critical_density(self.redshift).to_value("solMass / Mpc3")
-        omega_m = self.cosmology.Om(self.redshift)
-        if self.mass_definition == "vir":  # Bryan & Norman (1998)
-            return float(critical * (18 * math.pi**2 + 82 * (omega_m - 1) - 39 * (omega_m - 1) ** 2))
-        reference = critical * (omega_m if self.mass_definition.endswith("m") else 1)
-        return float(int(self.mass_definition[:-1]) * reference)
+        """In M☉ / Mpc³."""
+        return float(
+            self.overdensity * self.cosmology.critical_density(self.redshift).to_value("solMass / Mpc3")
+        )
 
     @cached_property
     def _critical_surface_density(self) -> float:

@@ -1,7 +1,6 @@
 """Which way a catalogue's axes turn. With the wrong answer the signal all but vanishes."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,13 @@ import numpy as np
 from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
 from cosmotension.lensing.shear_profile import amplitude
 from cosmotension.lensing.sources import HANDEDNESSES, Sources
-from cosmotension.lensing.surfaces import Surface
-from cosmotension.model.arrays import Bools
+from cosmotension.lensing.surfaces import TOLERANCE, Surface
+from cosmotension.model.arrays import Bools, Complexes
 from cosmotension.model.errors import InputError
 from cosmotension.model.prior import Prior
 
 DECISIVE = math.log(100)
+_EVIDENCE_TOLERANCE = 0.03
 _WRONG_AXES = 4.5  # σ
 
 
@@ -30,14 +30,22 @@ class Handedness(NamedTuple):
         return HANDEDNESSES[self.name == HANDEDNESSES[0]]
 
 
+def surface_of(sources: Sources, samples: Bools, prior: Prior, tolerance: float = TOLERANCE) -> Surface:
+    return Surface(ClusterLikelihood(sources).sums, samples, prior, tolerance)
+
+
 def choose_handedness(
     sources: Sources, prior: Prior, stated: str | None, samples: Bools | None = None
-) -> tuple[Handedness, dict[str, Surface]]:
-    """The handedness, and the likelihood's surface with each. The first of the `samples` is all galaxies."""
-    sources = sources.with_handedness(stated or HANDEDNESSES[0])
-    _refuse_turned_axes(sources)
+) -> tuple[Handedness, Surface | None]:
+    """The handedness; and its surface for `samples`, which begin with all galaxies, if that was made."""
+    signals = {name: amplitude(sources.with_handedness(name)) for name in HANDEDNESSES}
+    _refuse_turned_axes(np.array(list(signals.values())), sources.catalogue.source)
+    likelier = sources.with_handedness(stated or max(signals, key=lambda name: signals[name].real)).handedness
+    everyone = np.ones((1, len(sources)), dtype=bool)
     surfaces = {
-        name: Surface(partial(ClusterLikelihood(sources.with_handedness(name)).sums, samples=samples), prior)
+        name: surface_of(sources.with_handedness(name), samples, prior)
+        if name == likelier and samples is not None
+        else surface_of(sources.with_handedness(name), everyone, prior, _EVIDENCE_TOLERANCE)
         for name in HANDEDNESSES
     }
     log_z = {name: surface.log_evidence() for name, surface in surfaces.items()}
@@ -51,12 +59,11 @@ def choose_handedness(
             f"{sources.catalogue.source} contradicts the stated handedness: log Z is {-log_odds:.1f} higher "
             f"with x pointing {chosen.other} than {name}. Give --handedness {chosen.other}, or leave it out."
         )
-    return chosen, surfaces
+    return chosen, surfaces[name] if name == likelier and samples is not None else None
 
 
-def _refuse_turned_axes(sources: Sources) -> None:
+def _refuse_turned_axes(signals: Complexes, source: str) -> None:
     """A strong signal that is radial or crossed under both handednesses means that the columns are wrong."""
-    signals = np.array([amplitude(sources.with_handedness(name)) for name in HANDEDNESSES])
     radial, cross = -signals.real.min(), abs(signals.imag).max()
     if max(radial, cross) > max(_WRONG_AXES, 1.5 * signals.real.max()):
         cause = (
@@ -64,4 +71,4 @@ def _refuse_turned_axes(sources: Sources) -> None:
             if radial > cross
             else f"turned by 45°, at {cross:.1f}σ. The components may be swapped: check --columns"
         )
-        raise InputError(f"{sources.catalogue.source}: the shear about this position is {cause}.")
+        raise InputError(f"{source}: the shear about this position is {cause}.")

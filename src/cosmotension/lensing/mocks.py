@@ -7,6 +7,7 @@ from astropy.coordinates import offset_by
 from astropy.table import Table
 from scipy.special import ndtr, ndtri
 
+from cosmotension.lensing.dilution import CORE
 from cosmotension.lensing.halos import ARCMIN, Cluster
 from cosmotension.lensing.populations import BetaPopulation, Population
 from cosmotension.lensing.shear import apply_shear, is_chi
@@ -14,7 +15,6 @@ from cosmotension.lensing.sources import DEFAULT_RADII, HANDEDNESSES, tangent_to
 from cosmotension.model.errors import InputError, unknown
 
 MAX_GALAXIES = 20_000_000
-MEMBER_RADIUS = 0.7  # proper Mpc
 
 
 def mock_catalogue(
@@ -37,8 +37,8 @@ def mock_catalogue(
     population: Beta(1.55, 1.55) by default.
     noise: the range of each galaxy's noise.
     photo_z_error: the width of p(z), over 1 + z. The true redshift is a draw from p(z).
-    members: the share of galaxies at the centre that belong to the cluster, and so are not lensed.
-        It falls as exp(−(R / 0.7 Mpc)²).
+    members: adds unlensed cluster members that pass for sources, at this density relative to the sources'
+        at the centre, falling as exp(−(R / 0.7 Mpc)²).
     """
     low, high = (r / cluster.mpc_per_arcmin for r in DEFAULT_RADII) if radii is None else radii
     rules = {
@@ -46,23 +46,25 @@ def mock_catalogue(
         "a log10_mass below 18 and a positive concentration": log10_mass < 18 and concentration > 0,
         "radii with 0 ≤ inner < outer": 0 <= low < high < np.inf,
         "noise with 0 < least ≤ most": 0 < noise[0] <= noise[1] < np.inf,
-        "photo_z_error and members from 0 to 1": 0 <= photo_z_error <= 1 and 0 <= members <= 1,
+        "photo_z_error from 0 to 1, and members from 0 to 20": 0 <= photo_z_error <= 1 and 0 <= members <= 20,
     }
     if broken := [rule for rule, holds in rules.items() if not holds]:
         raise InputError(f"a mock needs {broken[0]}.")
     if handedness not in HANDEDNESSES:
         raise unknown("handedness", handedness, HANDEDNESSES)
-    rng, n = np.random.default_rng(seed), int(galaxies)
+    rng, sources = np.random.default_rng(seed), int(galaxies)
 
-    radius = np.sqrt(rng.uniform(low**2, high**2, n))
+    radius = np.sqrt(rng.uniform(low**2, high**2, sources))
+    excess = members * np.exp(-((radius * cluster.mpc_per_arcmin / CORE) ** 2))
+    radius = np.append(radius, radius.repeat(rng.poisson(excess)))
+    n = len(radius)
     centre = np.radians([cluster.ra, cluster.dec])
     ra, dec = offset_by(*centre, rng.uniform(0, 2 * np.pi, n), radius * ARCMIN)
     z = cluster.redshift + rng.gamma(3.0, 0.25, n)
     z_err = photo_z_error * (1 + z)
     below_zero = ndtr(-z / np.maximum(z_err, 1e-9))
     true_z = z + z_err * ndtri(rng.uniform(below_zero, 1))
-    is_member = rng.random(n) < members * np.exp(-((radius * cluster.mpc_per_arcmin / MEMBER_RADIUS) ** 2))
-    g = cluster.reduced_shear(radius, np.where(is_member, 0, true_z), log10_mass, concentration)
+    g = cluster.reduced_shear(radius, np.where(np.arange(n) < sources, true_z, 0), log10_mass, concentration)
 
     intrinsic = (population or BetaPopulation(1.55, 1.55)).sample(n, rng)
     sd = rng.uniform(*noise, n)

@@ -15,13 +15,13 @@ from numpy.polynomial import chebyshev
 
 from cosmotension.lensing.halos import LOG_X_LIMIT, LOG_X_STEP
 from cosmotension.lensing.redshifts import Efficiencies
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.model.arrays import Bools, Floats, Ints
 from cosmotension.model.compiled import kernel
 
 TERMS = 16
 TOLERANCE = 2e-7
 GAUSS_NODES = TERMS // 2
-WEAK_LIMIT = 0.3  # on t, and on κ, which bends t(β) away from the polynomials that the nodes are exact for
+WEAK_LIMIT = 0.4  # on t, and on κ, which bends t(β) away from the polynomials that the nodes are exact for
 
 _NODES = chebyshev.chebpts2(TERMS)
 _TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_NODES, TERMS - 1)).T
@@ -57,11 +57,12 @@ class ShearTables:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
 
-    def terms(self, profile: Floats, log_scale: Floats, amplitude: Floats) -> Floats:
-        """log L of each galaxy (rows) for each halo (columns), or NaN where no series holds."""
-        out = np.empty((len(self._log_radius), len(log_scale)))
+    def terms(self, profile: Floats, log_scale: Floats, amplitude: Floats, used: Bools) -> Floats:
+        """log L of each `used` galaxy (rows) for each halo (columns), or NaN where no series holds."""
+        out = np.zeros((len(self._log_radius), len(log_scale)))
         halos = self._log_radius, profile, log_scale, amplitude
-        strong = _weak_terms(*halos, self._beta_max, self._gauss, self._reach, self._level, self._weak, out)
+        weak = self._beta_max, self._gauss, self._reach, self._level, self._weak
+        strong = _weak_terms(*halos, *weak, used, out)
         if not len(strong):
             return out
         wanted = np.empty((8192, 4))
@@ -75,17 +76,17 @@ class ShearTables:
         return out
 
     def _fit_weak(self, reach: Floats) -> None:
-        """P on 0 ≤ t ≤ reach, with the reach halved until the series converges."""
+        """P on 0 ≤ t ≤ reach, with the reach cut back until the series converges."""
         self._reach, self._level, self._weak = reach, np.zeros(len(reach)), np.zeros((len(reach), TERMS))
         rows = np.arange(len(reach))
-        for _ in range(4):
+        for _ in range(5):
             log_p = self._log_p(rows, reach[rows, None] * (_NODES + 1) / 2)
             self._level[rows] = log_p.min(axis=1)
             with np.errstate(invalid="ignore", over="ignore"):
                 self._weak[rows], converged = _series(np.exp(log_p - self._level[rows, None]))
             if not len(rows := rows[~converged]):
                 return
-            reach[rows] /= 2
+            reach[rows] *= 0.6
         reach[rows] = -1
 
     def _grow(self, node: Floats, galaxy: Floats, start: Floats, width: Floats) -> None:
@@ -140,11 +141,14 @@ def _weak_terms(
     reach: Floats,
     level: Floats,
     series: Floats,
+    used: Bools,
     out: Floats,
 ) -> Ints:
     """Fill `out` where the shear is weak, and return the galaxies that have a NaN left."""
     strong, count = np.empty(len(log_radius), np.int64), 0
     for i in range(len(log_radius)):
+        if not used[i]:
+            continue
         left, stretch = False, 2 / reach[i]
         for p in range(len(log_scale)):
             kappa, gamma = kappa_gamma(profile, log_radius[i] - log_scale[p], amplitude[p])

@@ -8,9 +8,10 @@ import numpy as np
 
 from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.dataset import CONCENTRATION_RANGE, MASS_RANGE, halo_prior
+from cosmotension.lensing.dilution import CORE, concentration_deficit, member_excess
 from cosmotension.lensing.free_likelihood import centre_prior, population_prior
 from cosmotension.lensing.halos import Cluster
-from cosmotension.lensing.handedness import DECISIVE, Handedness, choose_handedness
+from cosmotension.lensing.handedness import DECISIVE, Handedness, choose_handedness, surface_of
 from cosmotension.lensing.populations import Population
 from cosmotension.lensing.redshifts import SourceRedshift
 from cosmotension.lensing.scatter import e_rms_of
@@ -25,7 +26,7 @@ from cosmotension.studies.cluster_splits import splits_of
 from cosmotension.tension.compare import compare
 from cosmotension.tension.comparison import Comparison
 
-LIVE_POINTS = 500
+LIVE_POINTS = 200  # refinement, not the live count, sets the errors
 _LABELS = {"log10_mass": r"\log_{10} M / M_\odot", "concentration": "c"}
 
 
@@ -48,6 +49,7 @@ class ClusterFit:
     parameters: Mapping[str, Posterior]
     handedness: Handedness
     cross_shear: NullTest
+    member_excess: Estimate | None
     profile: ShearProfile
     checks: tuple[Check, ...]
     run: Run
@@ -95,7 +97,7 @@ def fit_cluster(
         population_prior(sources.population)  # refuses early what cannot be free
     splits, notes = splits_of(sources)
     samples = np.array([np.ones(len(sources), bool), *(p for s in splits for p in (s.first, ~s.first))])
-    chosen, surfaces = choose_handedness(sources, halo, handedness, samples)
+    chosen, ready = choose_handedness(sources, halo, handedness, samples)
     unlensed = sources.unlensed_log_likelihood()
 
     def run_of(surface: Surface, k: int, label: str) -> Run:
@@ -103,8 +105,9 @@ def fit_cluster(
         run = sample(dataset, halo, nlive=LIVE_POINTS, seed=seed * 64 + k, progress=False)
         return run.with_info(label=label, labels=_LABELS)
 
-    def fit(handedness: Handedness) -> ClusterFit:
-        turned, surface = sources.with_handedness(handedness.name), surfaces[handedness.name]
+    def fit(handedness: Handedness, surface: Surface | None = None) -> ClusterFit:
+        turned = sources.with_handedness(handedness.name)
+        surface = surface or surface_of(turned, samples, halo)
         run = whole = run_of(surface, 0, "all galaxies")
         checks = []
         for k, split in enumerate(splits):
@@ -130,6 +133,7 @@ def fit_cluster(
             parameters=run.parameters,
             handedness=handedness,
             cross_shear=null_test(turned, profile),
+            member_excess=member_excess(turned),
             profile=profile,
             checks=tuple(checks),
             run=run,
@@ -137,7 +141,7 @@ def fit_cluster(
             warnings=stats.warnings,
         )
 
-    result = fit(chosen)
+    result = fit(chosen, ready)
     if chosen.basis == "undecided":
         result = replace(result, alternative=fit(Handedness(chosen.other, chosen.basis, -chosen.log_odds)))
     doubts = _doubts(result, mass_range, concentration_range)
@@ -172,6 +176,16 @@ def _doubts(
         edge = 0.03 * (high - low)
         if detected and posterior.weights[(values < low + edge) | (values > high - edge)].sum() > 0.1:
             yield f"the {name} presses against the edge of its prior: widen {option}."
+    if (excess := fit.member_excess) and excess.value > max(0.1, 3 * (excess.error or 0)):
+        yield (
+            f"sources are {excess.value:.0%} denser within {CORE} Mpc than outside: cluster members among "
+            "them would dilute the shear. Cut them, or raise the inner radius."
+        )
+    if detected and concentration_deficit(sources, posterior["concentration"], posterior.weights) > 2:
+        yield (
+            f"the concentration, {fit.concentration}, is low for a cluster: members may dilute the inner "
+            "shear, or the centre may be wrong."
+        )
     if fit.cross_shear.p < 0.01:
         yield f"the cross shear is not zero (p = {fit.cross_shear.p:.1g}): suspect the PSF model or the axes."
     if sources.catalogue.convention == "chi" and "noise" not in sources.catalogue:

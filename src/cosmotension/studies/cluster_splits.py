@@ -25,7 +25,8 @@ def splits_of(sources: Sources) -> tuple[list[Split], list[str]]:
     beta = sources.rule.moment(1)
     information = sources.linear_shears()[1] * beta**2
     signal = sources.cluster.kappa_gamma(sources.radius, 14.8, 4.0)[1]
-    radius = _median(sources.radius, information * signal**2)
+    # The inner third of the signal, since members and a wrong centre act near the middle.
+    radius = _quantile(sources.radius, information * signal**2, 1 / 3)
     north, east = sources.position.imag > 0, sources.position.real > 0
     # A cluster at the edge of a field may have only one of the two halves.
     lopsided = abs(north.mean() - 0.5) > max(0.25, abs(east.mean() - 0.5))
@@ -34,7 +35,9 @@ def splits_of(sources: Sources) -> tuple[list[Split], list[str]]:
         Split("sky", ("east", "west"), east) if lopsided else Split("sky", ("north", "south"), north),
     ]
     if np.ptp(beta) > 1e-4:
-        splits.append(Split("redshift", ("near sources", "far sources"), beta <= _median(beta, information)))
+        splits.append(
+            Split("redshift", ("near sources", "far sources"), beta <= _quantile(beta, information))
+        )
 
     def is_usable(split: Split) -> bool:
         return min(np.sum(part & (beta > 1e-3)) for part in (split.first, ~split.first)) >= FEWEST_IN_PART
@@ -49,10 +52,10 @@ def splits_of(sources: Sources) -> tuple[list[Split], list[str]]:
     return [*filter(is_usable, splits), *own], warnings
 
 
-def _median(values: Floats, weights: Floats) -> float:
-    """The weighted median; or the value before it, if nothing lies above."""
-    median = np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
-    return float(median if median < values.max() else values.max(where=values < median, initial=-np.inf))
+def _quantile(values: Floats, weights: Floats, share: float = 0.5) -> float:
+    """The weighted quantile; or the value before it, if nothing lies above."""
+    cut = np.quantile(values, share, weights=weights, method="inverted_cdf")
+    return float(cut if cut < values.max() else values.max(where=values < cut, initial=-np.inf))
 
 
 def _by_column(name: str, values: Any) -> Split:
@@ -63,6 +66,6 @@ def _by_column(name: str, values: Any) -> Split:
         rest = f"{name} = {words[words != word][0]}" if len(words) == 2 else f"other {name}"
         return Split(name, (f"{name} = {word}", rest), values == word)
     known = values[np.isfinite(values)]
-    cut = _median(known, np.ones(len(known))) if len(known) else 0.0
+    cut = _quantile(known, np.ones(len(known))) if len(known) else 0.0
     rest = " or missing" if len(known) < len(values) else ""
     return Split(name, (f"{name} ≤ {cut:.4g}", f"{name} > {cut:.4g}{rest}"), values <= cut)

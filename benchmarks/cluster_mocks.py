@@ -1,0 +1,104 @@
+"""Bias, coverage and false alarms of the cluster analysis on mocks. Finished mocks are kept, so it resumes."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import cosmotension as ct
+from benchmarks.common import print_table
+from cosmotension.lensing import Cluster, mock_catalogue, read_catalogue
+
+MOCKS, DILUTED, GALAXIES = 200, 12, 4000
+MEMBERS = (1.0, 4.0)
+
+
+def analyse(seed, members):
+    rng = np.random.default_rng([seed, 1])
+    truth, concentration = rng.uniform(14.9, 15.2), 4 * np.exp(0.25 * rng.standard_normal())
+    cluster = Cluster(rng.uniform(0, 360), rng.uniform(-80, 80), 0.3)
+    convention = "chi" if seed % 2 or members else "epsilon"
+    table = mock_catalogue(
+        cluster,
+        truth,
+        concentration,
+        galaxies=GALAXIES * (2 if members else 1),
+        members=members,
+        convention=convention,
+        handedness=rng.choice(["west", "east"]),
+        seed=seed,
+    )
+    fit = ct.fit_cluster(read_catalogue(table, convention=convention), cluster, seed=seed)
+    low, high = fit.log10_mass.interval
+    return {
+        "seed": seed,
+        "members": members,
+        "convention": convention,
+        "error": np.log(10) * (fit.log10_mass.mean - truth),
+        "covered": low <= truth <= high,
+        "alarms": {check.split: check.p.value <= 0.05 for check in fit.checks}
+        | {
+            "cross shear": fit.cross_shear.p <= 0.05,
+            "source density": any("denser" in warning for warning in fit.warnings),
+            "low concentration": any("is low" in warning for warning in fit.warnings),
+        },
+    }
+
+
+def results(cache):
+    done = [json.loads(line) for line in cache.read_text().splitlines()] if cache.exists() else []
+    jobs = [(seed, members) for members in MEMBERS for seed in range(MOCKS, MOCKS + DILUTED)]
+    for job in [(seed, 0.0) for seed in range(MOCKS)] + jobs:
+        if job not in {(each["seed"], each["members"]) for each in done}:
+            done.append(analyse(*job))
+            with cache.open("a") as file:
+                print(json.dumps(done[-1]), file=file)
+    return done
+
+
+def share(values):
+    return f"{np.mean(values):.1%}"
+
+
+def bias(mocks):
+    errors = 100 * np.array([each["error"] for each in mocks])
+    return f"{errors.mean():+.1f} ± {errors.std(ddof=1) / np.sqrt(len(errors)):.1f}%"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "cluster_mocks.jsonl")
+    done = results(parser.parse_args().cache)
+    clean = [each for each in done if not each["members"]]
+    print(
+        f"Each mock has {GALAXIES:,} galaxies with Beta(1.55, 1.55) shapes, noise from 0.05 to 0.3 and "
+        "photo-z errors of 0.05 (1 + z), behind an NFW halo at z = 0.3 with log10 M200c from 14.9 to 15.2 "
+        "and a concentration near 4. The analysis uses its defaults, so it fits the population and chooses "
+        "the handedness. The bias is that of the posterior mean of ln M."
+    )
+    groups = {"all": clean} | {
+        name: [m for m in clean if m["convention"] == name] for name in ("epsilon", "chi")
+    }
+    print_table(
+        ["Mocks", "Number", "Bias", "68% intervals cover"],
+        [
+            [name, len(mocks), bias(mocks), share([m["covered"] for m in mocks])]
+            for name, mocks in groups.items()
+        ],
+    )
+    print(
+        "The share of mocks on which each test raises an alarm (p ≤ 0.05, or a warning). Diluted mocks are "
+        f"in χ with {2 * GALAXIES:,} galaxies; `members` is the members' central density over the sources'."
+    )
+    tests, rows = list(clean[0]["alarms"]), []
+    for members in (0.0, *MEMBERS):
+        mocks = [each for each in done if each["members"] == members]
+        alarms = (share([each["alarms"][test] for each in mocks]) for test in tests)
+        rows.append([f"{members:g}", len(mocks), bias(mocks), *alarms])
+    print_table(["members", "Number", "Bias", *tests], rows)
+
+
+if __name__ == "__main__":
+    main()
