@@ -98,7 +98,7 @@ def parameter_shift(a: Cloud, b: Cloud, rng: np.random.Generator) -> CrossCheck:
     try:
         p = shift_probability(a, b, rng)
     except InputError as error:
-        return CrossCheck(name=name, note=str(error))
+        return CrossCheck(name=name, note=str(error).rstrip("."))
     sigma = float(sigma_of(np.log(p.value)))
     slope = np.sqrt(np.pi / 2) * np.exp(sigma**2 / 2)
     return CrossCheck(name=name, sigma=Estimate(sigma, float(slope * (p.error or 0))), p=p.value)

@@ -1,4 +1,4 @@
-"""Two estimators that assume no Gaussian: kernel densities over pairs of points, one from each posterior."""
+"""Two estimators that assume no Gaussian: densities over pairs of points, one from each posterior."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from cosmotension.tension.shared import GROUPS, Cloud, shared_parameters
 
 MAX_DIMENSIONS = 6
 _PAIRS = 200_000
-_CENTRES, _PROBES = 6000, 2000
+_NEIGHBOURS, _PROBES = 50, 2000
 _FEWEST_PAIRS = 10
 
 
@@ -28,50 +28,51 @@ class _Pairs:
     groups: tuple[Ints, Ints]
 
     @classmethod
-    def of(cls, a: Cloud, b: Cloud, rng: np.random.Generator) -> "_Pairs":
+    def of(cls, a: Cloud, b: Cloud, size: int, rng: np.random.Generator) -> "_Pairs":
         if a.values.shape[1] > MAX_DIMENSIONS:
-            raise InputError(f"it needs at most {MAX_DIMENSIONS} parameters: choose some with --params")
+            raise InputError(f"it needs at most {MAX_DIMENSIONS} parameters: choose some with --params.")
         i, j = (
-            rng.permutation(np.repeat(np.arange(len(each.weights)), rng.multinomial(_PAIRS, each.weights)))
+            rng.permutation(np.repeat(np.arange(len(each.weights)), rng.multinomial(size, each.weights)))
             for each in (a, b)
         )
         return cls(a.values[i], b.values[j], (a.groups[i], b.groups[j]))
 
-    def average(self, terms: Floats) -> Estimate:
-        """The mean over pairs. Its error is that of the two samples, which the pairs reuse."""
+    def average(self, terms: Floats) -> tuple[float, float]:
+        """The mean over pairs, and its error: that of the two samples, which the pairs reuse."""
         centred = terms - terms.mean()
         variance = sum(np.sum(np.bincount(groups, centred) ** 2) for groups in self.groups)
-        return Estimate(float(terms.mean()), float(np.sqrt(variance * GROUPS / (GROUPS - 1))) / _PAIRS)
-
-
-def _bandwidth(dimensions: int) -> float:
-    """Silverman's rule, widened since it is the tails that matter."""
-    return float(1.5 * (4 / (dimensions + 2) / _CENTRES) ** (1 / (dimensions + 4)))
+        return float(terms.mean()), float(np.sqrt(variance * GROUPS / (GROUPS - 1))) / len(terms)
 
 
 def shift_probability(a: Cloud, b: Cloud, rng: np.random.Generator) -> Estimate:
-    """The chance that θ_A − θ_B has a lower density than zero shift has (Raveri & Doux 2021)."""
-    pairs = _Pairs.of(a, b, rng)
-    h = _bandwidth(a.values.shape[1])
-    whiten = np.linalg.inv(np.linalg.cholesky(a.covariance + b.covariance)).T / h
-    points, zero = (pairs.first - pairs.second - a.mean + b.mean) @ whiten, (b.mean - a.mean) @ whiten
-    at_zero = np.exp(-np.sum((points - zero) ** 2, axis=1) / 2).sum()
+    """The chance that θ_A − θ_B has a lower density than zero shift has (Raveri & Doux 2021).
 
-    # Subsamples that favour the tails, with weights that undo it.
-    favour = np.exp(np.minimum(np.sum(points**2, axis=1) * h**2 / 3, 10))
-    chances = [np.minimum(favour * size / favour.sum(), 1) for size in (_CENTRES, _PROBES)]
-    centres, probes = (np.flatnonzero(rng.random(_PAIRS) < chance) for chance in chances)
-    kernels, heights = points[centres], 1 / chances[0][centres]
-    squares = np.sum(kernels**2, axis=1)
-    lower = np.zeros(_PAIRS)
-    for rows in np.array_split(probes, 50):
-        exponent = points[rows] @ kernels.T - (squares + np.sum(points[rows] ** 2, axis=1)[:, None]) / 2
-        exponent[rows[:, None] == centres] = -np.inf
-        lower[rows] = (np.exp(exponent) @ heights < at_zero) / chances[1][rows]
-    if np.count_nonzero(lower) < _FEWEST_PAIRS or at_zero < 1:
-        raise InputError("zero shift lies beyond the samples: the tension is too strong for them to measure")
-    p = pairs.average(lower)
-    return Estimate(min(p.value, 1), p.error)
+    Densities are ranked by the distance to a far neighbour, which follows a curved posterior. Each half of
+    the samples is ranked against the other, so that no point is its own neighbour.
+    """
+    from scipy.spatial import KDTree
+
+    whiten = np.linalg.inv(np.linalg.cholesky(a.covariance + b.covariance)).T
+    # Few enough pairs that the neighbours come from several points of each posterior.
+    size = int(np.clip(3 * min(kish(a.weights), kish(b.weights)), 4 * _NEIGHBOURS, _PAIRS / 4))
+    halves = [[each.without(*range(start, GROUPS, 2)) for each in (a, b)] for start in (0, 1)]
+    found, hits = [], 0
+    for (a_known, b_known), (a_tried, b_tried) in halves, halves[::-1]:
+        known, tried = _Pairs.of(a_known, b_known, size, rng), _Pairs.of(a_tried, b_tried, _PAIRS // 2, rng)
+        tree, points = KDTree((known.first - known.second) @ whiten), (tried.first - tried.second) @ whiten
+        # A subsample that favours the tails, with weights that undo it.
+        favour = np.exp(np.minimum(np.sum((points - points.mean(axis=0)) ** 2, axis=1) / 3, 10))
+        chance = np.minimum(_PROBES * (favour / favour.sum() + 1 / len(points)) / 2, 1)
+        rows = np.flatnonzero(rng.random(len(points)) < chance)
+        reach = tree.query(np.vstack([0 * points[0], points[rows]]), k=[_NEIGHBOURS])[0][:, 0]
+        lower = np.zeros(len(points))
+        lower[rows] = (reach[1:] > reach[0]) / chance[rows]
+        found.append(tried.average(lower))
+        hits += np.count_nonzero(lower)
+    if hits < _FEWEST_PAIRS:
+        raise InputError("zero shift lies beyond the samples: the tension is too strong for them to measure.")
+    values, errors = np.array(found).T
+    return Estimate(min(float(values.mean()), 1), float(np.linalg.norm([*errors, np.ptp(values)]) / 2))
 
 
 def posterior_average_log_r(a: Run, b: Run, *, seed: int = 0) -> Estimate:
@@ -98,16 +99,20 @@ def log_r_by_eq_7(runs: Sequence[Run], names: Sequence[str], rng: np.random.Gene
         u = np.column_stack([cdf(priors[name], x) for name, x in zip(names, cloud.values.T, strict=True)])
         clouds.append(cloud.with_values(Normal(0, 1).ppf(u.clip(1e-15, 1 - 1e-15))))
     a, b = clouds
-    pairs, h = _Pairs.of(a, b, rng), _bandwidth(len(names))
+    pairs = _Pairs.of(a, b, _PAIRS, rng)
+    h = 1.5 * (4 / (len(names) + 2) / 6000) ** (
+        1 / (len(names) + 4)
+    )  # Silverman's rule, widened for the tails
     wide, narrow = (_overlaps(a, b, pairs, width) for width in (h, 0.7 * h))
     terms = np.exp(wide - wide.max())
-    ratio = pairs.average(terms)
-    if kish(terms) < 25 or (ratio.error or 0) > ratio.value / 2:
-        raise InputError("the posteriors overlap in too few samples for Eq. 7.")
-    log_r = np.log(ratio.value) + wide.max()
+    ratio, noise = pairs.average(terms)
+    log_r = np.log(ratio) + wide.max()
     bias = 2 * (np.log(np.exp(narrow - narrow.max()).mean()) + narrow.max() - log_r)  # it grows as h²
+    error = float(np.hypot(noise / ratio, bias))
+    if kish(terms) < 25 or noise > ratio / 2 or error > 1:
+        raise InputError("the posteriors overlap in too few samples, or are too curved, for Eq. 7.")
     allowed = max(run.info.allowed_fraction.value if run.info.allowed_fraction else 1 for run in runs)
-    return Estimate(float(log_r + np.log(allowed)), float(np.hypot((ratio.error or 0) / ratio.value, bias)))
+    return Estimate(float(log_r + np.log(allowed)), error)
 
 
 def _overlaps(a: Cloud, b: Cloud, pairs: _Pairs, h: float) -> Floats:

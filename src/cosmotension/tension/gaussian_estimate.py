@@ -65,7 +65,7 @@ def gaussian_estimate(
     clouds = [Cloud.of(run, names) for run in runs]
     widest = runs[int(np.argmax([cloud.log_volume for cloud in clouds]))]
     prior = prior_cloud(widest, names, rng)
-    transform, thinned = fit_box_cox(clouds)
+    transform, thinned = fit_box_cox([cloud.with_free_columns(prior) for cloud in clouds])
 
     def estimate(transform: BoxCox, clouds: Sequence[Cloud], prior: Cloud) -> Floats:
         local = local_log_prior(widest, names, thinned, transform)
@@ -134,6 +134,16 @@ def _suspiciousness(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic)
     return np.array([joint[0] - separate[0], separate[1] - joint[1]])
 
 
+def prior_frame(posteriors: Sequence[Cloud], precision: Floats) -> tuple[Floats, Floats, Floats]:
+    """Axes, as columns, along which the posteriors' variances sum to 1, and the prior's precision on each.
+
+    The third array runs from 0 where every dataset constrains an axis to 1 where some dataset does not.
+    """
+    root = np.linalg.cholesky(sum(each.covariance for each in posteriors))
+    spread, axes = np.linalg.eigh(root.T @ precision @ root)
+    return root @ axes, spread, ((spread - _CONSTRAINED) / (_UNCONSTRAINED - _CONSTRAINED)).clip(0, 1)
+
+
 def _log_prior(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Quadratic:
     """log π: its local form along directions that every dataset constrains, where its edges are far away.
 
@@ -141,10 +151,7 @@ def _log_prior(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Q
     that is only the prior.
     """
     precision, mean = prior_precision(prior)
-    root = np.linalg.cholesky(sum(each.covariance for each in posteriors))
-    spread, axes = np.linalg.eigh(root.T @ precision @ root)
-    frame = root @ axes
-    wide = ((spread - _CONSTRAINED) / (_UNCONSTRAINED - _CONSTRAINED)).clip(0, 1)
+    frame, spread, wide = prior_frame(posteriors, precision)
     narrow = np.sqrt(1 - wide)
 
     weights = [np.linalg.inv(each.covariance) for each in posteriors]
@@ -163,10 +170,11 @@ def _non_gaussianity(clouds: Sequence[Cloud]) -> float:
     total = sum(cloud.covariance for cloud in clouds)
     worst = 0.0
     for cloud, other in zip(clouds, [*clouds[1:], clouds[0]], strict=True):
-        along = cloud.values @ np.linalg.solve(total, cloud.mean - other.mean)
-        along -= cloud.weights @ along
+        centred, root = cloud.values - cloud.mean, np.sqrt(cloud.weights)
+        along, free = centred @ np.linalg.solve(total, cloud.mean - other.mean), centred[:, cloud.free]
+        along -= free @ np.linalg.lstsq(free * root[:, None], along * root)[0]
         variance = cloud.weights @ along**2
-        kurtosis = cloud.weights @ along**4 / variance**2 - 3 if variance > 0 else 0
+        kurtosis = cloud.weights @ along**4 / variance**2 - 3 if variance > 1e-20 else 0
         # Edgeworth's 1/48 would pass two separate modes, whose kurtosis is only −2.
         worst = max(worst, skewness(cloud) + float(kurtosis) ** 2 / 16)
     return worst

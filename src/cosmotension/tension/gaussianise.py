@@ -59,15 +59,21 @@ class BoxCox:
         return replace(self, shape=best.x.reshape(2, -1))
 
     def misfit(self, cloud: Cloud) -> tuple[float, Floats]:
-        """Minus the mean log density of the best Gaussian, less a constant, and its gradient in `shape`."""
+        """Minus the mean log density of the best Gaussian, less a constant, and its gradient in `shape`.
+
+        The density is conditional on the free columns: they must straighten a ridge, not look Gaussian.
+        """
         y, log_slope = self(cloud.values)
         moved = cloud.with_values(y)
-        pull = (y - moved.mean) @ np.linalg.inv(moved.covariance)
+        free, precision = np.ix_(cloud.free, cloud.free), np.linalg.inv(moved.covariance)
+        precision[free] -= np.linalg.inv(moved.covariance[free])
+        log_volume = moved.log_volume - np.linalg.slogdet(moved.covariance[free])[1] / 2
+        pull, fitted = (y - moved.mean) @ precision, ~np.isin(range(len(precision)), cloud.free)
         gradient, step = np.empty_like(self.shape), 1e-6
         for row, nudge in zip(gradient, np.eye(2)[:, :, None] * step, strict=True):
             y_next, log_slope_next = replace(self, shape=self.shape + nudge)(cloud.values)
-            row[:] = cloud.weights @ (pull * (y_next - y) - (log_slope_next - log_slope)) / step
-        return moved.log_volume - float(cloud.weights @ log_slope.sum(axis=1)), gradient
+            row[:] = cloud.weights @ (pull * (y_next - y) - fitted * (log_slope_next - log_slope)) / step
+        return float(log_volume - cloud.weights @ log_slope @ fitted), gradient
 
 
 def fit_box_cox(clouds: Sequence[Cloud]) -> tuple[BoxCox, list[Cloud]]:
@@ -82,9 +88,14 @@ def fit_box_cox(clouds: Sequence[Cloud]) -> tuple[BoxCox, list[Cloud]]:
 
 def skewness(cloud: Cloud) -> float:
     """The divergence from a Gaussian, in nats, that the third moments imply: Mardia's b₁ / 12, less noise."""
-    z, k = cloud.white, cloud.values.shape[1]
-    b1 = sum(np.sum(((z.T * (cloud.weights * column)) @ z) ** 2) for column in z.T)
-    return max(float(b1) - k * (k + 1) * (k + 2) / kish(cloud.weights), 0) / 12
+    k, free = cloud.values.shape[1], len(cloud.free)
+    order = [*cloud.free, *(i for i in range(k) if i not in cloud.free)]
+    root = np.linalg.cholesky(cloud.covariance[np.ix_(order, order)])
+    z = (cloud.values - cloud.mean)[:, order] @ np.linalg.inv(root).T
+    third = np.array([(z.T * (cloud.weights * column)) @ z for column in z.T])
+    third[:free, :free, :free] = 0
+    noise = (k * (k + 1) * (k + 2) - free * (free + 1) * (free + 2)) / kish(cloud.weights)
+    return max(float(np.sum(third**2)) - noise, 0) / 12
 
 
 def straightest_parameters(runs: Sequence[Run], names: Sequence[str]) -> tuple[str, ...]:

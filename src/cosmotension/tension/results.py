@@ -76,7 +76,7 @@ class Direction(Shift):
 
     coefficients: Mapping[str, float]
     share: float
-    """How much of the difference in means, as a χ², it carries."""
+    """How much it carries of the difference in means, as a χ², less what the prior alone explains."""
 
     def values(self, run: Run) -> Floats:
         """The combination at each of the run's points."""

@@ -19,6 +19,7 @@ from cosmotension.tension.common_prior import stated_priors
 MAX_PARAMETERS = 50
 GROUPS = 12
 """Errors come from leaving out each of this many groups of points in turn."""
+_FREE = 0.5
 _GENERIC = re.compile(r"p\d+")
 _NOT_PARAMETERS = re.compile(r"(chi2|minuslog|log_?(l|like|likelihood|prior|post)$)", re.IGNORECASE)
 
@@ -30,6 +31,8 @@ class Cloud:
     values: Floats
     weights: Floats
     groups: Ints
+    free: tuple[int, ...] = ()
+    """Columns that only the prior limits, whose own shape says nothing of the data."""
 
     @classmethod
     def of(cls, run: Run, names: Sequence[str]) -> "Cloud":
@@ -54,16 +57,11 @@ class Cloud:
     def log_volume(self) -> float:
         return float(np.linalg.slogdet(self.covariance)[1] / 2)
 
-    @property
-    def white(self) -> Floats:
-        """The points with mean zero and unit covariance."""
-        return (self.values - self.mean) @ np.linalg.inv(np.linalg.cholesky(self.covariance)).T
-
     def with_values(self, values: Floats) -> "Cloud":
         return replace(self, values=values)
 
-    def without(self, group: int) -> "Cloud":
-        weights = self.weights * (self.groups != group)
+    def without(self, *groups: int) -> "Cloud":
+        weights = self.weights * ~np.isin(range(GROUPS), groups)[self.groups]
         return replace(self, weights=weights / weights.sum())
 
     def thinned(self, size: int) -> "Cloud":
@@ -72,7 +70,17 @@ class Cloud:
             return self
         picks = self.weights.cumsum()[:-1].searchsorted((np.arange(size) + 0.5) / size)
         rows, counts = np.unique(picks, return_counts=True)
-        return Cloud(self.values[rows], counts / size, self.groups[rows])
+        return Cloud(self.values[rows], counts / size, self.groups[rows], self.free)
+
+    def with_free_columns(self, prior: "Cloud") -> "Cloud":
+        """Mark, in turn, each column that spans most of its prior when those already marked are held fixed."""
+        sd = np.sqrt(np.diag(prior.covariance))
+        known = np.flatnonzero(sd > 0)
+        left, free = (self.covariance / np.outer(sd, sd))[np.ix_(known, known)], []
+        while len(known) and left[(i := np.diag(left).argmax()), i] > _FREE:
+            free.append(int(known[i]))
+            left = left - np.outer(left[i], left[i]) / left[i, i]
+        return replace(self, free=tuple(free))
 
     def unexplained(self, target: int, given: Sequence[int]) -> float:
         """The share of one column's variance that no quadratic in some others explains."""
