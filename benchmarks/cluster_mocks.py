@@ -1,4 +1,4 @@
-"""Bias, coverage and false alarms of the cluster analysis on mocks. Finished mocks are kept, so it resumes."""
+"""Bias, coverage and false alarms of the cluster analysis on mocks. It resumes where it stopped."""
 
 import argparse
 import json

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import cosmotension
+from cosmotension.cli.cluster import cluster
 from cosmotension.cli.compare import compare
 from cosmotension.cli.datasets import datasets
 from cosmotension.cli.run import run
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command()(run)
 app.command()(compare)
 app.command()(stats)
+app.command()(cluster)
 app.command()(datasets)
 
 

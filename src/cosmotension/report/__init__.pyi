@@ -1,3 +1,5 @@
+from .cluster_page import plot_shear_profile as plot_shear_profile
+from .cluster_page import write_cluster_report as write_cluster_report
 from .figures.evidence import plot_evidence as plot_evidence
 from .figures.matrix import plot_sigmas as plot_sigmas
 from .figures.narrowing import plot_sensitivity as plot_sensitivity

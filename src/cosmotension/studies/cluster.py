@@ -1,7 +1,7 @@
 """A cluster's mass from a shape catalogue, with the tension statistics as its test of systematics."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 
 import numpy as np
@@ -27,7 +27,12 @@ from cosmotension.tension.compare import compare
 from cosmotension.tension.comparison import Comparison
 
 LIVE_POINTS = 200  # refinement, not the live count, sets the errors
-_LABELS = {"log10_mass": r"\log_{10} M / M_\odot", "concentration": "c"}
+_LABELS = {
+    "log10_mass": r"\log_{10} M / M_\odot",
+    "concentration": "c",
+    "offset_east": r"\mathrm{east\ (arcmin)}",
+    "offset_north": r"\mathrm{north\ (arcmin)}",
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,13 +55,23 @@ class ClusterFit:
     handedness: Handedness
     cross_shear: NullTest
     member_excess: Estimate | None
-    profile: ShearProfile
+    shear_profile: ShearProfile
     checks: tuple[Check, ...]
     run: Run
     sources: Sources
     warnings: tuple[str, ...] = ()
-    alternative: "ClusterFit | None" = field(default=None)
+    alternative: "ClusterFit | None" = None
     """The fit with the other handedness, where the data cannot tell."""
+
+    @property
+    def is_detected(self) -> bool:
+        return self.log_bayes_factor.value > DECISIVE
+
+    @property
+    def upper_limit(self) -> float:
+        """The mass that 95% of the posterior lies below."""
+        best = self.run.posterior
+        return float(10 ** np.quantile(best["log10_mass"], 0.95, weights=best.weights, method="inverted_cdf"))
 
     def __repr__(self) -> str:
         checks = ", ".join(f"{check.split}: {check.verdict}" for check in self.checks)
@@ -112,13 +127,15 @@ def fit_cluster(
         checks = []
         for k, split in enumerate(splits):
             parts = (run_of(surface, 2 * k + side, label) for side, label in enumerate(split.labels, 1))
-            checks.append(Check(**vars(compare(*parts, joint=whole, seed=seed)), split=split.name))
+            found = compare(*parts, joint=whole, seed=seed)
+            checks.append(Check(**{f.name: getattr(found, f.name) for f in fields(found)}, split=split.name))
         no_lens = unlensed
         if free_centre or free_population:
             from cosmotension.studies.cluster_free import free_run, no_lens_evidence
 
-            options = {"population": free_population, "seed": seed, "progress": progress}
-            run = free_run(turned, halo.extended(centre), whole, **options)  # type: ignore[arg-type]
+            prior = halo.extended(centre)
+            run = free_run(turned, prior, whole, population=free_population, seed=seed, progress=progress)
+            run = run.with_info(label="all galaxies", labels=_LABELS)
             no_lens = no_lens_evidence(turned, seed) if free_population else unlensed
         stats, posterior = run.stats(seed=seed), run.posterior
         assert stats.log_z is not None
@@ -134,7 +151,7 @@ def fit_cluster(
             handedness=handedness,
             cross_shear=null_test(turned, profile),
             member_excess=member_excess(turned),
-            profile=profile,
+            shear_profile=profile,
             checks=tuple(checks),
             run=run,
             sources=turned,
@@ -158,7 +175,7 @@ def _doubts(
             f"are given: log10 M is {fit.log10_mass} if x points {fit.handedness.name}, and "
             f"{other.log10_mass} if {other.handedness.name}. State it with --handedness."
         )
-    detected = fit.log_bayes_factor.value > DECISIVE
+    detected = fit.is_detected
     if not detected:
         yield (
             f"no lens is clearly detected (log Bayes factor {fit.log_bayes_factor.value:.1f}): the mass "

@@ -1,0 +1,84 @@
+"""A cluster fit as a figure of its shear profile, and as a page."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from cosmotension.report import cluster
+from cosmotension.report.figures.posteriors import plot_contours
+from cosmotension.report.figures.style import COLOURS, GREY, INK, axes_or_new, legend_above, styled, tint
+from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, picture, write_page
+
+if TYPE_CHECKING:
+    from cosmotension.studies.cluster import ClusterFit
+
+
+@styled()
+def plot_shear_profile(fit: "ClusterFit", *, ax: Axes | None = None) -> Axes:
+    """The binned tangential and cross shear, and the model's 68% band for the same galaxies."""
+    ax, profile = axes_or_new(ax), fit.shear_profile
+    low, middle, high = profile.model
+    ax.axhline(0, color=GREY, linewidth=0.6)
+    band = ax.fill_between(profile.radius, low, high, color=tint(COLOURS[0], 0.35), linewidth=0)
+    ax.plot(profile.radius, middle, color=COLOURS[0])
+    points: dict[str, Any] = {"yerr": profile.error, "markersize": 3.5, "elinewidth": 0.8}
+    cross = ax.errorbar(
+        1.03 * profile.radius, profile.cross, fmt="s", color=COLOURS[1], mfc="white", **points
+    )
+    tangential = ax.errorbar(profile.radius, profile.tangential, fmt="o", color=INK, **points)
+    ax.set(xscale="log", xlabel="radius (arcmin)", ylabel="reduced shear")
+    ax.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)),
+        major_formatter=StrMethodFormatter("{x:g}"),
+        minor_formatter=NullFormatter(),
+    )
+    ax.tick_params(which="minor", direction="in", top=True)
+    legend_above(ax, [tangential.lines[0], cross.lines[0], band], ["tangential", "cross", "model"])
+    return ax
+
+
+def write_cluster_report(fit: "ClusterFit", path: str | os.PathLike[str]) -> None:
+    write_page(
+        path,
+        "cluster.html",
+        title=Path(fit.sources.catalogue.source).name,
+        sections=[_section(each) for each in cluster.fits(fit)],
+        warnings=list(cluster.cluster_warnings(fit)),
+        setup=cluster.setup(fit),
+        citations=[METHOD_CITATION, CONTOUR_CITATION],
+    )
+
+
+def _section(fit: "ClusterFit") -> dict[str, Any]:
+    def contours(source: Any, names: list[str], figure: Figure) -> None:
+        plot_contours(source, names, ax=figure.subplots())
+
+    halo = ["log10_mass", "concentration"]
+    figures = [
+        picture(
+            "The mean shear in radial bins, with the model's 68% band. The fit itself uses no bins.",
+            lambda figure: plot_shear_profile(fit, ax=figure.subplots()),
+        ),
+        picture("The halo's posterior: 68% and 95% contours.", partial(contours, fit.run, halo)),
+    ]
+    if "offset_east" in fit.parameters:
+        offsets = ["offset_east", "offset_north"]
+        figures.append(picture("The centre, from the stated position.", partial(contours, fit.run, offsets)))
+    return {
+        "fit": fit,
+        "condition": f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else "",
+        "mass": cluster.mass_sentence(fit),
+        "nulls": list(cluster.null_sentences(fit)),
+        "halo": cluster.halo_table(fit),
+        "checks": cluster.checks_table(fit),
+        "figures": figures,
+        "splits": [
+            picture(f"Split by {check.split}; all galaxies in black.", partial(contours, check, halo))
+            for check in fit.checks
+        ],
+    }
