@@ -30,6 +30,7 @@ _ESCAPES = {
     **{ord(each): "{" + each + "}" for each in "[]*"},
     **{ord(each): f"${each}$" for each in "<>|"},
     **{ord(each[0]): f"$\\{each[1:]}$" for each in _GREEK.split()},
+    **{ord("₀") + digit: f"$_{digit}$" for digit in range(10)},
     ord("\\"): r"\textbackslash{}",
     ord("^"): r"\textasciicircum{}",
     ord("~"): r"\textasciitilde{}",

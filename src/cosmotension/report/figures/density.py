@@ -11,6 +11,7 @@ import numpy as np
 
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
+from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.prior_change import support
 from cosmotension.runs.run import Run, kish
 
@@ -56,11 +57,11 @@ def posterior_curve(run: Run, name: str, values: Callable[[Run], Floats] | None 
     """The posterior of a parameter, or of some `values` that go by this name."""
     best = run.posterior
     column = values(best) if values else best[name]
-    return curve(name, column, best.weights, chain=best.chain is not None, limits=stated_limits(run, name))
+    return curve(name, column, best.weights, chain=best.chain is not None, limits=prior_limits(run, name))
 
 
 def posterior_surface(run: Run, names: list[str]) -> Surface:
-    best, limits = run.posterior, [stated_limits(run, name) for name in names]
+    best, limits = run.posterior, [prior_limits(run, name) for name in names]
     columns = [best[name] for name in names]
     return surface(names, columns, best.weights, chain=best.chain is not None, limits=limits)
 
@@ -73,7 +74,7 @@ def curve(
     unit = _Unit.of(x, weights, limits)
     with _getdist([unit.values], [unit.edges], weights, chain) as samples:
         # GetDist's own bandwidth leaves bumps of noise, but a wider one would distort a hard edge.
-        widening = 1.5 if unit.edges == (None, None) else 1
+        widening = 1.25 if unit.edges == (None, None) else 1
         density = samples.get1DDensity("0", fine_bins=512, smooth_scale_1D=-widening)
     return Curve(unit.centre + unit.scale * density.x, density.P / density.P.max())
 
@@ -134,9 +135,13 @@ class _Unit:
         return cls((x - centre) / scale, centre, scale, edges)
 
 
-def stated_limits(run: Run, name: str) -> Limits:
+def prior_limits(run: Run, name: str) -> Limits:
     stated = run.info.prior.distributions.get(name) if run.info.prior else None
-    return support(stated) if stated else _UNLIMITED
+    if stated:
+        return support(stated)
+    if isinstance(run, NestedRun) and name in run.names:  # its first points span the prior
+        return run[name].min(), run[name].max()
+    return _UNLIMITED
 
 
 def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Floats, Floats]:

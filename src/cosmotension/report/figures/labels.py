@@ -21,6 +21,7 @@ _USUAL_LABELS = {
     "omegam": r"\Omega_\mathrm{m}",
     "sigma8": r"\sigma_8",
     "S8": "S_8",
+    "sigma_8": r"\sigma_8",
     "A_planck": r"A_\mathrm{Planck}",
 }
 
@@ -38,7 +39,7 @@ def parameter_label(name: str, runs: Iterable[Run], most: int = MAX_NAME) -> str
     runs = list(runs)
     labels = [run.info.labels.get(name, "") for run in runs]
     # Outside cosmology, `theta` and `tau` are other things.
-    if any({"ombh2", "H0", "omegam"} & set(run.names) for run in runs):
+    if any({"ombh2", "H0", "omegam", "sigma_8"} & set(run.names) for run in runs):
         labels.append(_USUAL_LABELS.get(name, ""))
     typeset = (f"${label}$" for label in labels if label != name and _can_typeset(label))
     return next(typeset, plain_text(name, most))

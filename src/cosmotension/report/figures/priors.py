@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from cosmotension.model.arrays import Floats
 from cosmotension.model.distributions import Distribution
 from cosmotension.model.errors import InputError
-from cosmotension.report.figures.density import Curve, curve, posterior_curve, stated_limits
+from cosmotension.report.figures.density import Curve, curve, posterior_curve, prior_limits
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.posteriors import draw_curve
 from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, new_figure, panels, styled, tint
@@ -70,6 +70,7 @@ def plot_prior_posterior(
         ax.set(ylim=(0, 1.06), yticks=[])
         ax.set_xlabel(parameter_label(name, [first], 18), fontsize=9, labelpad=1)
         ax.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 4, 5, 10], min_n_ticks=2))
+        ax.xaxis.get_offset_text().set_fontsize(7.5)
         ax.spines[["left", "top", "right"]].set_visible(False)
         ax.tick_params(direction="out", labelsize=7.5, top=False, length=2.5)
 
@@ -101,7 +102,7 @@ def _prior_curves(run: Run, names: Sequence[str]) -> dict[str, Curve]:
         if name in stated and _follows(values, weights, stated[name]):  # then it can be drawn without noise
             values, weights = stated[name].ppf((np.arange(4096) + 0.5) / 4096), np.ones(4096)
         with suppress(InputError):  # where the run does not know the prior, the posterior stands alone
-            curves[name] = curve(name, values, weights, limits=stated_limits(run, name))
+            curves[name] = curve(name, values, weights, limits=prior_limits(run, name))
     return curves
 
 

@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 """Okabe and Ito's palette."""
@@ -27,7 +27,6 @@ _STYLE: dict[Any, Any] = {
     "text.parse_math": True,
     "axes.linewidth": 0.7,
     "axes.titlesize": 10,
-    "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-4, 6),
     "lines.linewidth": 1.4,
     "legend.fontsize": 9,
@@ -63,6 +62,9 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = COLUMN) -> Axes:
     ax = new_figure(size).subplots() if ax is None else ax
     for axis in ax.xaxis, ax.yaxis:
         axis.label.set(fontfamily=_FONTS, math_fontfamily="stix", usetex=False)
+        axis.get_offset_text().set(fontfamily=_FONTS, math_fontfamily="stix")
+        if isinstance(axis.get_major_formatter(), ScalarFormatter):
+            axis.set_major_formatter(ScalarFormatter(useOffset=False))
     ax.tick_params(direction="in", top=True, right=True, labelsize=9, labelfontfamily=_FONTS)
     return ax
 
