@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import cosmotension as ct
 from cosmotension.formats import table
+from cosmotension.formats.fixed_width import FixedWidth
 from tests.formats import writers
 
 ROW = re.compile(r"\s*[-+]?\d")
@@ -168,3 +169,16 @@ def test_numbers_are_read_as_python_reads_them(tmp_path_factory, values, style, 
     path.write_text("".join(gap.join(row) + "\n" for row in words))
     expected = [[float(row[2]), float(row[0])] for row in words]
     np.testing.assert_array_equal(table.read_table(path, [-1, 0]).values, expected)
+
+
+@pytest.mark.parametrize("digits", [1, 7, 14, 15, 18, 30])
+def test_the_fixed_width_short_cut_rounds_as_python_does(digits):
+    rng = np.random.default_rng(digits)
+    values = rng.standard_normal((3000, 3)) * 10.0 ** rng.integers(-40, 40, (3000, 3))
+    values[0] = 0
+    lines = [f"{a:{digits + 9}.{digits}E} {b: .{digits}e} {c:+.3E}   17\n" for a, b, c in values]
+    reader = FixedWidth(4, [-1, 0, 2, 1])
+    expected = np.array([[float(word) for word in line.split()] for line in lines])[:, [-1, 0, 2, 1]]
+    np.testing.assert_array_equal(reader.read("".join(lines).encode()), expected)
+    assert reader.read("".join([*lines, lines[0].replace("+", "*")]).encode()) is None
+    assert reader.read("".join([*lines, lines[0].replace("+0.", ",0.")]).encode()) is None

@@ -175,7 +175,28 @@ def test_cobaya_polychord_keeps_the_prior_out_of_log_l(tmp_path, flat):
     table(f"{raw}_dead-birth.txt", [run.x, run.y, log_prior, run.log_l - log_prior, run.log_l, run.birth])
     read = ct.read(tmp_path)
     assert isinstance(read, ct.NestedRun) == flat
-    assert within(read.stats().d, 2 if flat else 1) and within(read.stats().log_z, LOG_Z)
+    ct.write(ct.read(f"polychord:{raw}"), tmp_path / "folded.csv")
+    for stats in (read.stats(), ct.read(tmp_path / "folded.csv").stats()):
+        assert within(stats.d, 2 if flat else 1) and within(stats.log_z, LOG_Z)
+
+
+def test_a_csv_file_saved_by_a_spreadsheet_keeps_its_weights(tmp_path):
+    rows = [["", "", "x", "LOGL"], ["", "Weights", "", ""], *([i, 1 + i % 3, i, -(i % 3)] for i in range(30))]
+    content = "".join(";".join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+    run = ct.read(text(tmp_path / "run.csv", content))
+    assert run.names == ("x",) and run.stats().mean_log_l.value == pytest.approx(-8 / 6)
+
+
+def test_cosmosis_chains_of_different_pipelines_are_not_joined(tmp_path):
+    for year in (1, 2, 2015, 2018):
+        ini = f"START_OF_PARAMS_INI\n[pipeline]\nmodules = cmb\n[cmb]\nyear = {year}\nEND_OF_PARAMS_INI"
+        run, header = Markov(seed=year), "".join(f"## {line}\n" for line in ini.splitlines())
+        cosmosis_file(
+            tmp_path / f"run_{year}.txt", "metropolis", run, {"prior": 0, "post": run.log_l}, 0, header
+        )
+    assert len(ct.read(tmp_path / "run_2018.txt", burn_in=0)) == 600
+    with pytest.raises(ct.InputError, match="different runs"):
+        ct.read(tmp_path / "run_1.txt")
 
 
 def test_getdist_says_when_priors_cannot_be_taken_out_and_refuses_hot_chains(tmp_path):

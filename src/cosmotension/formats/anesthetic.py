@@ -9,6 +9,7 @@ import numpy as np
 
 from cosmotension.formats.chains import is_ordered, markov_run
 from cosmotension.formats.dead_points import checked_last_points
+from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import head, read_table
 from cosmotension.formats.text import find, understood
@@ -20,16 +21,18 @@ from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun, are_counts
 
 BOOKKEEPING = ("weights", "logL", "logL_birth", "nlive", "chain", "logP")
+_SPELLINGS = {name.lower(): name for name in (*BOOKKEEPING, "labels")} | {"weight": "weights"}
 
 
 def _header(path: Path) -> tuple[int, list[list[str]]]:
     """How many lines lie above the numbers, and the rows of names, labels and index names among them."""
     above, first = head(path)
-    lines = [line for line in above if line.strip(" \t,;") and not line.startswith("#")]
+    lines = [line for line in above if line.strip(' \t,;"') and not line.startswith("#")]
     delimiter = max(",;\t", key=(first or "".join(lines)).count)
     with understood(path, "CSV file"):
         try:
-            rows = [[cell.strip() for cell in row] for row in csv.reader(lines[-10:], delimiter=delimiter)]
+            cells = csv.reader(lines[-10:], delimiter=delimiter)
+            rows = [[_SPELLINGS.get(cell.strip().lower(), cell.strip()) for cell in row] for row in cells]
         except csv.Error as error:
             raise ValueError(error) from error
     return len(above), rows[next((i for i, row in enumerate(rows) if "logL" in row), len(rows)) :]
@@ -95,7 +98,9 @@ def _run(
     info = RunInfo(labels=plain, warnings=tuple(warnings))
     if "logL_birth" in used:
         run = NestedRun(log_l=log_l, log_l_birth=used["logL_birth"], samples=samples, names=names, info=info)
-        return checked_last_points(run)
+        run = checked_last_points(run)
+        likelihoods = [i for i, name in enumerate(names) if name.startswith(PREFIX)]
+        return unfolded(run, likelihoods) if likelihoods else run
     if "nlive" in used:
         nlive = np.nan_to_num(used["nlive"])[np.argsort(log_l, kind="stable")]
         return NestedRun.from_live_counts(log_l=log_l, nlive=nlive, samples=samples, names=names, info=info)

@@ -16,9 +16,9 @@ from cosmotension.runs.weighted import WeightedRun, are_counts
 
 
 def numbered(root: str, separators: str = "_.") -> list[Path]:
-    """The files `root_1.txt`, `root_2.txt` and so on, leaving out any that has a `.paramnames` of its own."""
+    """The files `root_1.txt`, `root_2.txt` up to 999, but for any with a `.paramnames` of its own."""
     probe = Path(f"{root}_")
-    pattern = re.compile(rf"({re.escape(probe.name[:-1])}[{separators}](\d+))\.txt(\.gz)?")
+    pattern = re.compile(rf"({re.escape(probe.name[:-1])}[{separators}](\d{{1,3}}))\.txt(\.gz)?")
     listing = sorted(probe.parent.iterdir(), reverse=True) if probe.parent.is_dir() else []
     found = {(int(m[2]), m[1]): path for path in listing if (m := pattern.fullmatch(path.name))}
     return [found[key] for key in sorted(found) if not (probe.parent / f"{key[1]}.paramnames").exists()]

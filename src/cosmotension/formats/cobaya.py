@@ -12,6 +12,7 @@ from cosmotension.formats import polychord
 from cosmotension.formats.chains import consecutive, looks_nested, markov_run, numbered, stacked, with_rows
 from cosmotension.formats.companions import Names, evidence, read_paramnames
 from cosmotension.formats.dead_points import checked_ending, described
+from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import contents, find, understood
@@ -111,7 +112,7 @@ def _header(path: Path) -> list[str]:
 
 
 def _files(root: str) -> list[Path]:
-    lone = None if re.search(r"[._]\d+$|\.(minimum|bestfit)$", root) else find(root, ".txt")
+    lone = None if re.search(r"[._]\d{1,3}$|\.(minimum|bestfit)$", root) else find(root, ".txt")
     return numbered(root) or ([lone] if lone else [])
 
 
@@ -125,7 +126,7 @@ def _is_raw(root: str) -> bool:
     if not polychord.recognise(Request(root)):
         return False
     names = find(root, ".paramnames")
-    return bool(_input_path(_above(root)) or (names and "loglike__" in contents(names)))
+    return bool(_input_path(_above(root)) or (names and PREFIX in contents(names)))
 
 
 def recognise(request: Request) -> bool:
@@ -195,10 +196,10 @@ def _cooled(tables: list[Table], weights: Floats, prior_and_chi2: list[int]) -> 
 
 
 def _read_raw(root: str, stated: _Input) -> Run:
-    """Cobaya gives PolyChord a flat box, and the likelihood times the prior's density in that box."""
+    """PolyChord's own files, whose last derived parameters are the likelihoods."""
     run = polychord.read(Request(root))
     named = read_paramnames(path).all if (path := find(root, ".paramnames")) else ()
-    likelihoods = sum(name.startswith("loglike__") for name in named) or stated.likelihoods
+    likelihoods = sum(name.startswith(PREFIX) for name in named) or stated.likelihoods
     if not 0 < likelihoods < len(run.names):
         raise InputError(
             f"{root}.paramnames is missing, and no YAML file lists the likelihoods. Restore one."
@@ -211,20 +212,7 @@ def _read_raw(root: str, stated: _Input) -> Run:
         info = replace(info, prior=None, sampled=None)  # its names match no column
     run = run.with_info(**vars(info))
     run.names = names
-    inside = run.weights > 0
-    log_l = np.where(inside, run.samples[:, -likelihoods:].sum(axis=1), -np.inf)
-    if np.allclose(log_l[inside], run.log_l[inside], rtol=1e-9, atol=1e-6):
-        return run
-    # The evidence and the weights stand, but D and d need the likelihood alone.
-    raw = run.stats()
-    note = (
-        "Cobaya folded the prior into the log L that PolyChord saw, so D and d come from the likelihoods' "
-        f"own columns. For the folded values, state the format: polychord:{root}"
-    )
-    info = replace(info, logged_log_z=raw.log_z, warnings=(*raw.warnings, note))
-    return WeightedRun(
-        log_l=log_l, weights=run.weights, samples=run.samples, names=names, info=info, independent=True
-    )
+    return unfolded(run, list(range(-likelihoods, 0)))
 
 
 FORMAT = Format("cobaya", ENDINGS, recognise, read)

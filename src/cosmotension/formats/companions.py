@@ -41,9 +41,9 @@ def read_paramnames(path: Path) -> Names:
     return Names(tuple(labels), tuple(sampled), {name: label for name, label in labels.items() if label})
 
 
-def optional_names(root: str, count: int) -> Names:
+def optional_names(path: Path | None, count: int) -> Names:
     """Names for `count` columns of a format whose statistics do not depend on them."""
-    if not (path := find(root, ".paramnames")):
+    if path is None:
         return Names.numbered(count)
     names = read_paramnames(path)
     if len(names.all) != count:

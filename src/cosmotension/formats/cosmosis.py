@@ -9,7 +9,14 @@ import numpy as np
 
 from cosmotension.formats.chains import consecutive, interleaved, markov_run, numbered, stacked, with_rows
 from cosmotension.formats.companions import Names, evidence
-from cosmotension.formats.cosmosis_header import column_names, embedded, settings, short, stated_priors
+from cosmotension.formats.cosmosis_header import (
+    column_names,
+    embedded,
+    pipeline,
+    settings,
+    short,
+    stated_priors,
+)
 from cosmotension.formats.dead_points import described, rebuilt
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
@@ -90,7 +97,7 @@ def _files(root: str) -> list[_File]:
     """The one file at this root, or the numbered files of a sampler that writes one a chain."""
     if path := find(root, ".txt") or find(root):
         file = _File(path)
-        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d+(\.txt(\.gz)?)?$", root)
+        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d{1,3}(\.txt(\.gz)?)?$", root)
         return [] if one_of_many else [file]
     files = [_File(path) for path in numbered(root, "_")]
     return files if any(file.sampler in _FILE_A_CHAIN for file in files) else []
@@ -110,16 +117,13 @@ def read(request: Request) -> Run:
             raise InputError(
                 f"{file.path} lacks CosmoSIS's first line, `#section--name ... post`. Restore it."
             )
-        pipelines = (
-            (embedded(each.lines, "PARAMS") or {}).get("pipeline--modules") for each in (file, first)
-        )
-        if file.columns != first.columns or next(pipelines) != next(pipelines):
+        if file.columns != first.columns or pipeline(file.lines) != pipeline(first.lines):
             raise InputError(
                 f"{file.path} and {first.path} are of different runs. Give them different roots."
             )
     if not first.weighted and first.sampler not in _MARKOV:
         raise InputError(
-            f"{first.path} is from the {first.sampler} sampler, which gives no posterior samples."
+            f"{first.path} has no weights, and {first.sampler} is not MCMC: no posterior samples."
         )
     tables = with_rows([file.read() for file in files])
     by_file = [first.weights(table) for table in tables]

@@ -12,7 +12,9 @@ def column_names(lines: Sequence[str]) -> tuple[int, list[str]]:
     """Which line names the columns, and the names. Some released chains have lost its `#`."""
     for count, line in enumerate(lines[:50]):
         names = re.split(r"[\s,;]+", line.strip("# \t").lower())
-        if re.fullmatch(r"[\w.+-]+--\S+", names[0]) and {"post", "like", "weight"} & set(names):
+        if any(re.fullmatch(r"[\w.+-]+--\S+", name) for name in names) and {"post", "like", "weight"} & set(
+            names
+        ):
             return count, names
     return 0, []
 
@@ -41,6 +43,13 @@ def embedded(lines: Sequence[str], kind: str) -> dict[str, list[str]] | None:
             name, _, value = text.partition("=")
             found[f"{section}--{name.strip()}".lower()] = re.split("[;#]", value)[0].split()
     return found
+
+
+def pipeline(lines: Sequence[str]) -> dict[str, list[str]]:
+    """The modules and their options, which all the chains of one run share."""
+    stated = embedded(lines, "PARAMS") or {}
+    sections = {"pipeline", *map(str.lower, stated.get("pipeline--modules", ()))}
+    return {key: words for key, words in stated.items() if key.partition("--")[0] in sections}
 
 
 def stated_priors(lines: Sequence[str], sampled: Sequence[str]) -> tuple[dict[str, Distribution], bool]:

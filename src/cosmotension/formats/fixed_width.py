@@ -4,45 +4,91 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cosmotension.model.arrays import Floats
 
-# In a layout, 0 is a place that always holds a digit, + a sign, and ~ a sign or a space.
-_NUMBER = re.compile(rb"(?:^| ) *[~+]?0{1,40}(?:\.0{1,40}[Ee]\+0{1,3})?(?=[ \n])")
+Bytes = NDArray[np.uint8]
+
+# In a layout, 0 is a place that always holds a digit, + one that holds a sign, and ~ a sign or a space.
+_NUMBER = re.compile(rb"(?:^| ) *[~+]?(0{1,40})(?:\.(0{1,40})[Ee]\+(0{1,3}))?(?=[ \n])")
+_EXACT_POWERS = np.array([float(10**n) for n in range(23)])
 
 
 class FixedWidth:
-    """Checks lines by the least and greatest character at each place, without finding their words."""
+    """Reads `wanted` of `width` columns, checking lines by the least and greatest character at each place."""
 
-    def __init__(self) -> None:
-        self._layout, self._fields = b"", list[slice]()
+    def __init__(self, width: int, wanted: Sequence[int]) -> None:
+        self._width, self._wanted = width, wanted
+        self._layout = b""
+        # For each way of writing a number (digits before the point, after it and in the exponent): which
+        # of the wanted columns have it, and where each begins, one place before its first digit.
+        self._forms: dict[tuple[int, ...], list[tuple[int, int]]] | None = None
 
-    def columns(self, raw: bytes, width: int, wanted: Sequence[int]) -> Floats | None:
-        """The `wanted` of `width` columns; None unless the lines are all of one length and one layout."""
+    def read(self, raw: bytes) -> Floats | None:
+        """The columns of these lines, or None unless they are all of one length and one layout."""
         length = raw.find(b"\n") + 1
         if length < 2 or len(raw) % length:
             return None
         rows = np.frombuffer(raw, np.uint8).reshape(-1, length)
-        low, high = rows.min(axis=0), rows.max(axis=0)
-        layout = np.where(low == high, low, ord("?")).astype(np.uint8)
-        layout[(low >= ord(" ")) & (high > ord(" ")) & (high <= ord("-"))] = ord("~")
-        layout[(low >= ord("+")) & (high <= ord("-"))] = ord("+")
-        layout[(low >= ord("0")) & (high <= ord("9"))] = ord("0")
-        if layout.tobytes() != self._layout:
-            self._learn(layout.tobytes())
-        if len(self._fields) != width:
+        if (layout := _layout(rows)) != self._layout:
+            self._learn(layout)
+        if self._forms is None:
             return None
-        values = np.empty((len(rows), len(wanted)))
-        for column, field in zip(values.T, (rows[:, self._fields[i]] for i in wanted), strict=True):
-            try:
-                column[:] = field.view(f"S{field.shape[1]}")[:, 0]
-            except ValueError:  # the general reader will name the line
+        values = np.empty((len(rows), len(self._wanted)))
+        for (whole, fraction, exponent), places in self._forms.items():
+            columns, starts = zip(*places, strict=True)
+            size = 1 + whole + (fraction and fraction + exponent + 3)
+            words = np.ndarray((len(rows), length - size), f"S{size}", raw, strides=(length, 1))[:, starts]
+            numbers = _numbers(np.ascontiguousarray(words).ravel(), whole, fraction, exponent)
+            if numbers is None:
                 return None
+            values[:, columns] = numbers.reshape(len(rows), -1)
         return values
 
     def _learn(self, layout: bytes) -> None:
-        self._layout, self._fields, place = layout, [], 0
+        self._layout, self._forms = layout, None
+        fields, place = [], 0
         while match := _NUMBER.match(layout, place):
-            self._fields.append(slice(place, place := match.end()))
-        if layout[place:].lstrip(b" ") != b"\n":
-            self._fields = []
+            fields.append(match)
+            place = match.end()
+        if len(fields) == self._width and layout[place:].lstrip(b" ") == b"\n":
+            wanted = [fields[column] for column in self._wanted]
+            if all(field.start(1) for field in wanted):
+                self._forms = {}
+                for i, field in enumerate(wanted):
+                    form = tuple(map(len, field.groups(b"")))
+                    self._forms.setdefault(form, []).append((i, field.start(1) - 1))
+
+
+def _layout(rows: Bytes) -> bytes:
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    layout = low * (low == high)
+    layout[(low >= ord(" ")) & (high > ord(" ")) & (high <= ord("-"))] = ord("~")
+    layout[(low >= ord("+")) & (high <= ord("-"))] = ord("+")
+    layout[(low >= ord("0")) & (high <= ord("9"))] = ord("0")
+    return bytes(layout)
+
+
+def _numbers(words: NDArray[np.bytes_], whole: int, fraction: int, exponent: int) -> Floats | None:
+    """The numbers that words of one form spell, or None if the place of a sign holds something else.
+
+    A whole number below 2⁵³, multiplied or divided by an exact power of ten, is rounded once and so
+    correctly (Clinger 1990). Only the rest go through Python's conversion, which is several times slower.
+    """
+    characters = words.view(np.uint8).reshape(len(words), -1)
+    signs = characters[:, [0, -exponent - 1 if fraction else 0]].T
+    if signs.tobytes().translate(None, b" +-"):
+        return None
+    digits = [*range(1, 1 + whole), *range(2 + whole, 2 + whole + fraction)]
+    worth = np.zeros((words.itemsize, 2))
+    worth[digits, 0] = _EXACT_POWERS.take(np.arange(len(digits))[::-1], mode="clip")
+    worth[words.itemsize - exponent :, 1] = _EXACT_POWERS[:exponent][::-1]
+    integer, power = ((characters & 15).astype(float) @ worth).T
+    power = np.where(signs[1] == ord("-"), -power, power) - fraction
+    scale = _EXACT_POWERS.take(np.abs(power).astype(np.intp), mode="clip")
+    values: Floats = np.where(power < 0, integer / scale, integer * scale)
+    np.negative(values, out=values, where=signs[0] == ord("-"))
+    inexact = (integer >= 2.0**53) | (np.abs(power) >= len(_EXACT_POWERS))
+    values[inexact] = words[inexact]
+    return values

@@ -29,8 +29,8 @@ def hdf5_file(root: str) -> Path | None:
 
 
 def holds(root: str, member: str) -> bool:
-    """Whether `root` names an HDF5 file that has this group or dataset."""
+    """Whether `root` names an HDF5 file that has this group, dataset or attribute."""
     if not (path := hdf5_file(root)):
         return False
     with opened_hdf5(path, "HDF5 file") as file:
-        return member in file
+        return member in file or member in file.attrs

@@ -34,7 +34,9 @@ _DEPTH, _LISTED = 2, 8
 _NATIVE = Format(
     native.FORMAT,
     ("",),
-    lambda request: bool(hdf5_file(request.root)) if request.stated else holds(request.root, "log_l"),
+    lambda request: (
+        bool(hdf5_file(request.root)) if request.stated else holds(request.root, "format_version")
+    ),
     lambda request: native.read(hdf5_file(request.root) or request.root),
 )
 # Formats with a mark of their own come before their look-alikes, and a sampler's files before a copy.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cosmotension.formats.chains import consecutive, markov_run, numbered, stacked, with_rows
-from cosmotension.formats.companions import Names, prior_from_limits, read_paramnames
+from cosmotension.formats.companions import Names, optional_names, prior_from_limits
 from cosmotension.formats.dead_points import described
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import read_table
@@ -53,9 +53,13 @@ def read(request: Request) -> Run:
     tables = with_rows([read_table(path, [0, 1], may_be_empty=True) for path in files])
     count, folder = tables[0].width - 2, files[0].parent
     stated = _parameters(find(folder / "log.param"))
-    if stated:
-        tables[0].expect_width(2 + len(stated), "log.param")
-    names = _names(find(request.root, ".paramnames") or min(folder.glob("*.paramnames"), default=None), count)
+    if stated and len(stated) != count:
+        tables[0].warnings.append(
+            f"log.param has {len(stated)} parameters for {count} columns, and was not used."
+        )
+        stated = {}
+    named = find(request.root, ".paramnames") or min(folder.glob("*.paramnames"), default=None)
+    names = replace(optional_names(named, count), sampled=None)  # it does not mark derived parameters
     scales, prior = np.ones(count), None
     if stated:
         # Labels in the .paramnames file describe the scaled values.
@@ -84,15 +88,6 @@ def read(request: Request) -> Run:
     return markov_run(
         log_l, weights, chains, samples=samples, names=names.all, info=info, burn_in=request.burn_in
     )
-
-
-def _names(path: Path | None, count: int) -> Names:
-    names = read_paramnames(path) if path else Names.numbered(count)
-    if len(names.all) != count:
-        return Names.numbered(
-            count, f"{path} has {len(names.all)} names for {count} columns, and was not used."
-        )
-    return replace(names, sampled=None)  # MontePython does not mark derived parameters here
 
 
 def _parameters(path: Path | None) -> dict[str, list[Any]]:

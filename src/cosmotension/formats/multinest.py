@@ -37,10 +37,12 @@ def read(request: Request) -> Run:
         return _read_nested(root, "ev.dat", "phys_live.points", info, births=False)
     if posterior := find(root, ".txt"):
         table = read_table(posterior, [0, 1])  # weight, −2 log L
-        return read_posterior(table, -0.5, optional_names(root, table.width - 2), info, normalised=True)
+        return read_posterior(
+            table, -0.5, optional_names(find(root, ".paramnames"), table.width - 2), info, normalised=True
+        )
     if equal := find(root, "post_equal_weights.dat"):
         table = read_table(equal, [-1])
-        names = optional_names(root, table.width - 1)
+        names = optional_names(find(root, ".paramnames"), table.width - 1)
         return WeightedRun(
             log_l=table.log_l(-1),
             samples=lambda: table.load(range(table.width - 1)),
@@ -62,7 +64,10 @@ def _read_nested(root: str, dead_ending: str, live_ending: str, info: RunInfo, *
     dead_log_l, live_log_l = dead.log_l(-3 - births), live.log_l(-2 - births)
     refuse_gap(dead, dead_log_l, live_log_l, live[-2] if births else None)
     nlive = _live_count(dead, live)
-    log_l, names = np.append(dead_log_l, live_log_l), optional_names(root, dead.width - 3 - births)
+    log_l, names = (
+        np.append(dead_log_l, live_log_l),
+        optional_names(find(root, ".paramnames"), dead.width - 3 - births),
+    )
     samples, info = both(dead, range(len(names.all)), live), described(info, names, dead, live)
     if births:
         born = np.append(dead[-3], live[-2])

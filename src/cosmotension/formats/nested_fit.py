@@ -29,7 +29,7 @@ def read(request: Request) -> Run:
     root = _points_root(request.root)
     prefix = root.removesuffix("points")
     points = read_table(need(root, ".txt", "the points"), [0, 1])
-    names = optional_names(root, points.width - 2)
+    names = optional_names(find(root, ".paramnames"), points.width - 2)
     log_z, warnings = logged_evidence(find(prefix, "res.dat"), _EVIDENCE)
     info = RunInfo(prior=read_ranges(root, names), logged_log_z=log_z, warnings=tuple(warnings))
     if not (path := find(prefix, "diag.dat")):

@@ -113,7 +113,7 @@ def _read_without_births(root: str, live_path: Path) -> NestedRun:
 
 def _names(root: str, count: int) -> Names:
     """The table of means in `.stats` rules off the derived parameters, which `.paramnames` may not mark."""
-    names = optional_names(root, count)
+    names = optional_names(find(root, ".paramnames"), count)
     stats = find(root, ".stats")
     if stats and (
         rule := re.search(r"^\s*(\d{1,6})\s+\S+\s+\+/-.*\n\s*-{20}", contents(stats), re.MULTILINE)

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cosmotension.formats.fixed_width import FixedWidth
+from cosmotension.formats.fixed_width import Bytes, FixedWidth
 from cosmotension.formats.text import is_number, number, opened
 from cosmotension.model.arrays import Bools, Floats, Ints
 from cosmotension.model.errors import InputError
@@ -24,8 +23,6 @@ MAX_LINE_CHARACTERS = 4_000_000
 MAX_NUMBER_CHARACTERS = 100
 _CHUNK = 1 << 18  # stays in the processor's cache through the several passes
 _SPACE, _NEWLINE = ord(" "), ord("\n")
-
-Bytes = NDArray[np.uint8]
 
 
 @dataclass
@@ -105,7 +102,11 @@ def head(path: Path) -> tuple[list[str], str]:
     with opened(path) as stream:
         while line := stream.readline(MAX_LINE_CHARACTERS):
             words = re.split(r"[\s,;]+", line.strip(), maxsplit=1)
-            if is_number(words[0]) or "\0" in line or (size := size + len(line)) > MAX_LINE_CHARACTERS:
+            if (
+                is_number(words[0].strip('"'))
+                or "\0" in line
+                or (size := size + len(line)) > MAX_LINE_CHARACTERS
+            ):
                 return above, line.partition("#")[0]
             above.append(line.rstrip("\n"))
     return above, ""
@@ -122,7 +123,7 @@ class _Scanner:
         self.table, self.stream = table, stream
         self.lines, self.rows = table.skip, 0  # how many lie above the current chunk
         self.separator = ""
-        self.fixed_width = FixedWidth()
+        self.fixed_width: FixedWidth | None = None
 
     def blocks(self) -> Iterator[Floats]:
         previous = ""
@@ -135,6 +136,8 @@ class _Scanner:
                 text = self._finish(text, previous)
             if "#" in text:
                 text = self._without_comments(text)
+            if '"' in text:  # as some spreadsheets save
+                text = text.replace('"', "")
             if not self.table.width:
                 self._measure(text)
             yield self._parse(_spaced(text, self.separator) if self.separator else text)
@@ -185,6 +188,7 @@ class _Scanner:
                 self.table.width = len(words)
                 if any(not -len(words) <= column < len(words) for column in self.table.columns):
                     raise self._error(count, f"{len(words)} columns are too few for this format")
+                self.fixed_width = FixedWidth(len(words), self.table.columns)
                 return
 
     def _check(self, word: str, line: int) -> float:
@@ -199,7 +203,7 @@ class _Scanner:
     def _parse(self, text: str) -> Floats:
         table = self.table
         raw = text.encode()
-        if table.width and (quick := self.fixed_width.columns(raw, table.width, table.columns)) is not None:
+        if self.fixed_width and (quick := self.fixed_width.read(raw)) is not None:
             self.lines += len(quick)
             self.rows += len(quick)
             return quick

@@ -5,12 +5,14 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
 from cosmotension.model.errors import InputError
 
 MAX_COMPANION_CHARACTERS = 20_000_000
+_PIECE = 1 << 16
 
 # Fortran may write D for E, and drops the letter from an exponent of three digits.
 _FORTRAN = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[dD]([+-]?\d+)|([+-]\d{3}))")
@@ -59,8 +61,8 @@ def opened(path: Path) -> Iterator[TextIO]:
 
 def contents(path: Path, limit: int = MAX_COMPANION_CHARACTERS) -> str:
     """The whole of a small file."""
-    with opened(path) as stream:
-        text = stream.read(limit + 1)
+    with opened(path) as stream:  # one read would reserve memory for the whole limit
+        text = "".join(islice(iter(lambda: stream.read(_PIECE), ""), limit // _PIECE + 1))
     if len(text) > limit:
         raise InputError(f"{path} is longer than the limit of {limit:,} characters for such a file.")
     if "\0" in text:
