@@ -5,18 +5,28 @@ With w = L π / q and any cap C, posterior averages split exactly in two:
     ⟨f⟩ = E_q[min(w, C) f] / Z + E_posterior[max(1 − C / w, 0) f].
 
 The draws' weights are bounded, and the chains carry whatever q covers too thinly. f = 1 gives Z,
-which makes this a bridge estimator (Meng & Wong 1996).
+which makes this a bridge estimator (Meng & Wong 1996). Most of the draws' scatter comes with their
+distance from the centre of q, whose distribution is known: they are averaged in strata of it.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import chdtri
 
-from cosmotension.model.arrays import Floats
+from cosmotension.model.arrays import Floats, Ints
+from cosmotension.sampling.mixture import squared_lengths
 
 CAP = 30.0  # C / Z
 MAX_STORED = 100_000
+STRATA = 24
+
+
+def strata(white: Floats) -> Ints:
+    """Which of the equally likely shells each unit Gaussian vector lies in."""
+    edges: Floats = chdtri(white.shape[1], np.arange(STRATA - 1, 0, -1) / STRATA)
+    return edges.searchsorted(squared_lengths(white))
 
 
 class Batch(NamedTuple):
@@ -29,6 +39,7 @@ class Batch(NamedTuple):
 
 class Cycle(NamedTuple):
     draws: Batch
+    strata: Ints
     states: Batch
 
 
@@ -69,8 +80,8 @@ class Bridge:
             self._log_cap += np.log(CAP * below / np.exp(np.minimum(self._log_cap - states, 0)).mean())
         self._centre = float(np.median(pilot[-1].states.log_l))
         self._chains = len(pilot[0].states.z)
-        self._sums = np.zeros((groups, 2, 3))  # of draws and of states: weight × (log L − centre)^(0, 1, 2)
-        self._counts = np.zeros(2)
+        # Counts, then weight × (log L − centre)^(0, 1, 2), in each stratum of draws and lastly in the states.
+        self._sums = np.zeros((groups, STRATA + 1, 4))
         self._squares = 0.0
         self._stored = Reservoir(MAX_STORED * 9 // 10, rng), Reservoir(MAX_STORED // 10, rng)
         for cycle in pilot:
@@ -80,25 +91,28 @@ class Bridge:
         below = np.exp(np.minimum(cycle.draws.log_weight - self._log_cap, 0))
         above = -np.expm1(np.minimum(self._log_cap - cycle.states.log_weight, 0))
         groups = len(self._sums)
-        for kind, (batch, weights) in enumerate(zip(cycle, (below, above), strict=True)):
+        kinds = (cycle.draws, below, cycle.strata), (cycle.states, above, STRATA)
+        for (batch, weights, stratum), stored in zip(kinds, self._stored, strict=True):
             shifted = np.where(weights > 0, batch.log_l - self._centre, 0)
-            terms = np.array([weights, weights * shifted, weights * shifted * shifted])
-            self._sums[:, kind] += terms.reshape(3, -1, groups, self._chains // groups).sum(axis=(1, 3)).T
-            self._counts[kind] += len(weights)
-            self._stored[kind].add(batch.z, batch.log_l, weights)
+            group = np.arange(len(weights)) % self._chains * groups // self._chains
+            for k, terms in enumerate([None, weights, weights * shifted, weights * shifted * shifted]):
+                sums = np.bincount(group * (STRATA + 1) + stratum, terms, groups * (STRATA + 1))
+                self._sums[..., k] += sums.reshape(groups, -1)
+            stored.add(batch.z, batch.log_l, weights)
         self._squares += below @ below
 
     @property
     def draws(self) -> int:
-        return int(self._counts[0])
+        return int(self._sums[:, :-1, 0].sum())
 
     @property
     def effective_draws(self) -> float:
-        return float(self._sums[:, 0, 0].sum() ** 2 / (self._squares + 1e-300))
+        return float(self._sums[:, :-1, 1].sum() ** 2 / (self._squares + 1e-300))
 
-    def _statistics(self, means: Floats) -> Floats:
-        """(..., 2, 3) means of the terms, to (..., 3): log Z, ⟨log L⟩ and d."""
-        draws, states = means[..., 0, :], means[..., 1, :]
+    def _statistics(self, sums: Floats) -> Floats:
+        """Sums (..., strata + 1, 4) to log Z, ⟨log L⟩ and d, (..., 3)."""
+        means = sums[..., 1:] / np.maximum(sums[..., :1], 1)
+        draws, states = means[..., :-1, :].mean(axis=-2), means[..., -1, :]
         z_over_cap = (draws[..., :1] + 1e-300) / (1 - states[..., :1] + 1e-300)
         moments = draws / z_over_cap + states
         first, second = moments[..., 1], moments[..., 2]
@@ -107,14 +121,14 @@ class Bridge:
 
     def estimate(self) -> tuple[Floats, Floats]:
         """log Z, ⟨log L⟩ and d, and their covariance by the jackknife over groups."""
-        groups, total, counts = len(self._sums), self._sums.sum(axis=0), self._counts[:, None]
-        partial = self._statistics((total - self._sums) / (counts * (1 - 1 / groups)))
-        return self._statistics(total / counts), np.cov(partial.T, ddof=0) * (groups - 1)
+        total = self._sums.sum(axis=0)
+        all_but_one = self._statistics(total - self._sums)
+        return self._statistics(total), np.cov(all_but_one.T, ddof=0) * (len(all_but_one) - 1)
 
     def posterior(self) -> tuple[Floats, Floats, Floats]:
         """z, log L, and weights that sum to 1."""
         (z, log_l, weights), (state_z, state_log_l, state_weights) = (each.points() for each in self._stored)
-        in_chains = self._sums[:, 1, 0].sum() / self._counts[1]
-        weights = weights * (1 - in_chains) / (weights.sum() + 1e-300)
-        weights = np.concatenate([weights, state_weights / self._counts[1]])
+        states, in_chains = self._sums[:, -1, :2].sum(axis=0)
+        weights = weights * (states - in_chains) / (weights.sum() + 1e-300)
+        weights = np.concatenate([weights, state_weights])
         return np.concatenate([z, state_z]), np.concatenate([log_l, state_log_l]), weights / weights.sum()

@@ -16,7 +16,7 @@ class Chains:
 
     def __init__(self, z: Floats, log_l: Floats, q: Proposal, floor: float | None = None) -> None:
         self.z, self.log_l, self._q, self._floor = z.copy(), log_l.copy(), q, floor
-        self.log_weight = self._log_weight(q.to_latent(z)[1], log_l)
+        self.log_weight = self._log_weight(q.log_ratio(z), log_l)
 
     def _log_weight(self, log_ratio: Floats, log_l: Floats) -> Floats:
         if self._floor is None:
@@ -25,15 +25,11 @@ class Chains:
 
     def _evaluate(self, target: Target, z: Floats, log_ratio: Floats, level: Floats) -> Floats:
         """log L. Above a floor the weight is known beforehand, so hopeless points cost no call."""
-        if self._floor is None:
-            return target(z)
-        log_l, hopeful = np.full(len(z), -np.inf), log_ratio > level
-        log_l[hopeful] = target(z[hopeful])
-        return log_l
+        return target(z, log_ratio > (-np.inf if self._floor is None else level))
 
     def jump(self, target: Target, rng: Generator) -> Bools:
         """One Metropolis step to an independent draw from q. Returns which chains moved."""
-        z, log_ratio = self._q.draw(len(self.z), rng, target.repeats)
+        z, log_ratio, _ = self._q.draw_siblings(len(self.z), rng)
         level = self.log_weight - rng.standard_exponential(len(z))
         return self.offer(z, log_ratio, self._evaluate(target, z, log_ratio, level), level)
 
@@ -45,34 +41,34 @@ class Chains:
         return moved
 
     def slide(self, target: Target, rng: Generator, steps: int, arc: float) -> tuple[Floats, float]:
-        """Elliptical slice sampling (Murray, Adams & MacKay 2010), from brackets `arc` radians wide.
+        """Elliptical slice sampling (Murray, Adams & MacKay 2010) of each point's Gaussian vector.
 
-        It moves even where q is too poor for jumps. Returns how much each chain remembers of its
-        start, Π cos² of its angles, and the arc to use next.
+        It moves even where q is too poor for jumps. Brackets start `arc` radians wide. Returns how much
+        each chain remembers of its start, Π cos² of its angles, and the arc to use next.
         """
-        n = len(self.z)
-        y = self._q.to_latent(self.z)[0]
-        centre, axis = np.empty_like(y), np.empty_like(y)
+        q, n = self._q, len(self.z)
+        labels, white = q.mixture.to_white(q.latent(self.z), rng)
+        axis = np.empty_like(white)
         level, low, high = np.empty((3, n))
         left, memory, turned = np.full(n, steps), np.ones(n), 0.0
         active = starting = np.arange(n)
         while len(active):
             if len(starting):
-                centre[starting], axis[starting] = self._q.mixture.ellipses(y[starting], rng)
+                axis[starting] = rng.standard_normal((len(starting), target.space.dimensions))
                 level[starting] = self.log_weight[starting] - rng.standard_exponential(len(starting))
                 high[starting] = arc * rng.random(len(starting))
                 low[starting] = high[starting] - arc
             width = high[active] - low[active]
             angle = low[active] + width * rng.random(len(active))
-            cos, middle = np.cos(angle), centre[active]
-            trial = middle + (y[active] - middle) * cos[:, None] + axis[active] * np.sin(angle)[:, None]
-            z, log_ratio = self._q.from_latent(trial)
+            cos = np.cos(angle)
+            trial = white[active] * cos[:, None] + axis[active] * np.sin(angle)[:, None]
+            z, log_ratio, _ = q.from_white(labels[active], trial)
             log_l = self._evaluate(target, z, log_ratio, level[active])
             log_weight = self._log_weight(log_ratio, log_l)
 
             inside = log_weight > level[active]
             moved = active[inside]
-            y[moved], self.z[moved] = trial[inside], z[inside]
+            white[moved], self.z[moved] = trial[inside], z[inside]
             self.log_l[moved], self.log_weight[moved] = log_l[inside], log_weight[inside]
             memory[moved] *= cos[inside] ** 2
             turned += abs(angle[inside]).sum()
@@ -82,4 +78,6 @@ class Chains:
             finished = active[inside | (width < 1e-9)]  # rounding, or a noisy likelihood, can empty a slice
             left[finished] -= 1
             starting, active = finished[left[finished] > 0], active[left[active] > 0]
+            if q.mixture.size > 1 and len(starting):
+                labels[starting], white[starting] = q.mixture.to_white(q.latent(self.z[starting]), rng)
         return memory, float(np.clip(8 * turned / (n * steps), 0.01, np.pi))

@@ -1,23 +1,27 @@
-"""A triangular map that straightens curved degeneracies, funnels and skew.
+"""A triangular map that straightens curved degeneracies, funnels, skew and walls.
 
-Each coordinate in turn loses a sparse polynomial of the earlier ones, is divided by the exponential
-of another, and has its skew taken out.
+Each coordinate in turn, or its probit if it spreads to a wall, loses a sparse polynomial of the
+earlier ones, is divided by the exponential of another, and has its skew taken out.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.model.arrays import Bools, Floats, Ints
 from cosmotension.model.compiled import kernel
 
-MAX_LOG_STRETCH = 3.0
+MAX_LOG_STRETCH = 5.0
+LOG_ROOT_2_PI = math.log(2 * math.pi) / 2
 
 
 class Flow(NamedTuple):
     """Arrays run over coordinates, or over terms. t is z standardised; terms see t clipped to its limits."""
 
     order: Ints
+    probit: Bools
     centre: Floats
     sd: Floats
     limits: Floats  # (2, d): polynomials are not extrapolated far beyond the points that they fit
@@ -29,20 +33,26 @@ class Flow(NamedTuple):
 
     def to_latent(self, z: Floats) -> tuple[Floats, Floats]:
         """y, and log |dz/dy|."""
-        y, log_jacobian = _transport(z.T.copy(), True, *self)
+        t = ((z - self.centre) / self.sd).T.copy()
+        y = t.copy()
+        y[self.probit] = ndtri(z.T[self.probit].clip(1e-300))
+        log_jacobian = _transport(y, t, True, *self)
         return y.T.copy(), log_jacobian
 
     def from_latent(self, y: Floats) -> tuple[Floats, Floats]:
         """z, and log |dz/dy|."""
-        z, log_jacobian = _transport(y.T.copy(), False, *self)
+        z = y.T.copy()
+        log_jacobian = _transport(z, np.empty_like(z), False, *self)
         return z.T.copy(), log_jacobian
 
 
-@kernel()
+@kernel(fastmath={"contract", "arcp"})
 def _transport(
     x: Floats,
+    t: Floats,
     forward: bool,
     order: Ints,
+    probit: Bools,
     centre: Floats,
     sd: Floats,
     limits: Floats,
@@ -51,14 +61,15 @@ def _transport(
     skew: Floats,
     terms: Ints,
     coefficients: Floats,
-) -> tuple[Floats, Floats]:
-    """Map points (d, n) in place. Inner loops run over points, so that they vectorise."""
+) -> Floats:
+    """Map x (d, n) in place: forward, from t or its probit to y; else from y to z, filling t on the way.
+
+    Inner loops run over points, so that they vectorise.
+    """
     d, n = x.shape
-    t, clipped = np.empty((d, n)), np.empty((d + 1, n))
-    shift, stretch, jacobian, log_jacobian = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
-    for p in range(n):
-        clipped[d, p] = jacobian[p] = 1.0
-        log_jacobian[p] = 0.0
+    clipped = np.ones((d + 1, n))
+    shift, stretch, response, e = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
+    jacobian, log_jacobian, constant = np.ones(n), np.zeros(n), 0.0
     for position in range(d):
         i = order[position]
         for p in range(n):
@@ -77,29 +88,41 @@ def _transport(
                     term = clipped[a, p] * clipped[b, p] * clipped[c, p]
                     shift[p] += in_shift * term
                     stretch[p] += in_stretch * term
-        for p in range(n):
-            stretch[p] = np.exp(min(max(stretch[p], -MAX_LOG_STRETCH), MAX_LOG_STRETCH)) if stretched else 1.0
-        s, mean, scale, width, low, high = (
-            skew[i],
-            centre[i],
-            sd[i],
-            residual_sd[i],
-            limits[0, i],
-            limits[1, i],
-        )
-        for p in range(n):
-            if forward:
-                t[i, p] = (x[i, p] - mean) / scale
-                e = (t[i, p] - shift[p]) / (width * stretch[p])
-                x[i, p] = e + s * np.sqrt(1 + e * e)
+        if stretched:
+            for p in range(n):
+                stretch[p] = math.exp(min(max(stretch[p], -MAX_LOG_STRETCH), MAX_LOG_STRETCH))
+        else:
+            stretch[:] = 1.0
+
+        s, width, mean, scale = skew[i], residual_sd[i], centre[i], sd[i]
+        if forward:
+            for p in range(n):
+                response[p] = x[i, p]
+                e[p] = (response[p] - shift[p]) / (width * stretch[p])
+                x[i, p] = e[p] + s * math.sqrt(1 + e[p] ** 2)
+        else:
+            for p in range(n):
+                e[p] = (x[i, p] - s * math.sqrt(x[i, p] ** 2 + 1 - s * s)) / (1 - s * s) if s else x[i, p]
+                response[p] = shift[p] + e[p] * width * stretch[p]
+            if probit[i]:
+                for p in range(n):
+                    x[i, p] = math.erfc(-response[p] * math.sqrt(0.5)) / 2
             else:
-                e = (x[i, p] - s * np.sqrt(x[i, p] ** 2 + 1 - s * s)) / (1 - s * s)
-                t[i, p] = shift[p] + e * width * stretch[p]
-                x[i, p] = mean + scale * t[i, p]
-            jacobian[p] *= stretch[p] / (1 + s * e / np.sqrt(1 + e * e))
-            clipped[i, p] = min(max(t[i, p], low), high)
+                for p in range(n):
+                    x[i, p] = mean + scale * response[p]
+            for p in range(n):
+                t[i, p] = (x[i, p] - mean) / scale
+
+        low, high = limits[0, i], limits[1, i]
         for p in range(n):
-            log_jacobian[p] += np.log(scale * width)
+            clipped[i, p] = min(max(t[i, p], low), high)
+        if s or stretched:
+            for p in range(n):
+                jacobian[p] *= stretch[p] / (1 + s * e[p] / math.sqrt(1 + e[p] ** 2))
+        if probit[i]:
+            for p in range(n):
+                log_jacobian[p] -= response[p] ** 2 / 2
+        constant += math.log(width) + (-LOG_ROOT_2_PI if probit[i] else math.log(scale))
     for p in range(n):
-        log_jacobian[p] += np.log(jacobian[p])
-    return x, log_jacobian
+        log_jacobian[p] += math.log(jacobian[p]) + constant
+    return log_jacobian

@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import ndtri
 
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.sampling.flow import MAX_LOG_STRETCH, Flow
+from cosmotension.model.arrays import Bools, Floats, Ints
+from cosmotension.sampling.flow import LOG_ROOT_2_PI, MAX_LOG_STRETCH, Flow
+from cosmotension.sampling.space import Space
 
 MAX_TERMS = 24  # for each coordinate
-SHORTLIST = 12
+SHORTLIST = 8
+MIN_GAIN = 0.01  # in log-likelihood a point
 SKEWS = np.linspace(-0.75, 0.75, 11)
 
 Term = tuple[int, int, int]
@@ -20,21 +23,29 @@ class _Row:
 
     parents: Ints
     residual: Floats
+    probit: bool = False
     terms: list[Term] = field(default_factory=list)
     gain: float = 0.0  # in log-likelihood a point, over a linear fit
 
 
 class _Sample:
-    def __init__(self, z: Floats, weights: Floats) -> None:
+    def __init__(self, z: Floats, weights: Floats, bounded: Bools) -> None:
         self.n, self.d = z.shape
-        self.weights, self.root = weights, np.sqrt(weights)
+        self.weights = weights
         self.effective = 1 / (weights @ weights)
         self.centre = weights @ z
         self.sd = np.sqrt(weights @ (z - self.centre) ** 2) + 1e-300
         self.t = ((z - self.centre) / self.sd).T.copy()
+        self.spread = self.sd * np.where(bounded, 12**0.5, 1)  # relative to the prior's
+        self.near_wall = bounded & (np.minimum(self.centre, 1 - self.centre) < 5 * self.sd)
+        self.probits = self.t.copy()
+        self.probits[self.near_wall] = ndtri(z.T[self.near_wall].clip(1e-300))
         self.factors = np.vstack([self.t, np.ones(self.n)])
         self.squares = self.factors**2
+        self.powers = np.vstack([self.t, self.squares[:-1]]).astype(np.float32)
         self.correlation = (self.t * weights) @ self.t.T + 1e-13 * np.eye(self.d)
+        overlaps = self.correlation**2
+        self.score_scales = np.hstack([np.triu(1 / (1 + overlaps)), 1 / (4 + 8 * overlaps)])
         # A little more than the best of all the candidate terms gains by chance.
         self.price = (3 + 2 * np.log(self.d + 1)) / self.effective
 
@@ -47,9 +58,9 @@ class _Sample:
         slopes = np.linalg.solve(self.correlation[parents][:, parents], t @ weighted.T)
         return np.asarray(values - slopes.T @ t - weighted.sum(axis=1, keepdims=True))
 
-    def regress(self, i: int, parents: Ints, residual: Floats) -> _Row:
-        """Add quadratic and cubic terms to a linear fit, whose residual is given."""
-        row = _Row(parents, residual)
+    def regress(self, row: _Row) -> _Row:
+        """Add quadratic and cubic terms to a linear fit."""
+        parents = row.parents
         basis = np.empty((0, self.n))
         while len(row.terms) < MAX_TERMS and (candidates := self._shortlist(row)):
             new = self.beyond_linear(self.features(candidates), parents)
@@ -72,32 +83,45 @@ class _Sample:
         variance = row.residual**2 @ self.weights
         if not len(row.parents) or variance < 1e-22:
             return []
-        index = np.append(row.parents, self.d)
-        weighted = self.t[row.parents] * (self.weights * row.residual)
-        quadratic = np.triu(weighted @ self.t[row.parents].T) ** 2 / (
-            1 + self.correlation[row.parents][:, row.parents] ** 2
+        weighted = self.powers[row.parents] * (self.weights * row.residual / np.sqrt(variance)).astype(
+            np.float32
         )
-        cubic = (weighted @ self.squares[row.parents].T) ** 2 / (
-            2 + 4 * self.correlation[row.parents][:, row.parents] ** 2
-        )
-        scores = np.stack([quadratic, cubic / 2])
-        if not row.terms and scores.max() < 2 * self.price * variance:
+        scores = (weighted @ self.powers.T) ** 2 * self.score_scales[row.parents]
+        scores *= np.tile(np.bincount(row.parents, minlength=self.d), 2)
+        if not row.terms and scores.max() < 2 * self.price:
             return []
-        best = np.argsort(scores, axis=None)[-SHORTLIST:]
-        kinds, firsts, seconds = np.unravel_index(best, scores.shape)
-        return [
-            (index[a], index[b], index[b] if kind else self.d)
-            for kind, a, b in zip(kinds, firsts, seconds, strict=True)
-        ]
+        count = min(SHORTLIST, np.count_nonzero(scores))
+        best = np.argpartition(-scores, count - 1, axis=None)[:count]
+        firsts, cubic, seconds = np.unravel_index(best, (len(scores), 2, self.d))
+        return list(zip(row.parents[firsts], seconds, np.where(cubic, seconds, self.d), strict=True))
 
-    def rows(self, order: Ints, curved: Floats) -> list[_Row]:
-        """Each coordinate given the earlier ones in `order`."""
+    def rows(self, order: Ints) -> list[_Row]:
+        """Each coordinate, or its probit if that is more nearly Gaussian, as linear in the earlier ones."""
         cholesky = np.linalg.cholesky(self.correlation[order][:, order])
-        residuals = np.linalg.inv(cholesky / np.diag(cholesky)) @ self.t[order]
+        white = np.linalg.inv(cholesky) @ self.t[order]
+        probits = self.probits[order]
+        log_slopes = (probits**2 @ self.weights) / 2 + LOG_ROOT_2_PI + np.log(self.sd[order])
+        probits = (
+            probits
+            - np.tril((probits * self.weights) @ white.T, -1) @ white
+            - (probits @ self.weights)[:, None]
+        )
+        gains = log_slopes + np.log(np.diag(cholesky)) - np.log(probits**2 @ self.weights + 1e-26) / 2
         return [
-            self.regress(i, order[:k], residuals[k]) if curved[i] else _Row(order[:k], residuals[k])
+            _Row(order[:k], probits[k], probit=True, gain=gains[k])
+            if self.near_wall[i] and gains[k] > self.price
+            else _Row(order[:k], white[k] * cholesky[k, k])
             for k, i in enumerate(order)
         ]
+
+    def loosest_first(self) -> Ints:
+        """Each coordinate's place in a pivoted Cholesky factorisation."""
+        covariance, places = self.correlation * np.outer(self.spread, self.spread), np.full(self.d, -1)
+        for place in range(self.d):
+            i = np.argmax(np.where(places < 0, np.diag(covariance), -np.inf))
+            places[i] = place
+            covariance = covariance - np.outer(covariance[i], covariance[i] / max(covariance[i, i], 1e-300))
+        return places
 
     def stretch(self, row: _Row) -> tuple[list[Term], Floats, Floats]:
         """Terms and coefficients of the log of the residual's width, and that width at each point."""
@@ -145,46 +169,57 @@ class _Sample:
         )
 
 
-def fit_flow(z: Floats, weights: Floats, slow: int) -> Flow | None:
-    """None if there is nothing to straighten. The first `slow` coordinates do not depend on the rest."""
-    sample = _Sample(z, weights)
+def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
+    """The best flow and, if that is curved, a plainer one, which suits separate modes better.
+
+    None stands for no flow at all. Slow coordinates do not depend on fast ones.
+    """
+    sample = _Sample(z, weights, space.bounded)
     d, given = sample.d, np.arange(sample.d)
     if sample.effective < 4 * d + 20:
-        return None
+        return [None]
     # A parabola can be straightened from one side only: what the others predict best should come last.
     precision = np.linalg.inv(sample.correlation)
     residuals = precision @ sample.t / np.diag(precision)[:, None]
-    gains = np.array([sample.regress(i, np.delete(given, i), residuals[i]).gain for i in given])
-    orders = [given, np.lexsort([gains, given >= slow])] if gains.any() else [given]
-    fits = [(order, sample.rows(order, np.full(d, gains.any()))) for order in orders]
+    gains = np.array([sample.regress(_Row(np.delete(given, i), residuals[i])).gain for i in given])
+    chosen = np.lexsort([sample.loosest_first(), gains * (gains > 3 * sample.price), given >= space.slow])
+    fits = [(order, sample.rows(order)) for order in (given, chosen)]
     order, rows = max(fits, key=lambda fit: sum(row.gain for row in fit[1]))
+    worthwhile = sum(row.gain for row in rows) > MIN_GAIN
+    plain = _assemble(sample, order, rows, curved=False) if worthwhile else None
+    if gains.any():
+        fits = [(order, [sample.regress(row) for row in rows]) for order, rows in fits]
 
-    linear, residual_sd, skew = np.zeros((d, d)), np.ones(d), np.zeros(d)
+    def score(flow: Flow | None) -> float:
+        y, log_jacobian = flow.to_latent(z) if flow else (z, np.zeros(len(z)))
+        centred = (y - weights @ y) * np.sqrt(weights)[:, None]
+        overfit = (len(flow.terms) - d) * sample.price / 2 if flow else 0
+        return float(-weights @ log_jacobian - np.linalg.slogdet(centred.T @ centred)[1] / 2 - overfit)
+
+    curved = [_assemble(sample, *fit, curved=True) for fit in fits[: 1 if all(chosen == given) else 2]]
+    scores = [score(flow) for flow in curved]
+    return [curved[int(np.argmax(scores))], plain] if max(scores) > score(plain) + MIN_GAIN else [plain]
+
+
+def _assemble(sample: _Sample, order: Ints, rows: list[_Row], curved: bool) -> Flow:
+    """Fit the coefficients of the chosen terms and, if `curved`, each row's stretch and skew."""
+    d, weights = sample.d, sample.weights
+    probit, linear, residual_sd, skew = np.zeros(d, dtype=bool), np.zeros((d, d)), np.ones(d), np.zeros(d)
     terms, coefficients = [], []
     for i, row in zip(order, rows, strict=True):
-        stretch_terms, in_stretch, width = sample.stretch(row)
+        probit[i], response = row.probit, sample.probits[i] if row.probit else sample.t[i]
+        stretch_terms, in_stretch, width = sample.stretch(row) if curved else ([], np.empty(0), np.ones(1))
         shift_terms = [*row.terms, (d, d, d)]
         design = np.vstack([sample.t[row.parents], sample.features(shift_terms)])
         weighted = design * (weights / width**2)
         gram = weighted @ design.T
-        solution = np.linalg.solve(gram + 1e-13 * np.diag(np.diag(gram)), weighted @ sample.t[i])
-        linear[i, row.parents], in_shift = np.split(solution, [len(row.parents)])
-        e = (sample.t[i] - solution @ design) / width
+        solution = np.linalg.solve(gram + 1e-13 * np.diag(np.diag(gram)), weighted @ response)
+        linear[i, row.parents], in_shift = solution[: len(row.parents)], solution[len(row.parents) :]
+        e = (response - solution @ design) / width
         residual_sd[i] = np.sqrt(e**2 @ weights) + 1e-13
-        skew[i] = sample.skew(e / residual_sd[i])
+        skew[i] = sample.skew(e / residual_sd[i]) if curved else 0
         terms += [(i, *term) for term in shift_terms + stretch_terms]
         coefficients += [(value, 0.0) for value in in_shift] + [(0.0, value) for value in in_stretch]
-    if len(terms) == d and not skew.any():
-        return None
     limits = np.array([sample.t.min(axis=1) - 1, sample.t.max(axis=1) + 1])
-    return Flow(
-        order,
-        sample.centre,
-        sample.sd,
-        limits,
-        linear,
-        residual_sd,
-        skew,
-        np.array(terms),
-        np.array(coefficients),
-    )
+    polynomials = np.array(terms), np.array(coefficients)
+    return Flow(order, probit, sample.centre, sample.sd, limits, linear, residual_sd, skew, *polynomials)

@@ -28,6 +28,7 @@ def nested_sampling(
     z: Floats,
     log_l: Floats,
     nlive: int,
+    careful: bool,
     max_calls: float,
     rng: Generator,
     show: Callable[[float], None],
@@ -37,7 +38,7 @@ def nested_sampling(
     finite = np.isfinite(log_l)
     dead = [(z[~finite], log_l[~finite], birth[~finite])]
     z, log_l, birth = z[finite], log_l[finite], birth[finite]
-    replacer = Replacer(target, nlive, rng)
+    replacer = Replacer(target, nlive, careful, rng)
     log_x, log_z = 0.0, -math.inf
     while True:
         order = np.argsort(log_l, kind="stable")
@@ -46,7 +47,7 @@ def nested_sampling(
         finished = log_l[0] == log_l[-1] or log_live_share < math.log(LIVE_EVIDENCE)
         if finished or target.calls >= max_calls:
             break
-        show(-log_x / (-log_x + _nats_left(log_l, log_live_share, target.dimensions)))
+        show(-log_x / (-log_x + _nats_left(log_l, log_live_share, target.space.dimensions)))
 
         # A plateau dies all at once (Fowlie, Handley & Su 2021), but the top one never does.
         last = min(len(z) // 4, np.searchsorted(log_l, log_l[-1]))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats
+from cosmotension.model.arrays import Bools, Floats
 from cosmotension.model.errors import InputError
 from cosmotension.sampling.proposal import fit_proposal
+from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target
 
 MIN_ALLOWED_FRACTION = 1e-5
@@ -16,13 +17,17 @@ FRACTION_ERROR = 0.003
 BATCH = 2**14
 
 
-def draw_allowed(target: Target, n: int, rng: Generator) -> Floats:
+def _allows(space: Space, z: Floats) -> Bools:
+    return space.prior.allows(space.parameters(z))
+
+
+def draw_allowed(space: Space, n: int, rng: Generator) -> Floats:
     """n draws from the prior, inside its cut."""
     found: list[Floats] = []
     count = tried = 0
     while count < n:
-        z = rng.standard_normal((min(BATCH, max(n, tried)), target.dimensions))
-        found.append(z[target.allows(z)])
+        z = space.draw(min(BATCH, max(n, tried)), rng)
+        found.append(z[_allows(space, z)])
         count, tried = count + len(found[-1]), tried + len(z)
         if count + 3 < MIN_ALLOWED_FRACTION * tried:
             raise InputError(
@@ -34,7 +39,7 @@ def draw_allowed(target: Target, n: int, rng: Generator) -> Floats:
 
 def first_points(target: Target, n: int, rng: Generator) -> tuple[Floats, Floats]:
     """Prior draws and their log L, until about n have a likelihood above zero. The rest count as volume."""
-    z = draw_allowed(target, n, rng)
+    z = draw_allowed(target.space, n, rng)
     log_l = target(z)
     while (finite := int(np.isfinite(log_l).sum())) < n:
         if finite + 10 < MIN_FINITE_FRACTION * len(z):
@@ -44,36 +49,42 @@ def first_points(target: Target, n: int, rng: Generator) -> tuple[Floats, Floats
             )
         if finite >= 100 and len(z) >= 100 * n:
             break
-        more = draw_allowed(target, min(len(z), math.ceil((n - finite) * len(z) / (finite + 1)) + 4), rng)
+        more = draw_allowed(
+            target.space, min(len(z), math.ceil((n - finite) * len(z) / (finite + 1)) + 4), rng
+        )
         z, log_l = np.concatenate([z, more]), np.concatenate([log_l, target(more)])
     return z, log_l
 
 
-def allowed_fraction(target: Target, rng: Generator) -> tuple[float, float]:
+def allowed_fraction(space: Space, rng: Generator) -> tuple[float, float]:
     """The share of the prior that the cut allows, and its relative error. It costs no likelihood calls.
 
     Plain counting would take millions of draws for a tight cut, so most draws come from a density
     fitted to the allowed region. The rest come from the prior, which bounds the weights.
     """
-    if target.prior.where is None:
+    if space.prior.where is None:
         return 1.0, 0.0
-    plain = target.allows(rng.standard_normal((BATCH, target.dimensions))).mean()
+    plain = _allows(space, space.draw(BATCH, rng)).mean()
     from_prior = BATCH if plain > 0.3 else BATCH // 8
     q = None
     if from_prior < BATCH:
-        z = draw_allowed(target, 2000 if plain > 1e-3 else 300, rng)
-        q = fit_proposal(z, np.ones(len(z)), target.slow, dof=4.0 * target.dimensions + 10, splits=3)
+        z = draw_allowed(space, 2000 if plain > 1e-3 else 300, rng)
+        q = fit_proposal(z, np.ones(len(z)), space, splits=3)
     total = squares = 0.0
     for batches in range(1, 129):
-        z = rng.standard_normal((from_prior, target.dimensions))
+        z = space.draw(from_prior, rng)
         weights = np.ones(BATCH)
         if q:
-            drawn, log_ratio = q.draw(BATCH - from_prior, rng)
-            log_ratio = np.concatenate([q.to_latent(z)[1], log_ratio]).clip(-700, 700)
-            z, weights = np.concatenate([z, drawn]), BATCH / (from_prior + len(drawn) * np.exp(-log_ratio))
-        weights = weights[target.allows(z)]
+            drawn, log_ratio, _ = q.draw(BATCH - from_prior, rng)
+            in_box = log_ratio > -np.inf
+            log_ratio = np.concatenate([q.log_ratio(z), log_ratio[in_box]]).clip(-700, 700)
+            z, weights = (
+                np.concatenate([z, drawn[in_box]]),
+                BATCH / (from_prior + len(drawn) * np.exp(-log_ratio)),
+            )
+        weights = weights[_allows(space, z)]
         total, squares = total + weights.sum(), squares + weights @ weights
         error = math.sqrt(max(squares / total**2 - 1 / (batches * BATCH), 0))
         if error < FRACTION_ERROR:
             break
-    return total / (batches * BATCH), error
+    return float(total) / (batches * BATCH), error

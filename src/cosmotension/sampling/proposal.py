@@ -1,65 +1,84 @@
-"""The density q that both stages draw from: a mixture, bent by a flow."""
+"""The density q that both stages draw from: a mixture in latent coordinates y, bent into z by a flow."""
 
-import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats
+from cosmotension.model.arrays import Floats, Ints
 from cosmotension.sampling.flow import Flow
-from cosmotension.sampling.flow_fit import fit_flow
-from cosmotension.sampling.mixture import Mixture, MixtureFit
+from cosmotension.sampling.flow_fit import fit_flows
+from cosmotension.sampling.mixture import Mixture, squared_lengths
+from cosmotension.sampling.mixture_fit import MixtureFit
+from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.space import Space
+
+
+class Points(NamedTuple):
+    z: Floats
+    log_ratio: Floats  # log(π / q), where π is the prior before any cut
+    white: Floats
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """Methods return points with their `log_ratio`, log(π / q), where π is the prior before any cut."""
-
+    space: Space
     flow: Flow | None
     mixture: Mixture
-    slow: int
 
-    def draw(self, n: int, rng: Generator, repeats: int = 1) -> tuple[Floats, Floats]:
-        """Each `repeats` consecutive points share their slow parameters."""
-        return self.from_latent(self.mixture.draw(n, rng, self.slow, repeats))
+    def draw(self, n: int, rng: Generator) -> Points:
+        return self.from_white(self.mixture.labels(n, rng), rng.standard_normal((n, self.mixture.dimensions)))
 
-    def from_latent(self, y: Floats) -> tuple[Floats, Floats]:
+    def draw_siblings(self, n: int, rng: Generator) -> Points:
+        """Each point is a draw from q, but several in a row share their slow parameters."""
+        slow, repeats = self.space.slow, self.space.repeats
+        if repeats == 1:
+            return self.draw(n, rng)
+        eldest = np.arange(n) // repeats * repeats
+        white = rng.standard_normal((n, self.mixture.dimensions))
+        white[:, :slow] = white[eldest, :slow]
+        # The profile acts on the whole length, so siblings share that too, and differ in direction.
+        lengths = np.sqrt(squared_lengths(white[:, slow:]))
+        white[:, slow:] *= (lengths[eldest] / lengths)[:, None]
+        points = self.from_white(self.mixture.labels(n, rng)[eldest], white)
+        points.z[:, :slow] = points.z[eldest, :slow]  # to the last bit, or a cache would miss
+        return points
+
+    def from_white(self, labels: Ints, white: Floats) -> Points:
+        y, log_density = self.mixture.from_white(labels, white)
         z, log_jacobian = self.flow.from_latent(y) if self.flow else (y, 0.0)
-        return z, _log_prior(z) + log_jacobian - self.mixture.log_density(y)
+        return Points(z, self.space.log_prior(z) + log_jacobian - log_density, white)
 
-    def to_latent(self, z: Floats) -> tuple[Floats, Floats]:
-        y, log_jacobian = self.flow.to_latent(z) if self.flow else (z.copy(), 0.0)
-        return y, _log_prior(z) + log_jacobian - self.mixture.log_density(y)
+    def log_ratio(self, z: Floats) -> Floats:
+        y, log_jacobian = self.flow.to_latent(z) if self.flow else (z, 0.0)
+        return self.space.log_prior(z) + log_jacobian - self.mixture.log_density(y)
 
-    def _latent(self, z: Floats) -> Floats:
+    def latent(self, z: Floats) -> Floats:
         return self.flow.to_latent(z)[0] if self.flow else z
+
+    def with_profile(self, radial: Radial) -> "Proposal":
+        return Proposal(self.space, self.flow, self.mixture.with_profile(radial))
 
     def updated(self, z: Floats) -> "Proposal":
         """Follow the points with one cheap step, keeping the flow and the number of components."""
-        y = self._latent(z)
+        y = self.latent(z)
         memberships = self.mixture.memberships(y)[0] if self.mixture.size > 1 else np.ones((1, len(z)))
-        fit = MixtureFit(y, np.full(len(z), 1 / len(z)), self.mixture.dof)
-        return Proposal(self.flow, fit.maximise(memberships), self.slow)
+        return Proposal(
+            self.space, self.flow, MixtureFit(y, np.full(len(z), 1 / len(z))).maximise(memberships)
+        )
 
 
 def fit_proposal(
-    z: Floats, weights: Floats, slow: int, dof: float, splits: int, previous: Proposal | None = None
+    z: Floats, weights: Floats, space: Space, splits: int, previous: Proposal | None = None
 ) -> Proposal:
-    """Fit the flow, then the mixture, which may double `splits` times from the `previous` one."""
+    """Fit a flow, then Gaussian components, whose number may double `splits` times from the `previous`."""
     weights = weights / weights.sum()
-    flow = fit_flow(z, weights, slow)
-    fit = MixtureFit(flow.to_latent(z)[0] if flow else z, weights, dof)
-    memberships = np.ones((1, len(z)))
-    if previous and previous.mixture.size > 1:
-        memberships = fit.prune(previous.mixture.memberships(previous._latent(z))[0])
-    for _ in range(splits):
-        size, memberships = len(memberships), fit.split(memberships)
-        if len(memberships) == size:
-            break
-        memberships = fit.polish(memberships, 3)[0]
-    return Proposal(flow, fit.maximise(memberships), slow)
-
-
-def _log_prior(z: Floats) -> Floats:
-    return np.asarray(-0.5 * (np.einsum("ij,ij->i", z, z) + z.shape[1] * math.log(2 * math.pi)))
+    start = previous.mixture.memberships(previous.latent(z))[0] if previous else np.ones((1, len(z)))
+    fits = []
+    for flow in fit_flows(z, weights, space):
+        y, log_jacobian = flow.to_latent(z) if flow else (z, np.zeros(len(z)))
+        mixture, score = MixtureFit(y, weights).grown(start, splits)
+        overfit = 2 * (len(flow.terms) - space.dimensions) * (weights @ weights) if flow else 0
+        fits.append((score - weights @ log_jacobian - overfit, Proposal(space, flow, mixture)))
+    return max(fits, key=lambda fit: fit[0])[1]

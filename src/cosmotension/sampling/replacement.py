@@ -1,6 +1,8 @@
 """New live points: draws from the prior above a likelihood contour."""
 
 import math
+from collections import deque
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
@@ -8,9 +10,11 @@ from numpy.random import Generator
 from cosmotension.model.arrays import Floats
 from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.proposal import Proposal, fit_proposal
+from cosmotension.sampling.radial import Radial
 from cosmotension.sampling.target import Target
 
-MEMORY = 0.1  # a chain has mixed when it remembers this much of its start
+MEMORY = 0.07  # a chain has mixed when it remembers this much of its start
+CAREFUL_MEMORY = 0.002
 MAX_JUMPS = 40
 MAX_REJECTION_COST = 12.0  # draws from q for each one inside it; chains are cheaper beyond
 MIN_HELD_OUT = 20
@@ -19,19 +23,23 @@ MIN_HELD_OUT = 20
 class Replacer:
     """Keeps q fitted to the live points, and draws by rejection while q is good, else by chains."""
 
-    def __init__(self, target: Target, nlive: int, rng: Generator) -> None:
+    def __init__(self, target: Target, nlive: int, careful: bool, rng: Generator) -> None:
+        """careful: use only long chains, which can follow a contour into places that q misses."""
+        self._careful = careful
         self._target, self._rng, self._nlive = target, rng, nlive
-        d = target.dimensions
-        self._recent = np.empty((0, d))
+        d = target.space.dimensions
+        self._recent: deque[Floats] = deque(maxlen=max(24, 4 * (6 * d + 10) // nlive + 8))
         self._training_size = max(min(2 * d * d, 3 * nlive), 6 * d + 10, nlive)
+        self._least_points = 3 * d + 6  # for each component
+        self._calls_for_a_fit = (200 + 0.8 * nlive) * d * (0.8 + 0.2 * d)  # cheap calls that take as long
         self._q: Proposal | None = None
-        self._since_fit = 0
+        self._log_x, self._fitted_at, self._least_misfit, self._stale = 0.0, 0, math.inf, True
         self._arc, self._forgetting = math.pi, 0.2  # the second is −log(memory) for each slide
-        self._success = 0.3
+        self._success, self._jumps, self._unmoved = 0.3, 8.0, 0.3
 
     def remember(self, dead: Floats) -> None:
         """The latest dead points have nearly the shape of the live ones, so they help to fit q."""
-        self._recent = np.concatenate([self._recent, dead])[-self._training_size :]
+        self._recent.appendleft(dead[::-1][: self._training_size])
 
     def draw(self, n: int, z: Floats, log_l: Floats, floor: float) -> tuple[Floats, Floats]:
         """n points above the floor, and their log L, given the live points there."""
@@ -39,30 +47,57 @@ class Replacer:
         # q is too high at the points that it was fitted to: chains started there would drift inward.
         held_out = min(n, (len(z) + 1) // 2)
         trained = z[shuffled[held_out:]]
-        q = self._fit(np.concatenate([self._recent[len(trained) - self._training_size :], trained]))
+        q = self._fit(trained)
+        log_ratio = q.log_ratio(z[shuffled[:held_out]])
+        self._judge(log_ratio, len(z) / (len(z) + n))
 
         new_z, new_log_l = z[:0], log_l[:0]
-        if held_out >= MIN_HELD_OUT:
-            log_ratio = q.to_latent(z[shuffled[:held_out]])[1]
-            if _rejection_cost(log_ratio, log_ratio.max()) < MAX_REJECTION_COST:
-                bound = max(log_ratio.max(), q.to_latent(trained)[1].max()) + 0.1 + 5 / held_out
-                if _rejection_cost(log_ratio, bound) < MAX_REJECTION_COST:
-                    new_z, new_log_l = self._by_rejection(n, q, bound, floor)
+        if (
+            not self._careful
+            and held_out >= MIN_HELD_OUT
+            and _rejection_cost(log_ratio, log_ratio.max()) < MAX_REJECTION_COST
+        ):
+            bound = max(log_ratio.max(), q.log_ratio(trained).max(initial=-np.inf)) + 0.1 + 5 / held_out
+            if _rejection_cost(log_ratio, bound) < MAX_REJECTION_COST:
+                new_z, new_log_l = self._by_rejection(n, q, bound, floor)
         if len(new_z) == n:
             return new_z, new_log_l
         starts = np.resize(shuffled, n - len(new_z))
         chains = self._mixed(Chains(z[starts], log_l[starts], q, floor))
         return np.concatenate([new_z, chains.z]), np.concatenate([new_log_l, chains.log_l])
 
-    def _fit(self, z: Floats) -> Proposal:
-        self._since_fit += 1
-        if self._q is None or self._since_fit >= 6:
-            dof = 100.0 * self._target.dimensions
-            self._q = fit_proposal(z, np.ones(len(z)), self._target.slow, dof, 2, self._q)
-            self._since_fit = 0
+    def _fit(self, live: Floats) -> Proposal:
+        z = self._training(live)
+        if self._q is None or self._stale:
+            self._q = fit_proposal(z, np.ones(len(z)), self._target.space, 2, self._q)
+            self._fitted_at, self._least_misfit, self._log_x = self._target.calls, math.inf, 0.0
         else:
             self._q = self._q.updated(z)
-        return self._q
+        q, d = self._q, self._target.space.dimensions
+        if len(live) < 2 * MIN_HELD_OUT:
+            return q
+        return q.with_profile(Radial.fitted(d, q.mixture.left_out_distances(q.latent(live), self._rng)))
+
+    def _training(self, live: Floats) -> Floats:
+        """The newest points, and older ones for small modes, which would die out by chance if q lost them."""
+        if self._q is None or self._q.mixture.size == 1:
+            steps = math.ceil((self._training_size - len(live)) / (self._nlive // 4))
+            return np.concatenate([live, *islice(self._recent, steps)])[: self._training_size]
+        z = np.concatenate([live, *self._recent])
+        labels = self._q.mixture.memberships(self._q.latent(z))[0].argmax(axis=0)
+        used = np.arange(len(z)) < self._training_size
+        for k in range(self._q.mixture.size):
+            used[np.flatnonzero(labels == k)[: self._least_points]] = True
+        return z[used]
+
+    def _judge(self, log_ratio: Floats, compression: float) -> None:
+        """A whole new fit is costly, so it waits until the divergence from q has grown."""
+        self._log_x += math.log(compression)
+        misfit = log_ratio.mean() - self._log_x
+        self._least_misfit = min(self._least_misfit, misfit)
+        worse = misfit > self._least_misfit + 0.15 + 4 * log_ratio.std() / math.sqrt(len(log_ratio))
+        old = -self._log_x > 2 + self._target.space.dimensions / 2
+        self._stale = worse or old or self._target.calls - self._fitted_at > 2 * self._calls_for_a_fit
 
     def _by_rejection(self, n: int, q: Proposal, bound: float, floor: float) -> tuple[Floats, Floats]:
         """Up to n independent points, given a bound on log(π / q) inside the contour."""
@@ -70,9 +105,10 @@ class Replacer:
         found = drawn = 0
         while found < n and drawn < 4 * MAX_REJECTION_COST * n:
             size = min(math.ceil((n - found + 2) / self._success), 20 * n)
-            z, log_ratio = q.draw(size, self._rng)
-            z = z[(log_ratio > bound - self._rng.standard_exponential(size)) & (log_ratio < bound + 2)]
-            log_l = self._target(z)
+            z, log_ratio, _ = q.draw(size, self._rng)
+            log_l = self._target(
+                z, (log_ratio > bound - self._rng.standard_exponential(size)) & (log_ratio < bound + 2)
+            )
             found_z.append(z[log_l > floor])
             found_log_l.append(log_l[log_l > floor])
             found, drawn = found + len(found_z[-1]), drawn + size
@@ -80,23 +116,26 @@ class Replacer:
         return np.concatenate(found_z)[:n], np.concatenate(found_log_l)[:n]
 
     def _mixed(self, chains: Chains) -> Chains:
-        """Jump while that is the quicker way to forget the start, then slide."""
-        target, n = self._target, len(chains.z)
-        memory = np.ones(n)
-        for jumps in range(1, MAX_JUMPS * target.repeats + 1):
-            memory[chains.jump(target, self._rng)] = 0
-            left = memory.mean()
-            slow = -math.log(left + 1e-9) + 3 / n < jumps * self._forgetting / (4 * target.repeats)
-            if left < 1.5 * MEMORY or slow:
-                break
-        budget = 10 * target.dimensions + 20
-        while budget > 0:
-            steps = min(max(1, round(math.log(memory.mean() / MEMORY + 1e-9) / self._forgetting)), budget)
-            kept, self._arc = chains.slide(target, self._rng, steps, self._arc)
-            self._forgetting += 0.5 * (-math.log(kept.mean() + 1e-9) / steps + 1e-3 - self._forgetting)
-            memory, budget = memory * kept, budget - steps
-            if memory.mean() < 1.5 * MEMORY:
-                break
+        """Jump, then slide. The numbers of steps are set by earlier chains: stopping on success would bias."""
+        target, space = self._target, self._target.space
+        goal = CAREFUL_MEMORY if self._careful else MEMORY
+        jumps = round(self._jumps * space.repeats)
+        steps = max(1, round(math.log(self._unmoved / goal) / self._forgetting))
+        steps = min(steps, 10 * space.dimensions + 20)
+        unmoved = np.ones(len(chains.z), dtype=bool)
+        for _ in range(jumps):
+            unmoved &= ~chains.jump(target, self._rng)
+        memory, self._arc = chains.slide(target, self._rng, steps, self._arc)
+
+        rate = min(0.5, len(unmoved) / 40 + 0.1)
+        self._unmoved += rate * (unmoved.mean() + 1e-4 - self._unmoved)
+        self._forgetting += rate * (1e-3 - math.log(memory.mean() + 1e-9) / steps - self._forgetting)
+        # A slide costs about as much as four jumps.
+        by_jumping = -math.log(self._unmoved) / self._jumps
+        change = math.log(self._unmoved / (1.3 * goal)) / 4 if by_jumping > self._forgetting / 4 else -0.2
+        self._jumps = float(
+            np.clip(self._jumps * math.exp(rate * np.clip(2 * change, -0.6, 0.6)), 2, MAX_JUMPS)
+        )
         return chains
 
 

@@ -9,34 +9,24 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from cosmotension import __version__
 from cosmotension.model.arrays import Floats
 from cosmotension.model.dataset import Dataset, joint_prior
 from cosmotension.model.errors import InputError, unknown
 from cosmotension.model.prior import Prior
-from cosmotension.runs.estimate import Estimate
-from cosmotension.runs.info import RunInfo
-from cosmotension.runs.nested import NestedRun, Refinement
-from cosmotension.runs.weighted import WeightedRun
+from cosmotension.runs.nested import NestedRun
 from cosmotension.sampling.checkpoint import Checkpoint
 from cosmotension.sampling.likelihood import Likelihood
-from cosmotension.sampling.nested import nested_sampling
-from cosmotension.sampling.prior_draws import allowed_fraction, first_points
-from cosmotension.sampling.progress import Show, progress_bar
-from cosmotension.sampling.reconciliation import reconcile
-from cosmotension.sampling.refinement import Refiner
-from cosmotension.sampling.target import OVERSAMPLING, Target
+from cosmotension.sampling.progress import progress_bar
+from cosmotension.sampling.space import Space
+from cosmotension.sampling.stages import Settings, run_stages
+from cosmotension.sampling.target import Target
 from cosmotension.sampling.workers import Workers
 
 MIN_LIVE, MAX_LIVE = 10, 100_000
 MAX_PRIOR_DRAWS = 1_000_000
 MAX_DIMENSIONS = 100
-NESTED_CALLS = 200_000_000  # the default budgets: refinement gets the larger of its own and the calls so far
-REFINEMENT_CALLS = 1_000_000
-NESTED_SHARE = 0.8  # of a stated budget
 
 
 def sample(
@@ -70,17 +60,19 @@ def sample(
     seed = _whole("seed", seed, 0, math.inf)
     if executor is not None and not hasattr(executor, "submit"):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
-    fast = {name for dataset in source.datasets for name in dataset.fast}
+    space = Space(prior, fast={name for dataset in source.datasets for name in dataset.fast})
 
     with ExitStack() as stack:
         evaluate: Callable[[Floats], Floats] = source
         if executor is not None:
-            evaluate = Workers(source, executor, together=OVERSAMPLING if fast else 1)
+            evaluate = Workers(source, executor, together=space.repeats)
         evaluate = stack.enter_context(_one_thread_outside(evaluate))
         if checkpoint is not None:
             evaluate = stack.enter_context(closing(Checkpoint(Path(checkpoint).expanduser(), evaluate)))
         show = stack.enter_context(progress_bar(progress))
-        run = _run(Target(prior, evaluate, fast), nlive, nprior, seed, bool(refine), max_calls, show)
+        run = run_stages(
+            Target(space, evaluate), Settings(nlive, nprior, seed, bool(refine), max_calls), show
+        )
 
     for dataset in source.datasets:
         if dataset.check:
@@ -88,60 +80,6 @@ def sample(
             theta = run.posterior.samples[weights > 0, : len(prior.names)]
             dataset.check(prior.columns(theta), weights[weights > 0])
     return run
-
-
-def _run(
-    target: Target, nlive: int, nprior: int, seed: int, refine: bool, max_calls: int | None, show: Show
-) -> NestedRun:
-    for_nesting, for_cut, for_refining = np.random.default_rng(seed).spawn(3)
-    prior, names = target.prior, (*target.prior.names, *target.prior.derived)
-    budget = NESTED_CALLS if max_calls is None else max_calls * (NESTED_SHARE if refine else 1)
-    first = first_points(target, nprior, for_nesting)
-    fraction, fraction_error = allowed_fraction(target, for_cut)
-    dead = nested_sampling(
-        target, *first, nlive, budget, for_nesting, lambda done: show("Nested sampling", done, target.calls)
-    )
-    nested_calls, refinement = target.calls, None
-    warnings = [] if dead.finished else [f"nested sampling stopped short, after {nested_calls:,} calls."]
-    if refine:
-        plain = NestedRun(log_l=dead.log_l, log_l_birth=dead.log_l_birth)
-        bridge = Refiner(target, dead.z, dead.log_l, plain.weights, for_refining).run(
-            max_calls or nested_calls + max(REFINEMENT_CALLS, nested_calls),
-            fraction_error**2,
-            lambda done: show("Refining", done, target.calls),
-        )
-        result, more = reconcile(bridge, plain, dead.finished, fraction, fraction_error, for_refining)
-        warnings += more
-        if result:
-            z, log_l, weights = bridge.posterior()
-            posterior = WeightedRun(log_l=log_l, weights=weights, samples=_columns(target, z), names=names)
-            refinement = Refinement(posterior=posterior, mean=result.mean, covariance=result.covariance)
-
-    settings = {"seed": seed, "nlive": nlive, "nprior": nprior, "refine": refine, "max_calls": max_calls}
-    info = RunInfo(
-        prior=prior,
-        sampled=prior.names,
-        allowed_fraction=Estimate(fraction, fraction * fraction_error),
-        settings=settings | {"calls": target.calls, "nested_calls": nested_calls, "version": __version__},
-        warnings=tuple(warnings),
-    )
-    return NestedRun(
-        log_l=dead.log_l,
-        log_l_birth=dead.log_l_birth,
-        samples=_columns(target, dead.z),
-        names=names,
-        info=info,
-        refinement=refinement,
-    )
-
-
-def _columns(target: Target, z: Floats) -> Floats:
-    """The sampled parameters, then the derived ones."""
-    theta = target.parameters(z)
-    columns = target.prior.columns(np.asfortranarray(theta))
-    return np.column_stack(
-        [theta, *(np.broadcast_to(columns[name], len(z)) for name in target.prior.derived)]
-    )
 
 
 def _problem(likelihood: Any, prior: Prior, vectorized: bool) -> tuple[Likelihood, Prior]:

@@ -1,0 +1,54 @@
+"""The radial profile of a mixture's components, from hard-edged to heavy-tailed.
+
+A unit Gaussian point of squared length χ² is moved along its ray to r². log r² is piecewise linear
+in log χ², so the map, its inverse and its density are all exact.
+"""
+
+import numpy as np
+from scipy.special import chdtri, fdtri, ndtr
+
+from cosmotension.model.arrays import Floats
+
+FAR = 1500.0  # beyond the log of any float
+QUANTILES = np.array([0.03, 0.15, 0.35, 0.6, 0.8, 0.93, 1.0])
+BEYOND = 0.1  # a fitted profile's share outside the furthest point
+
+
+class Radial:
+    def __init__(self, d: int, log_chi2: Floats, log_r2: Floats, outer_slope: float) -> None:
+        """Through the given knots; flat in the core, and of the given slope outside."""
+        self._d = d
+        self._log_chi2 = np.concatenate([[log_chi2[0] - FAR], log_chi2, [log_chi2[-1] + FAR]])
+        self._log_r2 = np.concatenate([[log_r2[0] - FAR], log_r2, [log_r2[-1] + FAR * outer_slope]])
+        self._log_slopes = np.log(np.diff(self._log_r2) / np.diff(self._log_chi2))
+
+    @classmethod
+    def student(cls, d: int, dof: float) -> "Radial":
+        """Student's t."""
+        below = ndtr(np.linspace(-3, 5, 33))
+        log_chi2, log_r2 = np.log(chdtri(d, 1 - below)), np.log(d * fdtri(d, dof, below))
+        return cls(d, log_chi2, log_r2, (log_r2[-1] - log_r2[-2]) / (log_chi2[-1] - log_chi2[-2]))
+
+    @classmethod
+    def fitted(cls, d: int, r2: Floats) -> "Radial":
+        log_chi2 = np.log(chdtri(d, 1 - QUANTILES * (1 - BEYOND)))
+        log_r2 = np.log(np.sort(r2)[(QUANTILES * (len(r2) - 1)).astype(int)] + 1e-300)
+        return cls(d, log_chi2, log_r2 + 1e-3 * (log_chi2 - log_chi2[0]), 2.0)
+
+    def outward(self, chi2: Floats) -> tuple[Floats, Floats]:
+        """r / χ, and the log density there."""
+        log_chi2 = np.log(chi2)
+        growth = np.interp(log_chi2, self._log_chi2, self._log_r2) - log_chi2
+        return np.exp(growth / 2), self._log_density(log_chi2, chi2, growth)
+
+    def inward(self, r2: Floats) -> tuple[Floats, Floats]:
+        """χ², and the log density there."""
+        log_r2 = np.log(r2 + 1e-300)
+        log_chi2 = np.interp(log_r2, self._log_r2, self._log_chi2)
+        chi2 = np.exp(log_chi2)
+        return chi2, self._log_density(log_chi2, chi2, log_r2 - log_chi2)
+
+    def _log_density(self, log_chi2: Floats, chi2: Floats, growth: Floats) -> Floats:
+        """Relative to the peak of a unit Gaussian."""
+        log_slopes = self._log_slopes[self._log_chi2[1:-1].searchsorted(log_chi2)]
+        return np.asarray(-0.5 * (chi2 + self._d * growth) - log_slopes)

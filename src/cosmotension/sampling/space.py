@@ -1,0 +1,67 @@
+"""The sampler's coordinates z, in which the prior is standard and physical degeneracies keep their shape.
+
+A uniform or log-uniform parameter's coordinate is uniform on (0, 1); any other's is a unit Gaussian.
+"""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtr
+
+from cosmotension.model.arrays import Floats
+from cosmotension.model.distributions import LogUniform, Normal, Uniform
+from cosmotension.model.errors import InputError
+from cosmotension.model.prior import Prior
+
+OVERSAMPLING = 8  # values of the fast parameters for each value of the slow ones
+
+
+class Space:
+    """The first `slow` coordinates are the slow parameters."""
+
+    def __init__(self, prior: Prior, fast: Collection[str] = ()) -> None:
+        self.prior, self.dimensions = prior, len(prior.names)
+        self.slow = self.dimensions - len(fast) or self.dimensions
+        self.repeats = OVERSAMPLING if self.slow < self.dimensions else 1
+        order = np.argsort([name in fast for name in prior.names], kind="stable")
+        self._coordinate = np.argsort(order)
+        self.bounded = np.array(
+            [type(each) in (Uniform, LogUniform) for each in prior.distributions.values()]
+        )[order]
+        self._gaussian = 1.0 - self.bounded
+        self._log_peak = -self._gaussian.sum() * math.log(2 * math.pi) / 2
+        # Uniform and normal parameters are linear in z, so all of them are mapped at once.
+        self._offset, self._scale = np.zeros(self.dimensions), np.ones(self.dimensions)
+        self._others = []
+        for i, each in enumerate(prior.distributions.values()):
+            if type(each) is Uniform:
+                self._offset[i], self._scale[i] = each.low, each.high - each.low
+            elif type(each) is Normal:
+                self._offset[i], self._scale[i] = each.mean, each.sd
+            else:
+                self._others.append((i, each))
+
+    def draw(self, n: int, rng: Generator) -> Floats:
+        """From the prior before any cut."""
+        z = rng.random((n, self.dimensions))
+        z[:, ~self.bounded] = rng.standard_normal((n, int(self._gaussian.sum())))
+        return z
+
+    def log_prior(self, z: Floats) -> Floats:
+        """The density of those draws."""
+        outside = ((z <= 0) | (z >= 1)) @ self.bounded
+        return np.where(
+            outside, -np.inf, self._log_peak - (z * z) @ self._gaussian / 2 if self._log_peak else 0.0
+        )
+
+    def parameters(self, z: Floats) -> Floats:
+        theta = (z if self.repeats == 1 else z[:, self._coordinate]) * self._scale
+        theta += self._offset
+        for i, each in self._others:
+            u = theta[:, i] if type(each) is LogUniform else ndtr(theta[:, i])
+            theta[:, i] = each.ppf(u.clip(1e-300, 1 - 2**-53))
+            if np.isnan(theta[:, i]).any():
+                raise InputError(f"the prior on {self.prior.names[i]!r} is not proper: its ppf returned NaN.")
+        return theta

@@ -1,0 +1,160 @@
+"""The two stages, run in turn. They check each other, and a run's errors and warnings say how that went."""
+
+import math
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from cosmotension import __version__
+from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
+from cosmotension.runs.estimate import Estimate
+from cosmotension.runs.info import RunInfo
+from cosmotension.runs.nested import INSERTION_ALARM, NestedRun, Refinement
+from cosmotension.runs.weighted import WeightedRun
+from cosmotension.sampling.bridge import MAX_STORED, Bridge
+from cosmotension.sampling.nested import DeadPoints, nested_sampling
+from cosmotension.sampling.prior_draws import allowed_fraction, first_points
+from cosmotension.sampling.progress import Show
+from cosmotension.sampling.refinement import Refiner, shortfall
+from cosmotension.sampling.target import Target
+
+NESTED_CALLS = 200_000_000  # the default budget of the first stage
+REFINEMENT_CALLS = 1_000_000  # and of the second, unless the first took more
+NESTED_SHARE = 0.8  # of a stated budget
+DRAWS_PER_LIVE_POINT = 16  # refinement's least, so that the posterior is well sampled too
+MIN_EFFECTIVE_DRAWS = 50
+DISAGREEMENT = 4.5  # standard errors
+NAMES = ("log Z", "the mean of log L", "d")
+
+
+@dataclass(frozen=True)
+class Settings:
+    nlive: int
+    nprior: int
+    seed: int
+    refine: bool
+    max_calls: int | None
+
+
+def run_stages(target: Target, settings: Settings, show: Show) -> NestedRun:
+    """If the first attempt fails its checks, a second uses longer chains, where the budget allows."""
+    rng = np.random.default_rng(settings.seed)
+    attempt = _Attempt(target, settings, show, rng, careful=False)
+    if attempt.suspect and 8 * target.calls < (settings.max_calls or NESTED_CALLS):
+        attempt = _Attempt(target, settings, show, rng, careful=True)
+    return attempt.run()
+
+
+class _Attempt:
+    def __init__(
+        self, target: Target, settings: Settings, show: Show, rng: np.random.Generator, careful: bool
+    ) -> None:
+        self._target, self._settings, self._rng = target, settings, rng
+        self._warnings: list[str] = []
+        self._refinement: Refinement | None = None
+        self._names = (*target.space.prior.names, *target.space.prior.derived)
+        start, stated = target.calls, settings.max_calls
+
+        z, log_l = first_points(target, settings.nprior, rng)
+        self._fraction, self._fraction_error = allowed_fraction(target.space, rng)
+        budget = NESTED_CALLS if stated is None else stated * (NESTED_SHARE if settings.refine else 1)
+        label = "Nested sampling, again" if careful else "Nested sampling"
+        self._dead = dead = nested_sampling(
+            target,
+            z,
+            log_l,
+            settings.nlive,
+            careful,
+            budget,
+            rng,
+            lambda done: show(label, done, target.calls),
+        )
+        self._nested_calls = target.calls - start
+        if not dead.finished:
+            self._warnings.append(
+                f"nested sampling ran out of calls, after {target.calls:,}. Raise max_calls."
+            )
+
+        nested = NestedRun(log_l=dead.log_l, log_l_birth=dead.log_l_birth)
+        if not settings.refine:
+            insertion_p = nested.diagnostics.insertion_p
+            self.suspect = insertion_p is not None and insertion_p < INSERTION_ALARM
+            return
+        bridge = Refiner(target, dead.z, dead.log_l, nested.weights, rng).run(
+            min(DRAWS_PER_LIVE_POINT * settings.nlive, MAX_STORED),
+            stated or target.calls + max(REFINEMENT_CALLS, self._nested_calls),
+            self._fraction_error**2,
+            lambda done: show("Refining", done, target.calls),
+        )
+        self.suspect = not self._accept(bridge, nested, dead)
+
+    def _accept(self, bridge: Bridge, nested: NestedRun, dead: DeadPoints) -> bool:
+        """Take the refined results, if they are usable. Returns whether the nested stage agrees."""
+        mean, covariance = bridge.estimate()
+        if bridge.effective_draws < MIN_EFFECTIVE_DRAWS or not np.isfinite(covariance).all():
+            if not dead.finished:
+                raise InputError("the calls ran out before the posterior was reached. Raise max_calls.")
+            self._warnings.append(
+                "refinement failed: these are the nested stage's results. Raise max_calls or nlive."
+            )
+            self._warnings += nested.stats().warnings
+            return True
+
+        stopped_short = shortfall(mean, covariance, self._fraction_error**2) > 1
+        mean[0] -= math.log(self._fraction)
+        covariance[0, 0] += self._fraction_error**2
+        if stopped_short:
+            errors = (f"{name} to {x**0.5:.2g}" for name, x in zip(NAMES, np.diag(covariance), strict=True))
+            self._warnings.append(
+                f"refinement ran out of calls, knowing {', '.join(errors)}. Raise max_calls."
+            )
+
+        draws = nested.draws(400, self._rng)
+        plain = np.array([draws.log_z, draws.mean_log_l, draws.d])
+        gaps = mean - plain.mean(axis=1)
+        sigmas = abs(gaps) / (np.sqrt(plain.var(axis=1) + np.diag(covariance)) + 1e-6)
+        worst = sigmas.argmax()
+        agree = bool(sigmas[worst] <= DISAGREEMENT)
+        if not agree:
+            self._warnings.append(
+                f"the two stages disagree: {NAMES[worst]} is {mean[worst]:.2f} refined, but "
+                f"{plain[worst].mean():.2f} ± {plain[worst].std():.2f} from nested sampling. "
+                f"The errors are widened to match. Raise {'nlive' if dead.finished else 'max_calls'}."
+            )
+            covariance += np.outer(gaps, gaps) / 4
+
+        z, log_l, weights = bridge.posterior()
+        posterior = WeightedRun(log_l=log_l, weights=weights, samples=self._columns(z), names=self._names)
+        self._refinement = Refinement(posterior=posterior, mean=mean, covariance=covariance)
+        return agree
+
+    def _columns(self, z: Floats) -> Floats:
+        """The sampled parameters, then the derived ones."""
+        space = self._target.space
+        theta = space.parameters(z)
+        if not space.prior.derived:
+            return theta
+        columns = space.prior.columns(np.asfortranarray(theta))
+        return np.column_stack(
+            [theta, *(np.broadcast_to(columns[name], len(z)) for name in space.prior.derived)]
+        )
+
+    def run(self) -> NestedRun:
+        prior, dead = self._target.space.prior, self._dead
+        spent = {"calls": self._target.calls, "nested_calls": self._nested_calls}
+        info = RunInfo(
+            prior=prior,
+            sampled=prior.names,
+            allowed_fraction=Estimate(self._fraction, self._fraction * self._fraction_error),
+            settings=asdict(self._settings) | spent | {"version": __version__},
+            warnings=tuple(self._warnings),
+        )
+        return NestedRun(
+            log_l=dead.log_l,
+            log_l_birth=dead.log_l_birth,
+            samples=self._columns(dead.z),
+            names=self._names,
+            info=info,
+            refinement=self._refinement,
+        )
