@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
 
-MAX_PIECES = 1000
+MAX_PIECES = 1200
 _DEGREE = 23
 _TOLERANCE = 1e-9  # in log p
 _NARROWEST = 1e-12
@@ -52,7 +52,7 @@ def tabulate(density: Density) -> RadialForm:
 
     def remainder(depth: Floats) -> Floats:
         r = np.clip(1 - depth, 2.0**-53, 1 - 2.0**-53)
-        return _log_values(density, r) - powers[0] * np.log(r) - powers[1] * np.log1p(-r)
+        return np.asarray(_log_values(density, r) - powers[0] * np.log(r) - powers[1] * np.log1p(-r))
 
     nodes = chebyshev.chebpts1(_DEGREE + 1)
     to_series = np.linalg.inv(chebyshev.chebvander(nodes, _DEGREE))
@@ -66,16 +66,14 @@ def tabulate(density: Density) -> RadialForm:
         if np.isinf(values).any():
             return _constant(-np.inf) if np.isinf(values).all() else None
         series = to_series @ values[: len(nodes)]
-        fitted = np.cos(np.outer(np.arccos(_clipped(checks, low, high)), np.arange(len(nodes)))) @ series
+        fitted = chebyshev.chebval(2 * (checks - low) / (high - low) - 1, series)
         return series if np.abs(fitted - values[len(nodes) :]).max() < _TOLERANCE else None
 
-    edges, pieces, sliver = [0.0], [], _NARROWEST
+    pieces: list[Floats] = []
+    edges, sliver = [0.0], _NARROWEST
     while (low := edges[-1]) < 1:
         if len(pieces) == MAX_PIECES:
-            raise InputError(
-                f"density needs more than {MAX_PIECES} smooth pieces: smooth it, give it fewer bins, "
-                "or compute it in double precision"
-            )
+            raise InputError(f"density needs over {MAX_PIECES} smooth pieces: smooth it, or use fewer bins")
         high, series = _widest(fit, low, sliver)
         if series is None:  # a jump, or rounding noise beside a zero: step over it, ever more boldly
             series = _constant(remainder(np.array([(low + high) / 2]))[0])
@@ -102,10 +100,6 @@ def _widest(
     return (bad if series is None else good), series
 
 
-def _clipped(depth: Floats, low: float, high: float) -> Floats:
-    return np.clip(2 * (depth - low) / (high - low) - 1, -1, 1)
-
-
 def _constant(value: float) -> Floats:
     return np.append(value, np.zeros(_DEGREE))
 
@@ -116,10 +110,12 @@ def _with_derivatives(series: Floats, width: float) -> Floats:
 
 
 def _log_values(density: Density, r: Floats) -> Floats:
-    values = np.asarray(density(r.copy()), dtype=float)
+    values = np.asarray(density(r.copy()))
+    if values.dtype != np.float64 and values.dtype.kind not in "biu":
+        raise InputError(f"density must return real numbers in double precision, not {values.dtype}")
     if values.shape not in ((), r.shape):
         raise InputError(f"density must return one value a radius, but gave {values.shape} for {r.shape}")
-    values = np.broadcast_to(values, r.shape)
+    values = np.broadcast_to(values.astype(float), r.shape)
     bad = ~(np.isfinite(values) & (values >= 0))
     if bad.any():
         raise InputError(

@@ -23,6 +23,8 @@ def apply_shear(intrinsic: ArrayLike, g: ArrayLike, *, convention: str = "epsilo
     z, g = finite("intrinsic", intrinsic, 1 + 1e-12), finite("g", g, MAX_SHEAR)
     common_shape(intrinsic=z, g=g)
     if is_chi(convention):
-        return np.asarray((z + 2 * g + g**2 * z.conj()) / (1 + abs(g) ** 2 + 2 * (g * z.conj()).real))
-    weak = abs(g) <= 1
-    return np.where(weak, z + g, 1 + g * z.conj()) / np.where(weak, 1 + g.conj() * z, (z + g).conj())
+        above, below = z + 2 * g + g**2 * z.conj(), 1 + abs(g) ** 2 + 2 * (g * z.conj()).real
+    else:
+        above = np.where(abs(g) <= 1, z + g, 1 + g * z.conj())
+        below = np.where(abs(g) <= 1, 1 + g.conj() * z, (z + g).conj())
+    return np.asarray(above / below, dtype=np.complex128)[()]

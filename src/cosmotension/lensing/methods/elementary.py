@@ -6,10 +6,11 @@ import numpy as np
 
 from cosmotension.model.compiled import kernel
 
-# For functions that only kernels call: they are cached inside their callers, and need no Python entry.
-_INNER = {"cache": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
-inner = kernel(**_INNER)
-inline = kernel(**_INNER, forceinline=True)
+# For functions that only kernels call: they are cached inside their callers, need no Python entry, and
+# allocate nothing, so they need not count references.
+_INNER = {"cache": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+inner = kernel(**_INNER, fastmath={"contract"})
+inline = kernel(**_INNER, fastmath={"contract"}, forceinline=True)
 
 _LOG_2 = math.log(2)
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in the low bits

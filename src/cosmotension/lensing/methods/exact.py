@@ -68,7 +68,7 @@ def _raise_peaks(rings: Rings) -> tuple[float, float]:
         if left >= 0.0 and right >= 0.0:
             top = max(top, height)
             rings.ceiling[j] += 0.5 * (left + right)
-            if left + right > 1.0:
+            if left + right > 1.2:  # (spacing / width)², for a Gaussian peak
                 narrow = max(narrow, rings.ceiling[j])
     return top, narrow
 

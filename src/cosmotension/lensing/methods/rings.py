@@ -23,7 +23,7 @@ LANES = 48  # rings handled at once, one to a SIMD lane
 # One record of fixed-length arrays: the compiler sees that they do not overlap, and vectorises.
 _GIVEN = ("depth", "margin", "x", "y")
 _FOUND = ("offset", "a", "b", "omega", "cos", "sin", "distance2", "p", "q", "delta", "mu", "pull")
-_SPARE = ("inverse_variance", "precision", "slope", "curvature", "height", "ceiling", "mean")
+_SPARE = ("inverse_variance", "precision", "slope", "curvature", "state", "height", "ceiling", "mean")
 RINGS = np.dtype([(name, np.float64, (LANES,)) for name in _GIVEN + _FOUND + _SPARE])
 Rings = Any  # a record of that type
 
