@@ -161,6 +161,11 @@ SKEWED = {
         ),
         lambda p: _normal(p["x"], 0.315, 0.01) + _normal(p["y"], 0.82, 0.015),
     ),
+    "a banana across the whole prior": (
+        _box(x=(0.1, 0.9), y=(0.3, 1.6)),
+        lambda p: _normal(p["y"] * (p["x"] / 0.3) ** 0.5, 0.74, 0.02),
+        lambda p: _normal(p["x"], 0.315, 0.008) + _normal(p["y"], 0.82, 0.008),
+    ),
     "one direction left to the prior": (
         _box(x=(0, 12), y=(0, 1)),
         lambda p: _normal(np.log(p["x"]), 0, 0.35),

@@ -14,7 +14,7 @@ from cosmotension.model.dataset import Dataset
 from cosmotension.model.errors import InputError, unknown
 from cosmotension.model.prior import Prior
 from cosmotension.runs.autocorrelation import covariance_of_sum
-from cosmotension.runs.draws import Draws, gaussian_draws
+from cosmotension.runs.draws import Draws, gaussian_draws, generator
 from cosmotension.runs.estimate import Estimate, Posterior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
@@ -52,7 +52,8 @@ class Reweighter:
         # A refined run's errors are not those of its samples alone: scale to meet them when nothing changes.
         own = np.sqrt(np.diag(covariance))
         self._scale = np.divide(errors, own, out=np.ones(3), where=(own > 1e-9) & (self._nested is None))
-        self._log_z_variance = 0 if self._nested else errors[0] ** 2
+        # Other runs' samples know only the change in log Z, not the error that it already had.
+        self._with_log_z = np.zeros(3) if self._nested else np.cov(statistics)[0]
         self._needed = min(
             MIN_EFFECTIVE_SAMPLES, 0.8 * self._effective(points.weights, self._moments, covariance)
         )
@@ -76,9 +77,11 @@ class Reweighter:
                 "Make a smaller change, or sample again."
             )
         covariance *= np.outer(self._scale, self._scale)
-        covariance[0, 0] += self._log_z_variance
+        overlap = float(np.minimum(weights, old).sum())
+        covariance[0] += self._with_log_z * [1, overlap, overlap]
+        covariance[:, 0] = covariance[0]
         mean = self._mean + np.append(top + np.log(total), moments - self._moments)
-        return Reweighting(weights, log_l, mean, covariance, float(np.minimum(weights, old).sum()))
+        return Reweighting(weights, log_l, mean, covariance, overlap)
 
     def _averages(self, weights: Floats, log_l: Floats) -> tuple[Floats, Floats]:
         """(⟨log L⟩, d), and the covariance of (log Z, ⟨log L⟩, d) to first order in the points' noise."""
@@ -160,7 +163,7 @@ def reweight(
     where = None if new.where is stated.where else new.where
     change = PriorChange(distributions=new.distributions, bounds=limits, where=where)
     dataset = add if isinstance(add, Dataset | None) else Dataset(add)
-    return reweighted(run, change, np.random.default_rng(seed), dataset)
+    return reweighted(run, change, generator(1000, seed), dataset)
 
 
 def reweighted(

@@ -70,7 +70,7 @@ def _brought_to(
     rng: np.random.Generator,
 ) -> CommonPrior:
     target = ", ".join(f"{name} {_spelt(each)}" for name, each in common.items())
-    brought, kept, shifts = list(runs), {}, []
+    brought, kept, shifts = list(runs), [], []
     for i, (run, label) in enumerate(zip(runs, labels, strict=True)):
         own = stated_priors(run)
         new = {name: each for name, each in common.items() if name in own and not _same(own[name], each)}
@@ -85,7 +85,7 @@ def _brought_to(
             brought[i] = moved = reweighted(run, change, rng)
         except InputError:
             return _unshared(runs, f"{difference}, and too few samples of {label} lie in the common prior")
-        kept[label] = moved.reweighting.overlap
+        kept.append((moved.reweighting.overlap, label))
         before, after = run.stats().log_z, moved.info.logged_log_z
         if before and not after:
             note = f"{difference}. {_WITHHELD}: {label} cannot say how much of its cut prior is common."
@@ -94,9 +94,9 @@ def _brought_to(
             shifts.append(f"{after.value - before.value:+z.2f} for {label}")
 
     note = f"{difference}. The runs were brought to the common prior ({target})"
-    worst = min(kept, key=lambda label: kept[label])
-    if kept[worst] < MIN_POSTERIOR_KEPT:
-        note += f", which alters {1 - kept[worst]:.0%} of the posterior of {worst}, so {_WITHHELD}."
+    least, worst = min(kept, default=(1.0, ""))
+    if least < MIN_POSTERIOR_KEPT:
+        note += f", which alters {1 - least:.0%} of the posterior of {worst}, so {_WITHHELD}."
         return CommonPrior((*brought,), (note,), withheld=True)
     note += f", which moves log Z by {' and '.join(shifts)}." if shifts else "."
     return CommonPrior((*brought,), (note,))

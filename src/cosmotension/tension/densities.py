@@ -13,12 +13,15 @@ from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.prior_change import cdf
 from cosmotension.runs.run import Run, kish
 from cosmotension.tension.common_prior import stated_priors, to_common_prior
+from cosmotension.tension.gaussianise import skewness
 from cosmotension.tension.shared import GROUPS, Cloud, shared_parameters
 
 MAX_DIMENSIONS = 6
 _PAIRS = 200_000
 _NEIGHBOURS, _PROBES = 50, 2000
 _FEWEST_PAIRS = 10
+_CURVED = 0.3
+"""Nats of skewness past which straight kernels blur a posterior by more than their error shows."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,8 @@ def log_r_by_eq_7(runs: Sequence[Run], names: Sequence[str], rng: np.random.Gene
         u = np.column_stack([cdf(priors[name], x) for name, x in zip(names, cloud.values.T, strict=True)])
         clouds.append(cloud.with_values(Normal(0, 1).ppf(u.clip(1e-15, 1 - 1e-15))))
     a, b = clouds
+    if max(skewness(each.thinned(10_000)) for each in clouds) > _CURVED:
+        raise InputError("the posteriors are too curved in these parameters for Eq. 7.")
     pairs = _Pairs.of(a, b, _PAIRS, rng)
     h = 1.5 * (4 / (len(names) + 2) / 6000) ** (
         1 / (len(names) + 4)
@@ -110,7 +115,7 @@ def log_r_by_eq_7(runs: Sequence[Run], names: Sequence[str], rng: np.random.Gene
     bias = 2 * (np.log(np.exp(narrow - narrow.max()).mean()) + narrow.max() - log_r)  # it grows as h²
     error = float(np.hypot(noise / ratio, bias))
     if kish(terms) < 25 or noise > ratio / 2 or error > 1:
-        raise InputError("the posteriors overlap in too few samples, or are too curved, for Eq. 7.")
+        raise InputError("the posteriors overlap in too few samples for Eq. 7.")
     allowed = max(run.info.allowed_fraction.value if run.info.allowed_fraction else 1 for run in runs)
     return Estimate(float(log_r + np.log(allowed)), error)
 

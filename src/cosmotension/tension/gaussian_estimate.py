@@ -16,7 +16,10 @@ from cosmotension.runs.prior_change import log_density
 from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import stated_priors
 from cosmotension.tension.comparison import Comparison, judge
-from cosmotension.tension.gaussianise import BoxCox, fit_box_cox, skewness, straightest_parameters
+from cosmotension.tension.cross_checks import parameter_shift
+from cosmotension.tension.densities import MAX_DIMENSIONS
+from cosmotension.tension.gaussianise import BoxCox, fit_box_cox, non_gaussianity, straightest_parameters
+from cosmotension.tension.probability import MODERATE
 from cosmotension.tension.shared import (
     GROUPS,
     Cloud,
@@ -79,26 +82,40 @@ def gaussian_estimate(
     covariance = jackknife_covariance(np.array([without(group) for group in range(GROUPS)]))
     log_s, d = gaussian_draws(estimate(transform, clouds, prior), covariance, draws, rng)
 
-    divergence = _non_gaussianity([transform.of(cloud) for cloud in thinned])
+    divergence = max(non_gaussianity(transform.of(cloud), rng) for cloud in thinned)
     notes = [
         f"with no joint run, this is an estimate from Gaussian fits in {', '.join(names)}"
         f"{', after a Box-Cox transform' if bent else ''}, and there is no log R or log I. "
-        + (
-            f"The posteriors are not Gaussian ({divergence:.2f} nats from it, where {NON_GAUSSIAN} is safe), "
-            "so it may be far off: make a joint run."
-            if divergence > NON_GAUSSIAN
-            else f"The posteriors are close to Gaussian ({divergence:.2f} nats from it)."
-        )
+        f"The posteriors are {divergence:.2f} nats from Gaussian; up to {NON_GAUSSIAN} is close."
     ]
     if unknown := [name for name, value in zip(names, prior.values[0], strict=True) if np.isnan(value)]:
         notes.append(
             f"the prior on {', '.join(unknown)} is unknown, and is taken as flat and wide. If a dataset "
             "leaves some parameter unconstrained, leave it out with --params."
         )
-    judged = judge(
-        log_s=log_s, d=d, log_r=None, method="gaussian", between=labels, warnings=[*notes, *warnings]
-    )
-    return replace(judged, non_gaussianity=divergence)
+    judged = judge(log_s=log_s, d=d, log_r=None, method="gaussian", between=labels)
+    if divergence > NON_GAUSSIAN:
+        notes.insert(1, _doubt(clouds, judged, rng))
+    return replace(judged, non_gaussianity=divergence, warnings=(*notes, *warnings, *judged.warnings))
+
+
+def _doubt(clouds: Sequence[Cloud], judged: Comparison, rng: np.random.Generator) -> str:
+    """The warning for posteriors that are not Gaussian. An estimate that plainly misses a tension is refused."""
+    doubt = "the posteriors are not Gaussian, so the estimate may be far off: make a joint run."
+    if len(clouds) > 2 or len(clouds[0].mean) > MAX_DIMENSIONS:
+        return doubt
+    shift = parameter_shift(clouds[0], clouds[1], rng)
+    found = f"gives {shift.sigma} sigma" if shift.sigma else f"finds that {shift.note}"
+    other = f"The parameter-shift estimator, which assumes no shape, {found}."
+    if judged.p.value > MODERATE and (
+        shift.sigma is None or shift.sigma.value > max(2, judged.sigma.value + 1)
+    ):
+        raise InputError(
+            "the posteriors are too curved, or have too many modes, for an estimate with no joint run: "
+            f"Gaussian fits give only {judged.sigma.value:.1f} sigma. {other} "
+            "Make a joint run, or choose straighter parameters with --params."
+        )
+    return f"{doubt} {other}"
 
 
 def local_log_prior(run: Run, names: Sequence[str], clouds: Sequence[Cloud], transform: BoxCox) -> Quadratic:
@@ -163,21 +180,6 @@ def _log_prior(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Q
     back = np.linalg.inv(frame)
     curvature = back.T @ curvature @ back
     return Quadratic(gradient @ back + curvature @ centre, curvature)
-
-
-def _non_gaussianity(clouds: Sequence[Cloud]) -> float:
-    """The worst divergence in nats, from all third moments and the fourth along the tension."""
-    total = sum(cloud.covariance for cloud in clouds)
-    worst = 0.0
-    for cloud, other in zip(clouds, [*clouds[1:], clouds[0]], strict=True):
-        centred, root = cloud.values - cloud.mean, np.sqrt(cloud.weights)
-        along, free = centred @ np.linalg.solve(total, cloud.mean - other.mean), centred[:, cloud.free]
-        along -= free @ np.linalg.lstsq(free * root[:, None], along * root)[0]
-        variance = cloud.weights @ along**2
-        kurtosis = cloud.weights @ along**4 / variance**2 - 3 if variance > 1e-20 else 0
-        # Edgeworth's 1/48 would pass two separate modes, whose kurtosis is only −2.
-        worst = max(worst, skewness(cloud) + float(kurtosis) ** 2 / 16)
-    return worst
 
 
 def _refuse_partly_shared(runs: Sequence[Run]) -> None:

@@ -86,12 +86,32 @@ def fit_box_cox(clouds: Sequence[Cloud]) -> tuple[BoxCox, list[Cloud]]:
     return (fitted if 2 * gain > free + 4 * (2 * free) ** 0.5 else identity), thinned
 
 
+def non_gaussianity(cloud: Cloud, rng: np.random.Generator) -> float:
+    """The Kullback-Leibler divergence from the best Gaussian, given the free columns, less noise.
+
+    Third moments miss separate modes and much curvature. Both leave points nearer to their neighbours than
+    a Gaussian would (Kozachenko & Leonenko 1987), so the larger of the two measures is taken.
+    """
+    from scipy.spatial import KDTree
+
+    few = cloud.with_values(_white(cloud)).thinned(min(int(kish(cloud.weights)), 3000))
+    known, free = few.groups % 2 == 0, len(cloud.free)
+    gaussian = np.column_stack([few.values[:, :free], rng.standard_normal(few.values[:, free:].shape)])
+    ideal, real = (KDTree(z[known]).query(z[~known], k=[4])[0][:, 0] for z in (gaussian, few.values))
+    gaps = gaussian.shape[1] * np.log(ideal.clip(1e-9) / real.clip(1e-9))
+    return max(skewness(cloud), float(gaps.mean() - 2 * gaps.std() / len(gaps) ** 0.5))
+
+
+def _white(cloud: Cloud) -> Floats:
+    """The points with zero mean and unit covariance. The first columns come from the free ones alone."""
+    order = [*cloud.free, *(i for i in range(len(cloud.mean)) if i not in cloud.free)]
+    root = np.linalg.cholesky(cloud.covariance[np.ix_(order, order)])
+    return (cloud.values - cloud.mean)[:, order] @ np.linalg.inv(root).T
+
+
 def skewness(cloud: Cloud) -> float:
     """The divergence from a Gaussian, in nats, that the third moments imply: Mardia's b₁ / 12, less noise."""
-    k, free = cloud.values.shape[1], len(cloud.free)
-    order = [*cloud.free, *(i for i in range(k) if i not in cloud.free)]
-    root = np.linalg.cholesky(cloud.covariance[np.ix_(order, order)])
-    z = (cloud.values - cloud.mean)[:, order] @ np.linalg.inv(root).T
+    z, k, free = _white(cloud), cloud.values.shape[1], len(cloud.free)
     third = np.array([(z.T * (cloud.weights * column)) @ z for column in z.T])
     third[:free, :free, :free] = 0
     noise = (k * (k + 1) * (k + 2) - free * (free + 1) * (free + 2)) / kish(cloud.weights)

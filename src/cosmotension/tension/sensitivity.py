@@ -4,6 +4,7 @@ If a region holds a share f of a run's prior and m of its posterior, that run's 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,8 @@ from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import is_derived, stated_priors
 from cosmotension.tension.comparison import judge_runs
 from cosmotension.tension.results import Narrowing, Sensitivity, describe_bounds
+from cosmotension.tension.sentences import conclusion, cuts_nothing, under_bounds
+from cosmotension.tension.shared import common_columns
 
 TAIL = 0.0027
 """The narrowest box leaves out at most this share of any posterior: 3 sigma, for one parameter."""
@@ -36,9 +39,10 @@ def prior_sensitivity(
 ) -> Sensitivity | str:
     """The sensitivity of a comparison (its joint run last), or the reason that there is none."""
     _check_names(runs, labels, bounds)
-    runs, notes = _with_stated_priors(runs, bounds)
+    has_log_r = all(each.log_z is not None for each in drawn)
+    runs, notes = _with_stated_priors(runs, bounds if has_log_r else {})
     priors = _shared_priors(runs)
-    reason = _obstacle(runs, drawn, priors)
+    reason = _obstacle(runs, priors) if has_log_r else "there is no log R to follow as the prior narrows."
     if reason and not bounds:
         return reason
     narrower = _Narrower(runs, drawn, labels, rng)
@@ -50,10 +54,10 @@ def prior_sensitivity(
         reason = f"the narrowest prior could not be found: {error}"
     if reason and not stated:
         return reason
-    complete = len(curve) == STEPS + 1
-    sentences = [_conclusion(curve[0], curve[-1], complete)] if curve else []
-    if stated and not (curve and notes and _cuts_nothing(stated)):
-        sentences.append(_under_bounds(stated))
+    complete = len(curve) > STEPS
+    sentences = [conclusion(curve[0], curve[-1], complete)] if curve else []
+    if stated and not (curve and notes and cuts_nothing(stated)):
+        sentences.append(under_bounds(stated))
     if curve and any(run.info.prior_is_ranges for run in runs):
         notes.append("The files give only limits, so the prior is taken as uniform between them.")
     return Sensitivity(
@@ -128,8 +132,16 @@ def _curve(narrower: _Narrower, runs: Sequence[Run], priors: dict[str, Distribut
         bounds = {name: _part_way(priors[name], box[name], step / STEPS) for name in priors}
         narrowed = narrower.to(bounds, _CURVE_PRIOR_DRAWS * (4 if step == STEPS else 1))
         if narrowed.log_r is None or narrowed.log_volume is None:
-            break
+            return curve
         curve.append(narrowed)
+
+    # Posteriors that cross the whole box may still be narrow in a derived parameter, such as H0.
+    if derived := [name for name in common_columns(runs) if all(is_derived(run, name) for run in runs)]:
+        box |= {name: _bulk(runs, name, TAIL / 2 / len(derived)) for name in derived}
+        with suppress(InputError):
+            last = narrower.to(box, 8 * _CURVE_PRIOR_DRAWS)
+            if last.log_r and (last.log_volume or 0) < (curve[-1].log_volume or 0) - 0.2:
+                curve.append(last)
     return curve
 
 
@@ -169,9 +181,7 @@ def _shared_priors(runs: Sequence[Run]) -> dict[str, Distribution]:
     }
 
 
-def _obstacle(runs: Sequence[Run], drawn: Sequence[Draws], priors: dict[str, Distribution]) -> str | None:
-    if any(each.log_z is None for each in drawn):
-        return "there is no log R to follow as the prior narrows."
+def _obstacle(runs: Sequence[Run], priors: dict[str, Distribution]) -> str | None:
     if not all(run.names for run in runs):
         return "a run has no parameters, only likelihoods."
     if len(runs) == 2:
@@ -211,39 +221,3 @@ def _with_stated_priors(runs: Sequence[Run], bounds: Bounds) -> tuple[list[Run],
     ]
     spelt = describe_bounds({name: bounds[name] for name in uniform})
     return stated, [f"The runs' own prior is taken as uniform, with {spelt}."]
-
-
-def _cuts_nothing(narrowing: Narrowing) -> bool:
-    return narrowing.log_volume is not None and narrowing.log_volume > -1e-9
-
-
-def _under_bounds(stated: Narrowing) -> str:
-    start = f"With {describe_bounds(stated.bounds)},"
-    if stated.log_r is None:
-        sentence = f"{start} log S = {stated.log_s}; the runs cannot give log R there."
-    else:
-        sentence = f"{start} log R = {stated.log_r} and log S = {stated.log_s}."
-    if _cuts_nothing(stated):
-        sentence += " These bounds cut nothing from the prior."
-    if stated.posterior_kept < 0.95:
-        sentence += f" These bounds cut {1 - stated.posterior_kept:.0%} of a posterior."
-    return sentence
-
-
-def _conclusion(whole: Narrowing, last: Narrowing, complete: bool) -> str:
-    assert whole.log_r and last.log_r
-    box = "that leaves the posteriors alone" if complete else "whose volume the runs can measure"
-    course = f"log R goes from {whole.log_r} to {last.log_r} in the narrowest box {box}"
-    margin = 2 * (last.log_r.error or 0)
-    if whole.log_r.value < -2 * (whole.log_r.error or 0):
-        return f"R is below 1 under the runs' own prior: {course}."
-    if last.log_r.value < -margin:
-        return (
-            f"A narrower prior puts R below 1: {course}. If such a prior is physically reasonable, "
-            f"Proposition 1 finds {'tension' if last.log_r.value < -1 else 'a slight tension at most'}."
-        )
-    if not complete:
-        return f"Whether a narrower prior puts R below 1 is not known: {course}, and may fall further."
-    if last.log_r.value < margin:
-        return f"The narrowest prior brings R to 1, within its error: {course}."
-    return f"No narrower box prior puts R below 1: {course}."

@@ -73,7 +73,7 @@ class Cloud:
         return Cloud(self.values[rows], counts / size, self.groups[rows], self.free)
 
     def with_free_columns(self, prior: "Cloud") -> "Cloud":
-        """Mark, in turn, each column that spans most of its prior when those already marked are held fixed."""
+        """Mark, in turn, each column that spans most of its prior with those already marked held fixed."""
         sd = np.sqrt(np.diag(prior.covariance))
         known = np.flatnonzero(sd > 0)
         left, free = (self.covariance / np.outer(sd, sd))[np.ix_(known, known)], []
