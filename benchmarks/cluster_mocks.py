@@ -6,13 +6,15 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from astropy.coordinates import SkyCoord
 
 import cosmotension as ct
 from benchmarks.common import print_table
 from cosmotension.lensing import Cluster, mock_catalogue, read_catalogue
 
 MOCKS, DILUTED, GALAXIES = 200, 12, 4000
-MEMBERS = (1.0, 4.0)
+REPLACED = "replaced"
+MEMBERS = {1.0: "added, 1 a source", 4.0: "added, 4 a source", REPLACED: "80% of the core"}
 
 
 def analyse(seed, members):
@@ -20,16 +22,19 @@ def analyse(seed, members):
     truth, concentration = rng.uniform(14.9, 15.2), 4 * np.exp(0.25 * rng.standard_normal())
     cluster = Cluster(rng.uniform(0, 360), rng.uniform(-80, 80), 0.3)
     convention = "chi" if seed % 2 or members else "epsilon"
-    table = mock_catalogue(
-        cluster,
-        truth,
-        concentration,
-        galaxies=GALAXIES * (2 if members else 1),
-        members=members,
-        convention=convention,
-        handedness=rng.choice(["west", "east"]),
-        seed=seed,
-    )
+    options = {
+        "galaxies": GALAXIES * (2 if members else 1),
+        "members": 0.0 if members == REPLACED else members,
+        "convention": convention,
+        "handedness": rng.choice(["west", "east"]),
+        "seed": seed,
+    }
+    table = mock_catalogue(cluster, truth, concentration, **options)
+    if members == REPLACED:
+        centre = SkyCoord(cluster.ra, cluster.dec, unit="deg")
+        radius = SkyCoord(table["ra"], table["dec"], unit="deg").separation(centre).arcmin
+        rows = (radius * cluster.mpc_per_arcmin < 0.6) & (rng.random(len(table)) < 0.8)
+        table[rows] = mock_catalogue(cluster, 8, concentration, **options)[rows]
     fit = ct.fit_cluster(read_catalogue(table, convention=convention), cluster, seed=seed)
     low, high = fit.log10_mass.interval
     return {
@@ -90,14 +95,15 @@ def main():
     )
     print(
         "The share of mocks on which each test raises an alarm (p ≤ 0.05, or a warning). Diluted mocks are "
-        f"in χ with {2 * GALAXIES:,} galaxies; `members` is the members' central density over the sources'."
+        f"in χ with {2 * GALAXIES:,} galaxies. Members are added with that central density and a "
+        "Gaussian profile of 0.7 Mpc, or replace sources inside 0.6 Mpc and leave the counts alone."
     )
     tests, rows = list(clean[0]["alarms"]), []
     for members in (0.0, *MEMBERS):
         mocks = [each for each in done if each["members"] == members]
         alarms = (share([each["alarms"][test] for each in mocks]) for test in tests)
-        rows.append([f"{members:g}", len(mocks), bias(mocks), *alarms])
-    print_table(["members", "Number", "Bias", *tests], rows)
+        rows.append([MEMBERS.get(members, "none"), len(mocks), bias(mocks), *alarms])
+    print_table(["Members", "Number", "Bias", *tests], rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Shape catalogues: which column is which, and which rows can be used."""
 
+import difflib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -89,7 +90,8 @@ class Catalogue:
         )
 
     def __repr__(self) -> str:
-        return f"Catalogue({len(self):,} galaxies: {', '.join(self.columns)})"
+        notes = "".join(f"\n  warning: {warning}" for warning in self.warnings)
+        return f"Catalogue({len(self):,} galaxies: {', '.join(self.columns)}){notes}"
 
 
 def read_catalogue(
@@ -131,7 +133,7 @@ def read_catalogue(
     is_distortion = bool(re.search("chi1|regauss", _plain(origins["e1"])))
     catalogue = Catalogue(
         columns=values,
-        labels={name: _labels(file, renamed.get(name) or _find(file, name)) for name in labels},
+        labels={name: _labels(file, (origins | renamed).get(name) or _find(file, name)) for name in labels},
         z_grid=z_grid,
         convention=convention or ("chi" if is_distortion else "epsilon"),
         convention_assumed=not convention
@@ -193,6 +195,10 @@ def _assign(
             raise InputError(f"{file.source}: {unknown('column', word, names)}")
         else:
             name = renamed[word] = names[place]
+            if not role and (near := difflib.get_close_matches(_plain(word), NAMES, n=1, cutoff=0.8)):
+                raise InputError(
+                    f"--columns has {word!r}. Did you mean {near[0]!r}? To skip a column, write _."
+                )
         if role in stated:
             raise InputError(f"--columns gives {role} twice.")
         if role:

@@ -44,7 +44,7 @@ class ClusterLikelihood:
             scales = self.sources.cluster.scales(mass, c)
             for start, tables in self._blocks.items():
                 members = samples[:, start : start + _BLOCK]
-                terms = tables.terms(self._profile, *scales, members.any(axis=0))
+                terms = tables.terms(self._profile, *scales, np.asarray(members.any(axis=0)))
                 if not np.isfinite(sums := members @ terms).all():
                     row, halo = np.isnan(terms).nonzero()
                     terms[row, halo] = self.sources.direct_terms(start + row, mass[halo], c[halo])

@@ -1,5 +1,7 @@
 """A shape catalogue as a `Dataset`, so that a study can compare its mass with others."""
 
+import warnings
+
 from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
 from cosmotension.lensing.free_likelihood import FreeLikelihood, centre_prior, population_prior
@@ -55,10 +57,12 @@ def cluster_dataset(
             f"{catalogue.source} has too weak a signal to tell its handedness: "
             "state handedness='west' or 'east', for where x points when y points north."
         )
-    sources = sources.with_handedness(chosen.name)
+    sources, name = sources.with_handedness(chosen.name), f"cluster shapes with x pointing {chosen.name}"
+    for note in catalogue.warnings:  # a Dataset has nowhere to keep them
+        warnings.warn(f"{catalogue.source}: {note}", stacklevel=2)
     if free_population:
         prior = prior.extended(population_prior(sources.population))
     if free_population or free_centre:
         likelihood = FreeLikelihood(sources, centre=bool(free_centre), population=free_population)
-        return Dataset(likelihood, prior=prior, name="cluster")
-    return Dataset(ClusterLikelihood(sources), prior=prior, name="cluster")
+        return Dataset(likelihood, prior=prior, name=name)
+    return Dataset(ClusterLikelihood(sources), prior=prior, name=name)

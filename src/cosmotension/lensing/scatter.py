@@ -83,7 +83,11 @@ def _trend(squares: Floats, weight: Floats) -> Floats:
 
     def at_knots(values: Floats) -> Floats:
         size = len(knots)
-        return np.bincount(left, (1 - share) * values, size) + np.bincount(left + 1, share * values, size)
+        below, above = (
+            np.bincount(left, (1 - share) * values, size),
+            np.bincount(left + 1, share * values, size),
+        )
+        return np.asarray(below + above, dtype=float)
 
     # Multiplicative steps to the maximum likelihood of exponential variates, which stay positive.
     heights = np.full(len(knots), squares.mean())

@@ -98,7 +98,7 @@ class Surface:
     def _first_tiles(self) -> list[_Tile]:
         """From light halos to heavy ones. Strong shear is dear, so a sample stops where it rules them out."""
         (low, high), tiles = self._limits[0], list[_Tile]()
-        rows = list(pairwise(np.linspace(*self._limits[1], _ROWS + 1)))
+        rows = list(pairwise(np.linspace(self._limits[1, 0], self._limits[1, 1], _ROWS + 1)))
         live = np.ones((_ROWS, len(self._samples)), dtype=bool)
         top = np.zeros((*live.shape, 1, _ORDER))
         for masses in pairwise([low, *_MASS_EDGES[(low < _MASS_EDGES) & (high > _MASS_EDGES)], high]):

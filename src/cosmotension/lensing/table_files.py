@@ -28,6 +28,7 @@ class Columns(NamedTuple):
     source: str
     has_header: bool = True
     lines: Sequence[int] | None = None
+    decimal_comma: bool = False
 
     def numbers(self, name: str) -> Floats:
         """A column as floats, with NaN where a value is missing."""
@@ -38,7 +39,7 @@ class Columns(NamedTuple):
         for row, text in enumerate(self.words(name).tolist()):
             if text.lower() in MISSING:
                 values[row] = np.nan
-            elif _NUMBER.fullmatch(text):
+            elif _NUMBER.fullmatch(text) and (self.decimal_comma or "," not in text):
                 values[row] = float(text.lower().replace("−", "-").replace(",", ".").replace("d", "e"))
             else:
                 place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
@@ -120,7 +121,10 @@ def _text_table(lines: list[str], source: str, is_name: Callable[[str], bool], l
     body = [lines[n] for n in kept]
     if delimiter == " ":
         body = [line.replace("\t", " ") for line in body]
-    if delimiter != ",":
+    # Beside decimal points, a comma in a number may separate thousands, so it is refused.
+    fields = (field for row in rows for field in _split(row, delimiter))
+    decimal_comma = not any("." in field and _NUMBER.fullmatch(field) for field in fields)
+    if decimal_comma and delimiter != ",":  # quoted ones are left to `Columns.numbers`
         body = [line.replace(",", ".") for line in body]
     try:
         options = {"format": "no_header", "delimiter": delimiter, "guess": False, "comment": None}
@@ -135,7 +139,7 @@ def _text_table(lines: list[str], source: str, is_name: Callable[[str], bool], l
         )
     if names:
         table = Table(list(table.columns.values()), names=_distinct(names), copy=False)
-    return Columns(table, source, bool(names), [n + 1 for n in kept])
+    return Columns(table, source, bool(names), [n + 1 for n in kept], decimal_comma)
 
 
 def _is_comment(line: str) -> bool:

@@ -121,7 +121,8 @@ def checks_table(fit: "ClusterFit") -> Table:
 def mass_sentence(fit: "ClusterFit") -> str:
     mean, low, high = (10 ** (x - 14) for x in (fit.log10_mass.mean, *fit.log10_mass.interval))
     if not fit.is_detected:
-        return f"No lens is clearly detected: M{fit.mass_definition} < {fit.upper_limit / 1e14:.3g} × 10¹⁴ M☉ (95%)."
+        limit = fit.upper_limit / 1e14
+        return f"No lens is clearly detected: M{fit.mass_definition} < {limit:.3g} × 10¹⁴ M☉ (95%)."
     return f"M{fit.mass_definition} = {mean:.3g} × 10¹⁴ M☉, from {low:.3g} to {high:.3g} (68%)."
 
 

@@ -27,6 +27,7 @@ def splits_of(sources: Sources) -> tuple[list[Split], list[str]]:
     signal = sources.cluster.kappa_gamma(sources.radius, 14.8, 4.0)[1]
     # The inner third of the signal, since members and a wrong centre act near the middle.
     radius = _quantile(sources.radius, information * signal**2, 1 / 3)
+    radius = max(radius, np.sort(sources.radius[beta > 1e-3])[FEWEST_IN_PART])
     north, east = sources.position.imag > 0, sources.position.real > 0
     # A cluster at the edge of a field may have only one of the two halves.
     lopsided = abs(north.mean() - 0.5) > max(0.25, abs(east.mean() - 0.5))
@@ -40,7 +41,9 @@ def splits_of(sources: Sources) -> tuple[list[Split], list[str]]:
         )
 
     def is_usable(split: Split) -> bool:
-        return min(np.sum(part & (beta > 1e-3)) for part in (split.first, ~split.first)) >= FEWEST_IN_PART
+        return (
+            min(int(np.sum(part & (beta > 1e-3))) for part in (split.first, ~split.first)) >= FEWEST_IN_PART
+        )
 
     few = f"leaves fewer than {FEWEST_IN_PART} lensed galaxies on one side"
     warnings = [
