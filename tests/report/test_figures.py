@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 import cosmotension as ct
 from cosmotension import report
+from cosmotension.report.figures.choice import most_telling
 from cosmotension.report.figures.labels import parameter_label
 from cosmotension.runs.info import RunInfo
 from tests.perfect import gaussian_run, gaussian_truth, threads
@@ -29,6 +30,14 @@ def test_contours_default_to_the_pair_that_differs_and_leave_the_style_alone(com
     assert {ax.get_xlabel(), ax.get_ylabel()} == {"x", "y"}
     assert legend(ax) == ["A", "B", "joint"]
     assert dict(matplotlib.rcParams) == before
+
+
+def test_a_parameter_that_one_dataset_leaves_free_is_not_chosen(comparison):
+    a, b = comparison.runs
+    free = ct.WeightedRun(log_l=b.log_l, samples=b.samples * [1, 1, 8] + [0, 0, 16], names=b.names)
+    moved = replace(comparison, runs=(a, free))
+    assert moved.location.shifts[0].name == "z"
+    assert (most_telling(moved, 1), most_telling(moved, 2)) == (["x"], ["x", "y"])
 
 
 def test_each_density_is_its_own_runs(comparison):

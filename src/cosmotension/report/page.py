@@ -11,7 +11,7 @@ from cosmotension.report import pictures, tables
 from cosmotension.report.destination import checked_destination
 from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, Picture, write_page
 from cosmotension.report.locating import locate
-from cosmotension.report.terminal import comparison_warnings, study_warnings
+from cosmotension.report.terminal import study_warnings
 from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS, direction_sentence
 from cosmotension.runs.run import Run
 from cosmotension.tension.compare import labels_of
@@ -28,12 +28,12 @@ class _Part:
     sentence: str
     figures: Sequence[Picture] = ()
     numbers: Sequence[tables.Table] = ()
+    warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class _Section:
     comparison: Comparison
-    warnings: Sequence[str]
     location: _Part
     sensitivity: _Part
 
@@ -120,13 +120,15 @@ def _section(comparison: Comparison) -> _Section:
         where = _Part(f"This cannot be shown: {location}")
     else:
         shown = [tables.shifts_table(location), tables.checks_table(location)]
-        where = _Part(direction_sentence(location), pictures.location_pictures(comparison), shown)
+        where = _Part(
+            direction_sentence(location), pictures.location_pictures(comparison), shown, location.warnings
+        )
     if sensitivity := comparison.sensitivity:
         shown = [tables.sensitivity_table(sensitivity)]
         narrowed = _Part(sensitivity.summary, pictures.sensitivity_pictures(comparison), shown)
     else:
         narrowed = _Part(f"This cannot be shown: {comparison.no_sensitivity_reason or 'there is no log R.'}")
-    return _Section(comparison, comparison_warnings(comparison, True), where, narrowed)
+    return _Section(comparison, where, narrowed)
 
 
 def _origin(run: Run, source: str) -> str:

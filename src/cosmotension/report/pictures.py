@@ -5,10 +5,11 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from cosmotension.report.figures.choice import most_telling
 from cosmotension.report.figures.evidence import plot_evidence
 from cosmotension.report.figures.matrix import matrix_size, plot_sigmas
 from cosmotension.report.figures.narrowing import plot_sensitivity
-from cosmotension.report.figures.posteriors import most_telling_pair, plot_contours, plot_direction
+from cosmotension.report.figures.posteriors import plot_contours, plot_direction
 from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
 from cosmotension.report.figures.style import COLUMN, panels
 from cosmotension.report.html import Picture, picture
@@ -22,16 +23,16 @@ _PANELS_A_PICTURE = 9
 
 def location_pictures(comparison: Comparison) -> list[Picture]:
     location = comparison.location
-    pair, largest = most_telling_pair(comparison), location.shifts[0].name
+    pair, single = most_telling(comparison, 2), most_telling(comparison, 1)[0]
     pictures = []
     if len(pair) == 2:
-        caption = f"68% and 95% contours of {pair[0]} and {pair[1]}, the pair that differs most."
+        caption = f"68% and 95% contours of {pair[0]} and {pair[1]}, the pair that shows the difference best."
         pictures.append(
             picture(caption, lambda figure: plot_contours(comparison, pair, ax=figure.subplots()))
         )
-    caption = f"{largest}, the parameter with the largest shift."
-    pictures.append(picture(caption, lambda figure: plot_contours(comparison, largest, ax=figure.subplots())))
-    if list(location.direction.coefficients) != [largest]:
+    caption = f"{single}, the one parameter that shows the difference best."
+    pictures.append(picture(caption, lambda figure: plot_contours(comparison, single, ax=figure.subplots())))
+    if list(location.direction.coefficients) != [single]:
         caption = (
             "The combination that differs most. It was chosen for that, so the gap can overstate the tension."
         )

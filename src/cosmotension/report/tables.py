@@ -95,6 +95,13 @@ def checks_table(location: Location) -> Table:
     return Table("Other estimators, as cross-checks", ["Estimator", "σ", "Note"], rows)
 
 
+def _as_published(value: float, error: float) -> str:
+    """With the trailing zeros that a study file's numbers lose."""
+    shortest = f"{value:g} ± {error:g}"
+    decimals = max(len(each.partition(".")[2]) for each in shortest.split())
+    return shortest if "e" in shortest else f"{value:.{decimals}f} ± {error:.{decimals}f}"
+
+
 def _rounded(value: float | None) -> str | None:
     return None if value is None else f"{value:z.2f}"
 
@@ -108,6 +115,6 @@ def _rows_beside(
     """A result's row, with the published values under it if there are any."""
     rows = [[*labels, *(getattr(result, key) for key in names)]]
     if published:
-        values = ("{:g} ± {:g}".format(*published[key]) if key in published else "" for key in names)
+        values = (_as_published(*published[key]) if key in published else "" for key in names)
         rows.append(["", PUBLISHED, *values])
     return rows

@@ -53,7 +53,7 @@ def plot_evidence(runs: Run | Mapping[str, Run], *, ax: Axes | None = None, lege
     ax.margins(0.15)
     ax.axline(tuple(clouds[0][0].mean(axis=1)), slope=-1, color=GREY, linestyle="--", linewidth=0.7, zorder=0)
     ax.set(xlabel=r"$\mathcal{D}$", ylabel=r"$\log\mathcal{Z}$")
-    few_ticks(ax, 4)
+    few_ticks(ax, 5)
     if legend:
         legend_above(ax, handles, [plain_text(name) for name in named])
     return ax

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,6 +11,7 @@ from matplotlib.patches import Patch
 
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
+from cosmotension.report.figures.choice import most_telling
 from cosmotension.report.figures.density import Curve, posterior_curve, posterior_surface
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.style import INK, axes_or_new, colour, few_ticks, legend_above, styled, tint
@@ -19,9 +19,9 @@ from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.results import Direction
 
-_FAR_WIDER, _REACH = 10, 2.5
+_FAR_WIDER, _REACH = 12, 2.5
 """In widths of the tightest posterior, which would otherwise shrink to a dot beside an unconstrained one."""
-_CANDIDATES, _MOST_TERMS = 20, 9
+_MOST_TERMS = 9
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ def plot_contours(
     """The 68% and 95% contours of two parameters, or the density of one (Figs. 1 to 3).
 
     source: a comparison, whose joint run is drawn in black, or any runs.
-    parameters: one or two names. For a comparison, the default is the pair that differs most.
+    parameters: one or two names. For a comparison, the default is the pair that shows the difference best.
     """
     layers = _layers(source)
     if parameters is None:
         if not isinstance(source, Comparison):
             raise InputError('name the parameters to plot, as in plot_contours(runs, ["omegam", "S8"]).')
-        parameters = most_telling_pair(source)
+        parameters = most_telling(source, 2)
     names = [parameters] if isinstance(parameters, str) else list(parameters)
     if not 1 <= len(names) == len(set(names)) <= 2:
         raise InputError(f"plot_contours takes one parameter or two different ones, not {names}.")
@@ -93,33 +93,6 @@ def _combination_label(direction: Direction, runs: Sequence[Run]) -> str:
     if len(terms) > _MOST_TERMS:
         terms[_MOST_TERMS - 1 :] = ["+ …"]
     return "\n".join(" ".join(terms[i : i + 3]) for i in range(0, len(terms), 3)).removeprefix("+ ")
-
-
-def most_telling_pair(comparison: Comparison) -> list[str]:
-    """The two parameters in whose plane the means are furthest apart, given both covariances."""
-    location = comparison.location
-    names = [shift.name for shift in location.shifts[:_CANDIDATES]]
-    means, covariances = [], []
-    for posterior in (comparison.runs[i].posterior for i in location.pair):
-        kept = posterior.weights > 0
-        values, weights = np.array([posterior[name][kept] for name in names]), posterior.weights[kept]
-        means.append(values @ weights)
-        covariances.append(np.atleast_2d(np.cov(values, aweights=weights, ddof=0)))
-    sd = np.sqrt(np.diag(sum(covariances)))
-    shift, correlation = (means[0] - means[1]) / sd, sum(covariances) / np.outer(sd, sd)
-
-    def chi2(pair: tuple[int, int]) -> float:
-        (a, b), r = shift[list(pair)], correlation[pair]
-        return float((a * a - 2 * r * a * b + b * b) / (1 - r * r))
-
-    # Two parameters that nearly fix each other show only a line.
-    pairs = [
-        (i, j)
-        for i, j in combinations(range(len(names)), 2)
-        if all(each[i, j] ** 2 < 0.9999 * each[i, i] * each[j, j] for each in covariances)
-        and abs(correlation[i, j]) < 0.97
-    ]
-    return [names[i] for i in max(pairs, key=chi2, default=(0,))]
 
 
 def _layers(source: Comparison | Run | Sequence[Run]) -> list[_Layer]:

@@ -65,7 +65,8 @@ def plot_prior_posterior(
     for ax, name, density in zip(used, names, posteriors, strict=True):
         for curves, (shade, dashes) in zip(priors.values(), cycle(_PRIOR_LINES)):
             if name in curves:
-                ax.plot(*curves[name].outline, color=shade, linestyle=dashes, linewidth=0.9)
+                order = 2 if shade == INK else 1.5  # where priors coincide, the first shows
+                ax.plot(*curves[name].outline, color=shade, linestyle=dashes, linewidth=0.9, zorder=order)
         draw_curve(ax, density, _POSTERIOR, filled=True, width=0.9)
         ax.set(ylim=(0, 1.06), yticks=[])
         ax.set_xlabel(parameter_label(name, [first], 18), fontsize=9, labelpad=1)
