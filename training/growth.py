@@ -1,23 +1,21 @@
-"""Fit ln σ8 and ln fσ8 to CAMB, as polynomials. CAMB takes about 4 minutes."""
-
-import itertools
+"""Fit ln σ8 and ln fσ8 to CAMB, as cubics in ns with interpolated coefficients. About 6 minutes."""
 
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.growth import DOMAIN, K_MAX, terms
+from cosmotension.cosmology.growth import DOMAIN, K_MAX, similarity, warp
 from cosmotension.cosmology.matter_power import Transfer
 from training.common import raw_folder, resumable, save_weights
 from training.des import design as des_design
 
-POINTS, PLAUSIBLE, HELD_OUT = 256, 160, 32
+POINTS, PLAUSIBLE = 320, 160
 TILTS = np.linspace(DOMAIN.low[3], DOMAIN.high[3], 5)
 LOG_A = 3.0
-DEGREE, TILT_DEGREE, RIDGE = 8, 3, 1e-8
+NUGGET = 1e-11
 
 
 def design():
-    """Rows of (ombh2, omch2, H0), even in the logarithms but denser at the edges, where a polynomial strays."""
+    """Rows of (ombh2, omch2, H0), even in the logarithms but denser at the edges."""
     u = qmc.Sobol(3, rng=2).random(1024)[:POINTS]
     u = (u + np.sin(np.pi * u / 2) ** 2) / 2
     offset = np.array([0, 0.005, 0])
@@ -36,26 +34,27 @@ def main():
     parts = {"growth": design(), "growth_plausible": des_design()[:PLAUSIBLE, :3]}
     rows = np.vstack(list(parts.values()))
     results = np.concatenate([resumable(folder / name, run_camb, part) for name, part in parts.items()])
-    target = np.log(np.vstack(results)) - LOG_A / 2
-    x = np.column_stack([np.repeat(rows, len(TILTS), axis=0), np.tile(TILTS, len(rows))])
-    # The tilt is nearly linear in the logarithm, so its powers count for more.
-    every = itertools.product(*3 * [range(DEGREE + 1)], range(TILT_DEGREE + 1))
-    powers = np.array([row for row in every if sum(row) + row[3] <= DEGREE])
-    values, split = terms(x, powers), HELD_OUT * len(TILTS)
-    normal = values[split:].T @ values[split:] + RIDGE * np.eye(len(powers))
-    coefficients = np.linalg.solve(normal, values[split:].T @ target[split:])
-    errors = (values @ coefficients - target)[:split]
-    error = np.sqrt(np.mean(errors**2))
-    print(
-        f"relative error on {HELD_OUT} held-out points: {error:.1e} rms, {np.abs(errors).max():.1e} at most"
-    )
+    tilts = np.vander(TILTS - 1, 4, increasing=True)
+    target = np.log(results) - LOG_A / 2
+    cubics = (np.linalg.pinv(tilts) @ target).reshape(len(rows), -1)
+
+    centres = warp(rows)
+    kernel = similarity(centres, centres) + NUGGET * np.eye(len(rows))
+    coefficients = np.linalg.solve(kernel, cubics)
+    # What the others predict at each run, in closed form (Rasmussen & Williams 2006, Eq. 5.12).
+    left_out = cubics - coefficients / np.diag(np.linalg.inv(kernel))[:, None]
+    errors = tilts @ left_out.reshape(len(rows), 4, -1) - target
+    for name, part in zip(parts, np.split(errors, [POINTS]), strict=True):
+        print(
+            f"{name}: leave-one-out error {np.sqrt(np.mean(part**2)):.1e} rms, {abs(part).max():.1e} at most"
+        )
     save_weights(
         "growth",
-        powers=powers,
+        centres=centres,
         coefficients=coefficients,
         low=DOMAIN.low,
         high=DOMAIN.high,
-        held_out_error=error,
+        held_out_error=np.sqrt(np.mean(errors**2)),
     )
 
 

@@ -1,11 +1,11 @@
-"""σ8 and fσ8 in linear theory, from a polynomial fitted to CAMB over CosmoMC's whole default prior."""
+"""σ8 and fσ8 in linear theory, interpolated between runs of CAMB over CosmoMC's whole default prior."""
 
 import numpy as np
 
 from cosmotension.cosmology.background import hubble_constant
-from cosmotension.cosmology.emulator import Box, load_weights, monomials
+from cosmotension.cosmology.emulator import Box, load_weights
 from cosmotension.cosmology.matter_power import BOSS_REDSHIFTS, Transfer, each_cosmology
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.model.arrays import Floats
 from cosmotension.model.parameters import Columns
 
 # logA has no limits, since both quantities are proportional to √A_s.
@@ -13,19 +13,25 @@ DOMAIN = Box(
     ("ombh2", "omch2", "H0", "ns"), np.array([0.0048, 0.0009, 19.5, 0.75]), np.array([0.104, 1.0, 103, 1.25])
 )
 K_MAX = 5.0  # in 1/Mpc
-CHUNK = 256  # points at a time, which keeps their terms in the cache
+CHUNK = 128  # points at a time, which keeps their kernel in the cache
 
 
 def _coordinates(p: Columns) -> Floats:
     return np.array([p["ombh2"], p["omch2"], hubble_constant(p), p["ns"]]).T
 
 
-def terms(x: Floats, powers: Ints) -> Floats:
-    """The polynomial's terms, at the domain's nearest points to x, (n, 4)."""
-    ombh2, omch2, H0, ns = np.clip(x, DOMAIN.low, DOMAIN.high).T
-    matter = ombh2 + omch2
-    smooth = [np.log(matter / 0.08) / 2.6, np.log(omch2 / matter + 0.05) / 1.4 + 1, np.log(H0 / 45) / 0.8]
-    return monomials(np.array([*smooth, 4 * (ns - 1)]).T, powers)
+def warp(x: Floats) -> Floats:
+    """(ombh2, omch2, H0), (n, 3), in coordinates where growth is equally smooth in every direction."""
+    matter = x[:, 0] + x[:, 1]
+    return np.asarray(np.log([matter / 0.1, x[:, 1] / matter + 0.1, x[:, 2] / 60]).T / [8.0, 2.6, 4.0])
+
+
+def similarity(points: Floats, centres: Floats) -> Floats:
+    """A Gaussian process's kernel, 1 / √(1 + distance²), between warped points: (n, centre)."""
+    squares = points @ (-2 * centres.T)
+    squares += 1 + np.sum(points**2, axis=1, keepdims=True)
+    squares += np.sum(centres**2, axis=1)
+    return np.asarray(np.reciprocal(np.sqrt(squares, out=squares), out=squares))
 
 
 def _exact(point: dict[str, float]) -> Floats:
@@ -36,11 +42,13 @@ def _exact(point: dict[str, float]) -> Floats:
 def _growth(p: Columns, exact: bool) -> Floats:
     if exact:
         return each_cosmology(_exact, p, 1 + len(BOSS_REDSHIFTS))
-    x, weights = _coordinates(p), load_weights("growth")
-    logarithms = np.empty((len(x), 1 + len(BOSS_REDSHIFTS)))
+    x, weights = np.clip(_coordinates(p), DOMAIN.low, DOMAIN.high), load_weights("growth")
+    points, logarithms = warp(x), np.empty((len(x), 1 + len(BOSS_REDSHIFTS)))
     for start in range(0, len(x), CHUNK):
         rows = slice(start, start + CHUNK)
-        logarithms[rows] = terms(x[rows], weights["powers"]) @ weights["coefficients"]
+        cubics = similarity(points[rows], weights["centres"]) @ weights["coefficients"]
+        tilts = (x[rows, 3:] - 1) ** np.arange(4)
+        logarithms[rows] = np.einsum("ij,ijk->ik", tilts, cubics.reshape(len(tilts), 4, -1))
     return np.asarray(np.exp(logarithms + p["logA"][:, None] / 2))
 
 

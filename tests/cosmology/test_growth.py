@@ -1,0 +1,55 @@
+import json
+
+import numpy as np
+import pytest
+
+from cosmotension.cosmology import growth
+from cosmotension.cosmology.background import omega_matter
+from cosmotension.cosmology.emulator import load_weights
+
+DEFAULT_PRIOR = {
+    "ombh2": (0.005, 0.1),
+    "omch2": (0.001, 0.99),
+    "H0": (20, 100),
+    "logA": (1.61, 3.91),
+    "ns": (0.8, 1.2),
+}
+
+
+def prior_draws(size):
+    rng = np.random.default_rng(4)
+    return {name: rng.uniform(*limits, size) for name, limits in DEFAULT_PRIOR.items()}
+
+
+def test_emulator_matches_cobaya(shared):
+    points = json.loads((shared / "reference" / "loglikes.json").read_text())["points"]
+    p = {key.removesuffix("100"): np.array([x["params"][key] for x in points]) for key in points[0]["params"]}
+    np.testing.assert_allclose(growth.sigma8(p), [x["derived"]["sigma8"] for x in points], rtol=1e-3)
+    np.testing.assert_allclose(growth.f_sigma8(p), [x["derived"]["fsigma8"] for x in points], rtol=1e-3)
+
+
+def test_emulator_matches_camb_on_the_default_prior():
+    pytest.importorskip("camb")
+    p = prior_draws(4)
+    np.testing.assert_allclose(growth.f_sigma8(p), growth.f_sigma8(p, exact=True), rtol=3e-3)
+
+
+def test_more_dark_matter_or_a_bluer_tilt_raises_sigma8():
+    p = prior_draws(2000)
+    p["omch2"] = np.maximum(p["omch2"], 0.05)
+    sigma8 = growth.sigma8(p)
+    assert not growth.outside(p).any()
+    assert (growth.sigma8(p | {"ns": p["ns"] + 0.02}) > sigma8)[p["H0"] > 60].all()
+    # Far above Ω_m = 1, more matter leaves less time to grow.
+    assert (growth.sigma8(p | {"omch2": 0.9 * p["omch2"]}) < sigma8)[omega_matter(p) < 1].all()
+
+
+def test_points_outside_the_domain_are_flagged():
+    p = prior_draws(3) | {"H0": np.array([70.0, 120, 150])}
+    assert (np.diff(growth.outside(p)) > 0).all()
+
+
+def test_weights_record_their_training():
+    weights = load_weights("growth")
+    np.testing.assert_array_equal([weights["low"], weights["high"]], [growth.DOMAIN.low, growth.DOMAIN.high])
+    assert weights["held_out_error"] < 2e-3
