@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import anesthetic
+import numpy as np
 
 import cosmotension as ct
 from benchmarks.common import command_cost, cpu_seconds, print_table
@@ -47,8 +48,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         roots = write_triple(Path(folder), 50_000)
         run, peer = ct.read(roots[0]), anesthetic.read_chains(roots[0], columns=[0])
-        # A new run each time, so that nothing that the first call worked out is reused.
-        draws = cpu_seconds(lambda: ct.NestedRun(log_l=run.log_l, log_l_birth=run.log_l_birth).stats())
+        draws = cpu_seconds(lambda: run.draws(1000, np.random.default_rng(0)))
+        # A new run each time, as a run keeps its diagnostics.
+        checked = cpu_seconds(lambda: ct.NestedRun(log_l=run.log_l, log_l_birth=run.log_l_birth).stats())
         their_draws = cpu_seconds(lambda: peer.stats(1000), repeats=1)
         ours = command_cost(*compare_command(*roots), repeats=3)
         theirs = command_cost(sys.executable, "-c", ANESTHETIC, *roots)
@@ -56,6 +58,7 @@ def main() -> None:
         large = command_cost(*compare_command(*write_triple(Path(folder), 500_000)))
     rows = [
         ["1000 draws, 50,000 points (s)", draws, their_draws],
+        ["the same, with building the run and our diagnostics (s)", checked, their_draws],
         ["`compare`, 50,000 points a run (s)", ours.cpu, theirs.cpu],
         ["its peak memory (MB)", ours.megabytes, theirs.megabytes],
     ]

@@ -27,10 +27,14 @@ def described(info: RunInfo, names: Names, *tables: Table) -> RunInfo:
 def not_yet_dead(live: Table, dead: Table, first_parameter: int) -> Bools:
     """Which live points the dead file lacks. Each table holds log L, and perhaps then the birth."""
     ours, theirs = live.values, dead.values
-    if len(np.unique(ours[:, 0])) < len(ours):  # on a plateau, only the parameters tell points apart
+    if len(_rows(ours)) < len(ours):  # on a plateau, only the parameters tell points apart
         ours, theirs = np.hstack([ours, live.load([0])]), np.hstack([theirs, dead.load([first_parameter])])
-    seen = set(map(tuple, theirs[theirs[:, 0] >= ours[:, 0].min(initial=np.inf)].tolist()))
-    return np.array([tuple(row) not in seen for row in ours.tolist()], dtype=bool)
+    seen = _rows(theirs[theirs[:, 0] >= ours[:, 0].min(initial=np.inf)])
+    return np.array([row not in seen for row in zip(*ours.T.tolist(), strict=True)], dtype=bool)
+
+
+def _rows(values: Floats) -> set[tuple[float, ...]]:
+    return set(zip(*values.T.tolist(), strict=True))
 
 
 def refuse_gap(
