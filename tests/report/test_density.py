@@ -42,13 +42,15 @@ def test_what_has_no_density_is_refused():
         curve("x", np.append(x, np.nan), np.ones(101))
     with pytest.raises(ct.InputError, match="effective samples"):
         curve("x", x, 0.5 ** np.arange(100))
+    with pytest.raises(ct.InputError, match="too sharp"):
+        surface(["x", "y"], list(np.exp(5 * np.random.default_rng(3).normal(size=(2, 2000)))), np.ones(2000))
     with pytest.raises(ct.InputError, match="fix each other"):
         surface(["x", "y"], [x, 3 - 2 * x], np.ones(100))
 
 
 def test_getdist_is_silent_and_logging_is_left_as_it_was(capsys, caplog):
-    x, y = np.random.default_rng(4).random((2, 15))
-    surface(["x", "y"], [x, y], np.ones(15))
+    x, y = np.random.default_rng(4).random((2, 41))
+    surface(["x", "y"], [x, y], np.ones(41))
     logging.getLogger("user").warning("still heard")
     assert capsys.readouterr().out == ""
     assert caplog.messages == ["still heard"]

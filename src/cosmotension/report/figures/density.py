@@ -16,9 +16,9 @@ from cosmotension.runs.prior_change import support
 from cosmotension.runs.run import Run, kish
 
 MASSES = (0.68, 0.95)
-MIN_SAMPLES = 10
+MIN_SAMPLES = 40
 """Effective samples, below which a density would be an invention."""
-_MOST_POINTS = 40_000
+_MOST_POINTS, _FEWEST_CELLS = 40_000, 4
 
 Limits = tuple[float, float]
 Edges = tuple[float | None, float | None]
@@ -106,6 +106,8 @@ def surface(
     grid = np.tensordot(shear, np.array(np.meshgrid(density.x, density.y)), 1)
     x, y = (unit.centre + unit.scale * each for unit, each in zip(units, grid, strict=True))
     inner, outer = density.getContourLevels(MASSES)
+    if np.sum(inner <= density.P) < _FEWEST_CELLS:
+        raise InputError(f"the peak in {names[0]} and {names[1]} is too sharp beside the tails for contours.")
     return Surface(x, y, density.P, (float(inner), float(outer)))
 
 
@@ -152,13 +154,13 @@ def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Fl
         counts = np.diff(np.floor(np.cumsum(weights) * _MOST_POINTS + 0.5), prepend=0)
         kept, weights = kept[counts > 0], counts[counts > 0] / counts.sum()
     columns = np.array([each[kept] for each in values])
-    for name, column in zip(names, columns, strict=True):
-        if not np.isfinite(column).all() or np.ptp(column) == 0:
-            raise InputError(f"{name} is constant or not finite, so it has no density to plot.")
     if kish(weights) < MIN_SAMPLES:
         raise InputError(
             f"a density needs {MIN_SAMPLES} effective samples, and there are {kish(weights):.1f}."
         )
+    for name, column in zip(names, columns, strict=True):
+        if not np.isfinite(column).all() or np.ptp(column) == 0:
+            raise InputError(f"{name} is constant or not finite, so it has no density to plot.")
     return columns, weights
 
 

@@ -82,7 +82,7 @@ def _combination_label(direction: Direction, runs: Sequence[Run]) -> str:
     means = {name: posterior[name][kept] @ posterior.weights[kept] for name in weights}
 
     def rounding(digits: int) -> float:
-        return abs(sum((float(f"{w:.{digits}g}") - w) * means[name] for name, w in weights.items()))
+        return abs(sum((float(f"{w:.{digits}g}") - w) * float(means[name]) for name, w in weights.items()))
 
     width = min(direction.first.sd, direction.second.sd)
     digits = next((n for n in range(3, 9) if rounding(n) < 0.2 * width), 9)
