@@ -71,7 +71,7 @@ def shift_probability(a: Cloud, b: Cloud, rng: np.random.Generator) -> Estimate:
         lower = np.zeros(len(points))
         lower[rows] = (reach[1:] > reach[0]) / chance[rows]
         found.append(tried.average(lower))
-        hits += np.count_nonzero(lower)
+        hits += int(np.count_nonzero(lower))
     if hits < _FEWEST_PAIRS:
         raise InputError("zero shift lies beyond the samples: the tension is too strong for them to measure.")
     values, errors = np.array(found).T
@@ -132,4 +132,4 @@ def _overlaps(a: Cloud, b: Cloud, pairs: _Pairs, h: float) -> Floats:
         raise InputError("the posteriors are too much wider than the prior for Eq. 7.")
     apart = np.sum((y - x) @ np.linalg.inv(total) * (y - x), axis=1)
     outward = np.sum(meeting @ np.linalg.inv(room) * meeting, axis=1)
-    return np.asarray(outward - apart - np.linalg.slogdet(total)[1] - np.linalg.slogdet(room)[1]) / 2
+    return np.asarray((outward - apart - np.linalg.slogdet(total)[1] - np.linalg.slogdet(room)[1]) / 2)

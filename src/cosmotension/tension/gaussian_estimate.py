@@ -100,7 +100,7 @@ def gaussian_estimate(
 
 
 def _doubt(clouds: Sequence[Cloud], judged: Comparison, rng: np.random.Generator) -> str:
-    """The warning for posteriors that are not Gaussian. An estimate that plainly misses a tension is refused."""
+    """The warning for non-Gaussian posteriors. An estimate that plainly misses a tension is refused."""
     doubt = "the posteriors are not Gaussian, so the estimate may be far off: make a joint run."
     if len(clouds) > 2 or len(clouds[0].mean) > MAX_DIMENSIONS:
         return doubt
@@ -146,7 +146,7 @@ def _suspiciousness(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic)
         log_l = Quadratic(fisher @ posterior.mean - log_prior.gradient(posterior.mean), fisher)
         separate += log_l.moments(posterior.mean, posterior.covariance)
         slope, curvature = slope + log_l.slope, curvature + log_l.curvature
-    covariance = np.linalg.inv(curvature + log_prior.curvature)  # Eqs. 21 and 22
+    covariance = np.linalg.inv(curvature + log_prior.curvature).astype(float)  # Eqs. 21 and 22
     joint = Quadratic(slope, curvature).moments(covariance @ (slope + log_prior.slope), covariance)
     return np.array([joint[0] - separate[0], separate[1] - joint[1]])
 

@@ -51,7 +51,7 @@ class BoxCox:
             trial = replace(self, shape=flat.reshape(2, -1))
             values, slopes = zip(*map(trial.misfit, clouds), strict=True)
             # The small penalty settles shapes that the samples cannot tell apart.
-            return sum(values) + 1e-4 * flat @ flat, sum(slopes).ravel() + 2e-4 * flat
+            return float(sum(values) + 1e-4 * flat @ flat), np.sum(slopes, axis=0).ravel() + 2e-4 * flat
 
         limits = [(-4, 4)] * len(self.centre) + [(-6, 6)] * len(self.centre)
         options = {"maxiter": 100, "ftol": 1e-8, "maxcor": 30}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +14,7 @@ from cosmotension.tension import cross_checks
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.densities import log_r_by_eq_7
 from cosmotension.tension.direction import beyond_the_prior, chi2_of, direction_of, shift_of
-from cosmotension.tension.gaussian_estimate import NON_GAUSSIAN, local_log_prior
+from cosmotension.tension.gaussian_estimate import NON_GAUSSIAN, local_log_prior, prior_frame
 from cosmotension.tension.gaussianise import BoxCox, skewness, straightest_parameters
 from cosmotension.tension.probability import log_chi2_tail
 from cosmotension.tension.results import Location
@@ -55,12 +56,15 @@ def locate(
     usable = joint is not None and len(runs) == 2 and set(names) <= set(joint.names)
     first, second = scale.of(a), scale.of(b)
     both = scale.of(Cloud.of(joint, names)) if joint and usable else None
-    checks = (
+    checks = [
         cross_checks.difference_in_means(first, second, curvature),
         cross_checks.updated_difference({between[0]: first, between[1]: second}, both),
         cross_checks.goodness_of_fit_loss(first, second, both, precision, log_s),
         cross_checks.parameter_shift(first, second, rng),
-    )
+    ]
+    if loose := round(prior_frame([first, second], precision)[2].sum()):
+        note = f"diluted: the prior limits {loose} of its {len(names)} directions"
+        checks[0], checks[3] = (replace(each, note=each.note or note) for each in (checks[0], checks[3]))
     unexplained = beyond_the_prior(first, second, precision)
     log_r = None
     if not params and not (common := to_common_prior(two, between, rng)).withheld:
@@ -77,9 +81,9 @@ def locate(
         between=between,
         pair=pair,
         parameters=names,
-        direction=direction_of(*every, columns, unexplained * scale.half_width),
+        direction=direction_of(every[0], every[1], columns, unexplained * scale.half_width),
         shifts=tuple(sorted(shifts, key=lambda shift: -shift.sigma.value)),
-        checks=checks,
+        checks=tuple(checks),
         log_r=log_r,
         warnings=tuple(warnings),
     )

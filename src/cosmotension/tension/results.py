@@ -23,6 +23,7 @@ class Narrowing:
     bounds: Bounds
     log_volume: float | None
     """The log of the share of the joint run's prior that is kept. It is always known along a curve."""
+    log_volume_error: float = 0.0
     posterior_kept: float
     """The smallest share of any run's posterior that is kept."""
     log_r: Estimate | None

@@ -4,7 +4,6 @@ If a region holds a share f of a run's prior and m of its posterior, that run's 
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -47,17 +46,18 @@ def prior_sensitivity(
         return reason
     narrower = _Narrower(runs, drawn, labels, rng)
     stated = narrower.to(bounds, PRIOR_DRAWS) if bounds else None
-    curve: list[Narrowing] = []
     try:
-        curve = [] if reason else _curve(narrower, runs, priors)
+        curve, complete = ([], False) if reason else _curve(narrower, runs, priors)
     except InputError as error:
-        reason = f"the narrowest prior could not be found: {error}"
+        curve, complete, reason = [], False, f"the narrowest prior could not be found: {error}"
     if reason and not stated:
         return reason
-    complete = len(curve) > STEPS
     sentences = [conclusion(curve[0], curve[-1], complete)] if curve else []
     if stated and not (curve and notes and cuts_nothing(stated)):
         sentences.append(under_bounds(stated))
+    shared = (name for name in runs[-1].info.sampled or () if sum(name in run.names for run in runs) > 2)
+    if curve and (unstated := [name for name in shared if name not in priors]):
+        notes.append(f"The prior on {', '.join(unstated)} is not stated, so it was not narrowed.")
     if curve and any(run.info.prior_is_ranges for run in runs):
         notes.append("The files give only limits, so the prior is taken as uniform between them.")
     return Sensitivity(
@@ -92,17 +92,14 @@ class _Narrower:
             kept = min(kept, result.overlap)
 
         # Runs with the same bounded parameters have the same f, so its error cancels where f does.
-        log_volume, joint = (np.nan if bounds else 0.0), len(drawn) - 1
+        volume, joint = None if bounds else Estimate(0.0, 0.0), len(drawn) - 1
         for names, group in members.items():
             change = PriorChange(bounds={name: bounds[name] for name in names})
             share = self._log_share(change, group, prior_draws)
             cancels = len(group) == 2 and joint in group
-            if share and joint in group:
-                log_volume = share.value
-            log_f = (
-                share
-                and gaussian_draws([share.value], [[(share.error or 0) ** 2]], len(drawn[0].d), self._rng)[0]
-            )
+            if joint in group:
+                volume = share
+            log_f = None if share is None else self._draws(share)
             for i in [] if cancels else group:
                 log_z = drawn[i].log_z
                 drawn[i] = replace(drawn[i], log_z=None if log_z is None or log_f is None else log_z - log_f)
@@ -110,8 +107,17 @@ class _Narrower:
         values = {
             key: getattr(judged, key) for key in ("log_r", "log_i", "log_s", "d", "p", "sigma", "verdict")
         }
-        volume = None if np.isnan(log_volume) else log_volume
-        return Narrowing(bounds=dict(bounds), log_volume=volume, posterior_kept=kept, **values)
+        return Narrowing(
+            bounds=dict(bounds),
+            log_volume=None if volume is None else min(volume.value, 0.0),
+            log_volume_error=(volume.error if volume else None) or 0.0,
+            posterior_kept=kept,
+            **values,
+        )
+
+    def _draws(self, estimate: Estimate) -> Floats:
+        size = len(self._drawn[0].d)
+        return gaussian_draws([estimate.value], [[(estimate.error or 0) ** 2]], size, self._rng).ravel()
 
     def _log_share(self, change: PriorChange, group: Sequence[int], size: int) -> Estimate | None:
         """The best estimate of log f that any of these runs has."""
@@ -124,25 +130,39 @@ class _Narrower:
         return min(found, key=lambda share: share.error or 0, default=None)
 
 
-def _curve(narrower: _Narrower, runs: Sequence[Run], priors: dict[str, Distribution]) -> list[Narrowing]:
-    """Even steps in log volume from the whole prior to the narrowest box, as far as f is known."""
+def _curve(
+    narrower: _Narrower, runs: Sequence[Run], priors: dict[str, Distribution]
+) -> tuple[list[Narrowing], bool]:
+    """Steps from the whole prior to the narrowest box, as far as f is known, and whether they reach it."""
     box = {name: _bulk(runs, name, TAIL / 2 / len(priors)) for name in priors}
-    curve = [narrower.to({}, 0)]
-    for step in range(1, STEPS + 1):
-        bounds = {name: _part_way(priors[name], box[name], step / STEPS) for name in priors}
-        narrowed = narrower.to(bounds, _CURVE_PRIOR_DRAWS * (4 if step == STEPS else 1))
-        if narrowed.log_r is None or narrowed.log_volume is None:
-            return curve
-        curve.append(narrowed)
-
+    ways = np.arange(1, STEPS + 1) / STEPS
+    boxes = [{name: _part_way(priors[name], box[name], way) for name in priors} for way in ways]
     # Posteriors that cross the whole box may still be narrow in a derived parameter, such as H0.
-    if derived := [name for name in common_columns(runs) if all(is_derived(run, name) for run in runs)]:
-        box |= {name: _bulk(runs, name, TAIL / 2 / len(derived)) for name in derived}
-        with suppress(InputError):
-            last = narrower.to(box, 8 * _CURVE_PRIOR_DRAWS)
-            if last.log_r and (last.log_volume or 0) < (curve[-1].log_volume or 0) - 0.2:
-                curve.append(last)
-    return curve
+    derived = [name for name in common_columns(runs) if all(is_derived(run, name) for run in runs)]
+    limits = {name: _bulk(runs, name, TAIL / 2 / len(derived)) for name in derived}
+    for margin in (1.0, 0.5, 0.2, 0.0) if derived else ():
+        pads = {name: margin * (high - low) for name, (low, high) in limits.items()}
+        boxes.append(
+            box | {name: (low - pads[name], high + pads[name]) for name, (low, high) in limits.items()}
+        )
+
+    curve = [narrower.to({}, 0)]
+    for bounds in boxes:
+        narrowed = narrower.to(bounds, _CURVE_PRIOR_DRAWS * (8 if bounds in (box, boxes[-1]) else 1))
+        if narrowed.log_r is None or narrowed.log_volume is None:
+            break
+        curve.append(narrowed)
+    return _distinct(curve), len(curve) > STEPS
+
+
+def _distinct(curve: list[Narrowing]) -> list[Narrowing]:
+    """The curve less steps that narrow the prior by no more than the noise in f."""
+    kept = [curve[-1]]
+    for step in reversed(curve[1:-1]):
+        gap = max(3 * step.log_volume_error, 0.02)
+        if (kept[-1].log_volume or 0) + gap < (step.log_volume or 0) < -gap:
+            kept.append(step)
+    return [curve[0], *reversed(kept)] if len(curve) > 1 else curve
 
 
 def _bulk(runs: Sequence[Run], name: str, tail: float) -> tuple[float, float]:

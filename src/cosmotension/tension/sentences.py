@@ -4,7 +4,7 @@ from cosmotension.tension.results import Narrowing, describe_bounds
 
 
 def cuts_nothing(narrowing: Narrowing) -> bool:
-    return narrowing.log_volume is not None and narrowing.log_volume > -1e-9
+    return narrowing.log_volume is not None and max(-narrowing.log_volume, narrowing.log_volume_error) < 1e-9
 
 
 def under_bounds(stated: Narrowing) -> str:
@@ -30,7 +30,7 @@ def conclusion(whole: Narrowing, last: Narrowing, complete: bool) -> str:
     if last.log_r.value < -margin:
         return (
             f"A narrower prior puts R below 1: {course}. If such a prior is physically reasonable, "
-            f"Proposition 1 finds {'tension' if last.log_r.value < -1 else 'a slight tension at most'}."
+            f"Proposition 1 finds {'tension' if last.log_r.value < -1 else 'a slight tension'}."
         )
     if not complete:
         return f"Whether a narrower prior puts R below 1 is not known: {course}, and may fall further."
