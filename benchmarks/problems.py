@@ -55,7 +55,7 @@ class Problem:
 
 
 def _normal_truth(sds, share=1.0):
-    """For log L = −χ²/2 in the unit cube; `share` of the Gaussian is inside, over the prior's allowed share."""
+    """For log L = −χ²/2 in the unit cube. `share`: of the Gaussian, over that of the prior, inside a cut."""
     return float(np.log(np.sqrt(2 * np.pi) * np.array(sds)).sum() + np.log(share)), -len(sds) / 2, len(sds)
 
 

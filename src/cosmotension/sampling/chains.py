@@ -7,6 +7,8 @@ from cosmotension.model.arrays import Bools, Floats
 from cosmotension.sampling.proposal import Proposal
 from cosmotension.sampling.target import Target
 
+DRAWS_AT_ONCE = 1024
+
 
 class Chains:
     """Chains on the prior above log L = `floor` or, with no floor, on the posterior.
@@ -27,17 +29,30 @@ class Chains:
         """log L. Above a floor the weight is known beforehand, so hopeless points cost no call."""
         return target(z, log_ratio > (-np.inf if self._floor is None else level))
 
-    def jump(self, target: Target, rng: Generator) -> Bools:
-        """One Metropolis step to an independent draw from q. Returns which chains moved."""
-        z, log_ratio, _ = self._q.draw_siblings(len(self.z), rng)
-        level = self.log_weight - rng.standard_exponential(len(z))
-        return self.offer(z, log_ratio, self._evaluate(target, z, log_ratio, level), level)
+    def jump(self, target: Target, rng: Generator, steps: int) -> Bools:
+        """Metropolis steps to independent draws from q. Returns which chains moved."""
+        n = len(self.z)
+        moved = np.zeros(n, dtype=bool)
+        together = max(1, DRAWS_AT_ONCE // n)
+        for done in range(0, steps, together):
+            z, log_ratio, _ = self._q.draw_siblings(min(together, steps - done) * n, rng)
+            for own in (slice(start, start + n) for start in range(0, len(z), n)):
+                level = self.log_weight - rng.standard_exponential(n)
+                log_l = self._evaluate(target, z[own], log_ratio[own], level)
+                moved |= self._offer(z[own], log_ratio[own], log_l, level)
+        return moved
 
-    def offer(self, z: Floats, log_ratio: Floats, log_l: Floats, level: Floats) -> Bools:
-        """Move each chain to its own draw from q, if that draw's weight is above the level."""
+    def jump_to(self, z: Floats, log_ratio: Floats, log_l: Floats, rng: Generator) -> Bools:
+        """The same, through draws whose log L is known. Returns which draws were accepted."""
+        n = len(self.z)
+        steps = zip(z.reshape(-1, *self.z.shape), log_ratio.reshape(-1, n), log_l.reshape(-1, n), strict=True)
+        return np.array([self._offer(*step, self.log_weight - rng.standard_exponential(n)) for step in steps])
+
+    def _offer(self, z: Floats, log_ratio: Floats, log_l: Floats, level: Floats) -> Bools:
         log_weight = self._log_weight(log_ratio, log_l)
         moved = log_weight > level
-        self.z[moved], self.log_l[moved], self.log_weight[moved] = z[moved], log_l[moved], log_weight[moved]
+        rows = moved.nonzero()[0]
+        self.z[rows], self.log_l[rows], self.log_weight[rows] = z[rows], log_l[rows], log_weight[rows]
         return moved
 
     def slide(self, target: Target, rng: Generator, steps: int, arc: float) -> tuple[Floats, float]:

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 
 from cosmotension.model.arrays import Bools, Floats, Ints
 from cosmotension.sampling.flow import LOG_ROOT_2_PI, MAX_LOG_STRETCH, Flow
+from cosmotension.sampling.mixture_fit import shrinkage
 from cosmotension.sampling.space import Space
 
 MAX_TERMS = 24  # for each coordinate
@@ -109,7 +110,7 @@ class _Sample:
         gains = log_slopes + np.log(np.diag(cholesky)) - np.log(probits**2 @ self.weights + 1e-26) / 2
         return [
             _Row(order[:k], probits[k], probit=True, gain=gains[k])
-            if self.near_wall[i] and gains[k] > self.price
+            if self.near_wall[i] and gains[k] > (self.price if self.spread[i] < 0.7 else 0)
             else _Row(order[:k], white[k] * cholesky[k, k])
             for k, i in enumerate(order)
         ]
@@ -176,8 +177,11 @@ def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
     """
     sample = _Sample(z, weights, space.bounded)
     d, given = sample.d, np.arange(sample.d)
-    if sample.effective < 4 * d + 20:
-        return [None]
+    if sample.effective < 4 * d + 20:  # too few points to learn more than which coordinates are unconstrained
+        alone = [
+            _Row(given[:0], sample.t[i], probit=sample.near_wall[i] and sample.spread[i] > 0.6) for i in given
+        ]
+        return [_assemble(sample, given, alone, curved=False) if any(row.probit for row in alone) else None]
     # A parabola can be straightened from one side only: what the others predict best should come last.
     precision = np.linalg.inv(sample.correlation)
     residuals = precision @ sample.t / np.diag(precision)[:, None]
@@ -214,6 +218,11 @@ def _assemble(sample: _Sample, order: Ints, rows: list[_Row], curved: bool) -> F
         weighted = design * (weights / width**2)
         gram = weighted @ design.T
         solution = np.linalg.solve(gram + 1e-13 * np.diag(np.diag(gram)), weighted @ response)
+        if not row.terms and not stretch_terms:
+            left = ((response - solution @ design) ** 2 @ weights) / (
+                (response - solution[-1]) ** 2 @ weights
+            )
+            solution[:-1] *= shrinkage(left, len(row.parents), sample.effective)
         linear[i, row.parents], in_shift = solution[: len(row.parents)], solution[len(row.parents) :]
         e = (response - solution @ design) / width
         residual_sd[i] = np.sqrt(e**2 @ weights) + 1e-13

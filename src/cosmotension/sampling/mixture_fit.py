@@ -8,6 +8,20 @@ from cosmotension.sampling.mixture import Mixture, squared_lengths
 MAX_COMPONENTS = 32
 
 
+def shrinkage(left: Floats | float, slopes: int, count: float) -> Floats:
+    """The James-Stein factor for a regression on `count` points that leaves this share of the variance."""
+    by_chance = 1.2 * slopes / max(count - slopes, slopes / 2 + 1)
+    return np.asarray(np.clip(1 - by_chance * left / np.maximum(1 - left, 1e-12), 0, 1))
+
+
+def _shrunk(covariance: Floats, count: float) -> Floats:
+    """Without the chance correlations of parameters that the others do not predict."""
+    variances = np.diag(covariance)
+    correlation = covariance / np.sqrt(variances) / np.sqrt(variances)[:, None]
+    kept = shrinkage(1 / np.diag(np.linalg.inv(correlation)), len(covariance) - 1, count)
+    return np.asarray(covariance * np.outer(kept, kept) + np.diag(variances * (1 - kept**2)))
+
+
 class MixtureFit:
     """Fits mixtures to points y, whose weights sum to 1."""
 
@@ -42,7 +56,9 @@ class MixtureFit:
             covariance = scaled.T @ scaled
             # Few points leave directions unseen, and new points lie further out than fitted ones.
             ridge = max(1e-13, 1 - count / (1.5 * d + 2)) * np.diag(covariance) + (1e-15 * mean) ** 2 + 1e-200
-            covariances[k] = (covariance + np.diag(ridge)) * count / max(count - d - 2, count / 2)
+            covariances[k] = (
+                _shrunk(covariance + np.diag(ridge), count) * count / max(count - d - 2, count / 2)
+            )
         return Mixture(shares, means, covariances, counts)
 
     @staticmethod

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.model.arrays import Floats
+from cosmotension.model.errors import InputError
 from cosmotension.sampling.replacement import Replacer
 from cosmotension.sampling.target import Target
 
 LIVE_EVIDENCE = 0.01  # stop when the live points can add no more than this share
+MAX_NATS = 200  # of compression, for each dimension
 
 
 class DeadPoints(NamedTuple):
@@ -47,6 +49,11 @@ def nested_sampling(
         finished = log_l[0] == log_l[-1] or log_live_share < math.log(LIVE_EVIDENCE)
         if finished or target.calls >= max_calls:
             break
+        if log_x < -MAX_NATS * z.shape[1]:
+            raise InputError(
+                f"the likelihood still rises in a share e^{log_x:.0f} of the prior, where log L = {log_l[-1]:.6g}: "
+                "it diverges, or its peak is far outside the prior."
+            )
         show(-log_x / (-log_x + _nats_left(log_l, log_live_share, target.space.dimensions)))
 
         # A plateau dies all at once (Fowlie, Handley & Su 2021), but the top one never does.

@@ -12,6 +12,7 @@ from cosmotension.model.arrays import Floats
 FAR = 1500.0  # beyond the log of any float
 QUANTILES = np.array([0.03, 0.15, 0.35, 0.6, 0.8, 0.93, 1.0])
 BEYOND = 0.1  # a fitted profile's share outside the furthest point
+OUTER_SLOPE = 2.5  # heavier than exponential: a contour that moves into the tail must find points there
 
 
 class Radial:
@@ -30,10 +31,16 @@ class Radial:
         return cls(d, log_chi2, log_r2, (log_r2[-1] - log_r2[-2]) / (log_chi2[-1] - log_chi2[-2]))
 
     @classmethod
+    def guarded(cls, d: int) -> "Radial":
+        """Gaussian, but for a long tail."""
+        edge = np.log(chdtri(d, [BEYOND / 2]))
+        return cls(d, edge, edge, OUTER_SLOPE)
+
+    @classmethod
     def fitted(cls, d: int, r2: Floats) -> "Radial":
         log_chi2 = np.log(chdtri(d, 1 - QUANTILES * (1 - BEYOND)))
         log_r2 = np.log(np.sort(r2)[(QUANTILES * (len(r2) - 1)).astype(int)] + 1e-300)
-        return cls(d, log_chi2, log_r2 + 1e-3 * (log_chi2 - log_chi2[0]), 2.0)
+        return cls(d, log_chi2, log_r2 + 1e-3 * (log_chi2 - log_chi2[0]), OUTER_SLOPE)
 
     def outward(self, chi2: Floats) -> tuple[Floats, Floats]:
         """r / χ, and the log density there."""

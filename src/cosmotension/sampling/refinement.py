@@ -43,7 +43,7 @@ class Refiner:
         self._learn(z, log_l, held_out, lean=0)
         self._q = self._fit(None)
         self._chains = Chains(z[starts], log_l[starts], self._q)
-        self._arc, self._acceptance = math.pi, 0.5
+        self._arc, self.acceptance = math.pi, 0.5
 
     def run(
         self, min_draws: int, max_calls: float, log_z_variance: float, show: Callable[[float], None]
@@ -53,16 +53,20 @@ class Refiner:
         start, min_draws = target.calls, max(min_draws, MIN_DRAWS) * space.repeats
         pilot = max(MIN_DRAWS // 2, 8 * space.dimensions**2) * space.repeats
         bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
+        needed_before = math.inf
         while True:
             needed = max(shortfall(*bridge.estimate(), log_z_variance) * bridge.draws, min_draws)
             if needed <= bridge.draws or target.calls >= max_calls:
                 return bridge
             early = target.calls - start < (max_calls - start) / 3 and bridge.draws <= MAX_PILOT
-            if early and needed > max(5 * bridge.draws, 1.5 * min_draws):
+            promising = (
+                needed < 0.7 * needed_before or self.acceptance < 0.1 or needed > (max_calls - start) / 4
+            )
+            if early and promising and needed > max(5 * bridge.draws, 1.5 * min_draws):
                 self._learn(*bridge.posterior(), lean=0.25)
                 self._q = self._fit(self._q)
                 self._chains = Chains(self._chains.z, self._chains.log_l, self._q)
-                pilot = max(2 * pilot, bridge.draws)
+                pilot, needed_before = max(2 * pilot, bridge.draws), needed
                 bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
                 continue
             margin = 1 if needed == min_draws else 1.05
@@ -94,17 +98,12 @@ class Refiner:
         """Jumps, whose proposals are the draws from q, and then slides: more of them when q is poor."""
         target, chains, rng, n = self._target, self._chains, self._rng, len(self._chains.z)
         while draws > 0:
-            jumps = max(4, round(32 * self._acceptance)) * target.space.repeats
+            jumps = max(4, round(32 * self.acceptance)) * target.space.repeats
             jumps = max(1, math.ceil(min(jumps * n, draws, max_calls - target.calls) / n))
             z, log_ratio, white = self._q.draw_siblings(jumps * n, rng)
             log_l = target(z, log_ratio > -np.inf)
-            moves = 0
-            for step in range(jumps):
-                own = slice(step * n, (step + 1) * n)
-                level = chains.log_weight - rng.standard_exponential(n)
-                moves += int(chains.offer(z[own], log_ratio[own], log_l[own], level).sum())
-            self._acceptance = moves / len(z)
-            self._arc = chains.slide(target, rng, 1 if self._acceptance > 0.1 else 3, self._arc)[1]
+            self.acceptance = float(chains.jump_to(z, log_ratio, log_l, rng).mean())
+            self._arc = chains.slide(target, rng, 1 if self.acceptance > 0.1 else 3, self._arc)[1]
             states = Batch(chains.z.copy(), chains.log_l.copy(), chains.log_weight.copy())
             yield Cycle(Batch(z, log_l, log_ratio + log_l), strata(white), states)
             draws = draws - len(z) if target.calls < max_calls else 0

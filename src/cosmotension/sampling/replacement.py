@@ -16,7 +16,7 @@ from cosmotension.sampling.target import Target
 MEMORY = 0.07  # a chain has mixed when it remembers this much of its start
 CAREFUL_MEMORY = 0.002
 MAX_JUMPS = 40
-MAX_REJECTION_COST = 12.0  # draws from q for each one inside it; chains are cheaper beyond
+MAX_REJECTION_COST = 20.0  # draws from q for each one inside it; chains are cheaper beyond
 MIN_HELD_OUT = 20
 
 
@@ -74,8 +74,8 @@ class Replacer:
         else:
             self._q = self._q.updated(z)
         q, d = self._q, self._target.space.dimensions
-        if len(live) < 2 * MIN_HELD_OUT:
-            return q
+        if d <= 4 or len(live) < 2 * MIN_HELD_OUT:  # where a fitted profile's noise outweighs its gain
+            return q.with_profile(Radial.guarded(d))
         return q.with_profile(Radial.fitted(d, q.mixture.left_out_distances(q.latent(live), self._rng)))
 
     def _training(self, live: Floats) -> Floats:
@@ -116,15 +116,13 @@ class Replacer:
         return np.concatenate(found_z)[:n], np.concatenate(found_log_l)[:n]
 
     def _mixed(self, chains: Chains) -> Chains:
-        """Jump, then slide. The numbers of steps are set by earlier chains: stopping on success would bias."""
+        """Jump, then slide. Earlier chains set the numbers of steps: to stop on success would bias."""
         target, space = self._target, self._target.space
         goal = CAREFUL_MEMORY if self._careful else MEMORY
         jumps = round(self._jumps * space.repeats)
         steps = max(1, round(math.log(self._unmoved / goal) / self._forgetting))
         steps = min(steps, 10 * space.dimensions + 20)
-        unmoved = np.ones(len(chains.z), dtype=bool)
-        for _ in range(jumps):
-            unmoved &= ~chains.jump(target, self._rng)
+        unmoved = ~chains.jump(target, self._rng, jumps)
         memory, self._arc = chains.slide(target, self._rng, steps, self._arc)
 
         rate = min(0.5, len(unmoved) / 40 + 0.1)

@@ -13,7 +13,7 @@ from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import INSERTION_ALARM, NestedRun, Refinement
 from cosmotension.runs.weighted import WeightedRun
 from cosmotension.sampling.bridge import MAX_STORED, Bridge
-from cosmotension.sampling.nested import DeadPoints, nested_sampling
+from cosmotension.sampling.nested import nested_sampling
 from cosmotension.sampling.prior_draws import allowed_fraction, first_points
 from cosmotension.sampling.progress import Show
 from cosmotension.sampling.refinement import Refiner, shortfall
@@ -24,6 +24,7 @@ REFINEMENT_CALLS = 1_000_000  # and of the second, unless the first took more
 NESTED_SHARE = 0.8  # of a stated budget
 DRAWS_PER_LIVE_POINT = 16  # refinement's least, so that the posterior is well sampled too
 MIN_EFFECTIVE_DRAWS = 50
+MIN_ACCEPTANCE = 0.02
 DISAGREEMENT = 4.5  # standard errors
 NAMES = ("log Z", "the mean of log L", "d")
 
@@ -81,26 +82,27 @@ class _Attempt:
             insertion_p = nested.diagnostics.insertion_p
             self.suspect = insertion_p is not None and insertion_p < INSERTION_ALARM
             return
-        bridge = Refiner(target, dead.z, dead.log_l, nested.weights, rng).run(
+        refiner = Refiner(target, dead.z, dead.log_l, nested.weights, rng)
+        bridge = refiner.run(
             min(DRAWS_PER_LIVE_POINT * settings.nlive, MAX_STORED),
             stated or target.calls + max(REFINEMENT_CALLS, self._nested_calls),
             self._fraction_error**2,
             lambda done: show("Refining", done, target.calls),
         )
-        self.suspect = not self._accept(bridge, nested, dead)
-
-    def _accept(self, bridge: Bridge, nested: NestedRun, dead: DeadPoints) -> bool:
-        """Take the refined results, if they are usable. Returns whether the nested stage agrees."""
-        mean, covariance = bridge.estimate()
-        if bridge.effective_draws < MIN_EFFECTIVE_DRAWS or not np.isfinite(covariance).all():
-            if not dead.finished:
-                raise InputError("the calls ran out before the posterior was reached. Raise max_calls.")
+        # Chains that seldom jump have not forgotten the nested stage, so would not check it.
+        if bridge.effective_draws >= MIN_EFFECTIVE_DRAWS and refiner.acceptance >= MIN_ACCEPTANCE:
+            self.suspect = not self._accept(bridge, nested)
+        elif dead.finished:
+            self.suspect = False
             self._warnings.append(
-                "refinement failed: these are the nested stage's results. Raise max_calls or nlive."
+                "refinement failed, so these are the nested stage's results. Raise nlive or max_calls."
             )
-            self._warnings += nested.stats().warnings
-            return True
+        else:
+            raise InputError("the calls ran out before the posterior was reached. Raise max_calls.")
 
+    def _accept(self, bridge: Bridge, nested: NestedRun) -> bool:
+        """Take the refined results. Returns whether the nested stage agrees with them."""
+        mean, covariance = bridge.estimate()
         stopped_short = shortfall(mean, covariance, self._fraction_error**2) > 1
         mean[0] -= math.log(self._fraction)
         covariance[0, 0] += self._fraction_error**2
@@ -120,7 +122,7 @@ class _Attempt:
             self._warnings.append(
                 f"the two stages disagree: {NAMES[worst]} is {mean[worst]:.2f} refined, but "
                 f"{plain[worst].mean():.2f} ± {plain[worst].std():.2f} from nested sampling. "
-                f"The errors are widened to match. Raise {'nlive' if dead.finished else 'max_calls'}."
+                f"The errors are widened to match. Raise {'nlive' if self._dead.finished else 'max_calls'}."
             )
             covariance += np.outer(gaps, gaps) / 4
 
