@@ -40,8 +40,6 @@ def draw_map():
             )
             errors[i, j] = np.sqrt(np.nanmean((laplace - exact) ** 2))
         mesh = axis.pcolormesh(noises, sigmas, errors, norm=LogNorm(1e-6, 1), cmap="magma_r")
-        lines = axis.contour(noises, sigmas, errors, [1e-4, 1e-3, 1e-2], colors="black", linewidths=0.7)
-        axis.clabel(lines, fmt="%g", fontsize=8)
         axis.set(xscale="log", yscale="log", xlabel="noise", title=convention)
     axes[0].set_ylabel("population width σ")
     figure.colorbar(mesh, ax=axes, label="rms error in log P", extend="min")
