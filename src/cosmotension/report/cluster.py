@@ -1,5 +1,6 @@
 """A cluster fit as tables, sentences and JSON."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from cosmotension.report.console import print_table, say
 from cosmotension.report.json_output import attributes, comparison_document
 from cosmotension.report.tables import Table
 from cosmotension.report.words import COMPARISON_STATISTICS, verdict_sentence
+from cosmotension.runs.estimate import Posterior
 
 if TYPE_CHECKING:
     from cosmotension.studies.cluster import ClusterFit
@@ -95,13 +97,17 @@ def setup(fit: "ClusterFit") -> list[tuple[str, str]]:
 def halo_table(fit: "ClusterFit") -> Table:
     cluster = fit.sources.cluster
     names = {"log10_mass": f"log10 M{fit.mass_definition} / M☉", "concentration": "concentration"} | _FREE
-    rows: list[list[object]] = [
-        [names[name], each, "{:.4g} to {:.4g} (68%)".format(*each.interval)]
-        for name, each in fit.parameters.items()
-    ]
+    rows: list[list[object]] = [[names[name], each, _interval(each)] for name, each in fit.parameters.items()]
     rows += [["log Z", fit.log_z, "evidence"], ["log B", fit.log_bayes_factor, "evidence against no lens"]]
     which = f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else ""
     return Table(f"{_PROFILES[cluster.profile]} halo{which}", None, rows)
+
+
+def _interval(posterior: Posterior) -> str:
+    """Rounded as the mean is."""
+    decimals = max(1 - math.floor(math.log10(posterior.sd or 1)), 0)
+    low, high = posterior.interval
+    return f"{low:.{decimals}f} to {high:.{decimals}f} (68%)"
 
 
 def checks_table(fit: "ClusterFit") -> Table:

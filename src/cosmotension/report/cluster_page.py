@@ -1,18 +1,24 @@
 """A cluster fit as a figure of its shear profile, and as a page."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from cosmotension.model.distributions import Uniform
+from cosmotension.model.prior import Prior
 from cosmotension.report import cluster
 from cosmotension.report.figures.posteriors import plot_contours
 from cosmotension.report.figures.style import COLOURS, GREY, INK, axes_or_new, legend_above, styled, tint
 from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, picture, write_page
+from cosmotension.runs.run import Run
+from cosmotension.runs.weighted import WeightedRun
 
 if TYPE_CHECKING:
     from cosmotension.studies.cluster import ClusterFit
@@ -58,17 +64,21 @@ def _section(fit: "ClusterFit") -> dict[str, Any]:
     def contours(source: Any, names: list[str], figure: Figure) -> None:
         plot_contours(source, names, ax=figure.subplots())
 
-    halo = ["log10_mass", "concentration"]
+    halo = ["log10_mass", "log10_c"]
     figures = [
         picture(
             "The mean shear in radial bins, with the model's 68% band. The fit itself uses no bins.",
             lambda figure: plot_shear_profile(fit, ax=figure.subplots()),
         ),
-        picture("The halo's posterior: 68% and 95% contours.", partial(contours, fit.run, halo)),
+        picture("The halo's posterior: 68% and 95% contours.", partial(contours, _in_log_c(fit.run), halo)),
     ]
     if "offset_east" in fit.parameters:
         offsets = ["offset_east", "offset_north"]
         figures.append(picture("The centre, from the stated position.", partial(contours, fit.run, offsets)))
+    splits = [
+        replace(check, runs=tuple(map(_in_log_c, check.runs)), joint=check.joint and _in_log_c(check.joint))
+        for check in fit.checks
+    ]
     return {
         "fit": fit,
         "condition": f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else "",
@@ -79,6 +89,23 @@ def _section(fit: "ClusterFit") -> dict[str, Any]:
         "figures": figures,
         "splits": [
             picture(f"Split by {check.split}; all galaxies in black.", partial(contours, check, halo))
-            for check in fit.checks
+            for check in splits
         ],
     }
+
+
+def _in_log_c(run: Run) -> Run:
+    """The halo's posterior in the variables in which its prior is flat, where contours are smoothest."""
+    best, stated = run.posterior, run.info.prior
+    assert stated is not None
+    limits = np.log10(stated.distributions["concentration"].ppf(np.array([0.0, 1.0])))
+    prior = Prior({"log10_mass": stated.distributions["log10_mass"], "log10_c": Uniform(*limits)})
+    labels = {**run.info.labels, "log10_c": r"\log_{10} c"}
+    return WeightedRun(
+        log_l=best.log_l,
+        weights=best.weights,
+        samples=np.column_stack([best["log10_mass"], np.log10(best["concentration"])]),
+        names=prior.names,
+        info=replace(run.info, prior=prior, sampled=prior.names, labels=labels),
+        independent=True,
+    )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, logit, logsumexp
+from scipy.special import logsumexp
 from scipy.stats import multivariate_t
 
 from cosmotension.lensing.free_likelihood import (
@@ -107,30 +107,29 @@ def no_lens_evidence(sources: Sources, seed: int) -> float:
 def _shape_proposal(
     sources: Sources, prior: Prior, log_l: Callable[[Floats], float]
 ) -> Callable[[np.random.Generator], tuple[Floats, Floats]]:
-    """Student's t about the best population, in the logit of the prior's quantiles."""
+    """Student's t about the best population, in the prior's unit cube: there Beta's ridge is straight."""
 
-    def log_prior(x: Floats) -> Floats:
-        return np.asarray(np.log(expit(x) * expit(-x)).sum(axis=-1))
-
-    def cost(x: Floats) -> float:
-        return -log_l(prior.transform(expit(x)[None])[0]) - float(log_prior(x))
+    def cost(u: Floats) -> float:
+        return -log_l(prior.transform(u[None])[0])
 
     fitted = population_parameters(sources.population)
     distributions: Any = prior.distributions
-    start = logit(np.clip([distributions[name].cdf(value) for name, value in fitted.items()], 0.02, 0.98))
-    steps = np.eye(len(start))
-    options = {"initial_simplex": np.vstack([start, start + 0.1 * steps]), "xatol": 0.02, "fatol": 0.05}
-    mode = minimize(cost, start, method="Nelder-Mead", options=options).x
-    h = 0.02
+    start = np.clip([distributions[name].cdf(value) for name, value in fitted.items()], 0.03, 0.97)
+    steps, h = np.eye(len(start)), 0.003
+    options = {"initial_simplex": np.vstack([start, start - 0.02 * steps]), "xatol": 0.005, "fatol": 0.05}
+    bounds = [(3 * h, 1 - 3 * h)] * len(start)
+    mode = minimize(cost, start, method="Nelder-Mead", bounds=bounds, options=options).x
     hessian = [
         [sum(s * t * cost(mode + h * (s * a + t * b)) for s in (1, -1) for t in (1, -1)) for a in steps]
         for b in steps
     ]
     curvature, axes = np.linalg.eigh(np.divide(hessian, 4 * h**2))
-    proposal = multivariate_t(mode, axes / curvature.clip(0.3) @ axes.T, df=4)
+    proposal = multivariate_t(mode, axes / curvature.clip(10) @ axes.T, df=4)
 
     def draw(rng: np.random.Generator) -> tuple[Floats, Floats]:
-        x = proposal.rvs(_BATCH, random_state=rng).reshape(_BATCH, -1).clip(-30, 30)
-        return prior.transform(expit(x)), proposal.logpdf(x) - log_prior(x)
+        u = proposal.rvs(200 * _BATCH, random_state=rng).reshape(-1, len(start))
+        inside = ((u > 0) & (u < 1)).all(axis=1)
+        u = u[inside][:_BATCH]
+        return prior.transform(u), proposal.logpdf(u) - np.log(inside.mean())
 
     return draw
