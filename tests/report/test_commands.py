@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import cosmotension as ct
-from cosmotension.cli.app import main
+from tests.command import command
 from tests.report.gaussians import HOSTILE, SHIFT, triple
 
 
@@ -21,17 +21,7 @@ def in_tension(tmp_path_factory):
     return saved(tmp_path_factory.mktemp("runs"), triple(names=(HOSTILE, "y", "z")))
 
 
-@pytest.fixture
-def command(capsys):
-    def call(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        return (stop.value.code, *capsys.readouterr())
-
-    return call
-
-
-def test_the_terminal_says_where_and_under_which_priors(command, in_tension):
+def test_the_terminal_says_where_and_under_which_priors(in_tension):
     code, out, _ = command(*in_tension)
     assert code == 0
     for expected in "strong tension", "differ most in", "narrowest", "own shift", "cross-checks", "[red]":
@@ -39,7 +29,7 @@ def test_the_terminal_says_where_and_under_which_priors(command, in_tension):
     assert "\x1b" not in out
 
 
-def test_json_stays_json_beside_a_report(command, in_tension, tmp_path):
+def test_json_stays_json_beside_a_report(in_tension, tmp_path):
     code, out, _ = command(*in_tension, "--json", "--report", tmp_path / "report.html")
     document = json.loads(out)
     weights = document["location"]["direction"]["coefficients"]
@@ -48,9 +38,7 @@ def test_json_stays_json_beside_a_report(command, in_tension, tmp_path):
     assert document["sensitivity"]["narrowest"]["log_r"]["value"] < document["log_r"]["value"] - 5
 
 
-def test_parameters_are_read_unasked_only_for_a_tension_in_small_chains(
-    command, in_tension, tmp_path, monkeypatch
-):
+def test_parameters_are_read_unasked_only_for_a_tension_in_small_chains(in_tension, tmp_path, monkeypatch):
     def location(*arguments):
         document = json.loads(command(*arguments, "--json")[1])
         return document["location"] or document["no_location_reason"]
@@ -63,7 +51,7 @@ def test_parameters_are_read_unasked_only_for_a_tension_in_small_chains(
     assert "large" in location(*in_tension)
 
 
-def test_latex_is_all_that_is_printed(command, in_tension):
+def test_latex_is_all_that_is_printed(in_tension):
     out = command(*in_tension, "--latex")[1]
     assert out.startswith(r"\begin{tabular}") and out.endswith("\\end{tabular}\n")
     assert command(*in_tension, "--latex", "--json")[0] == 2
@@ -78,7 +66,7 @@ def test_latex_is_all_that_is_printed(command, in_tension):
         ("chain.txt/a/b.html", "Not a directory"),
     ],
 )
-def test_the_destination_is_checked_before_any_work(command, tmp_path, start, name, cause):
+def test_the_destination_is_checked_before_any_work(tmp_path, start, name, cause):
     (tmp_path / "chain.txt").write_text("precious")
     (tmp_path / "folder.html").mkdir()
     code, _, error = command(*start, "--report", tmp_path / name)

@@ -122,7 +122,7 @@ def _densities(
 
 def draw_curve(ax: Axes, density: Curve, shade: str, *, filled: bool, width: float = 1.2) -> None:
     if filled:
-        ax.fill(*density.outline, color=shade, alpha=0.25, linewidth=0)
+        ax.fill_between(density.x, density.height, color=shade, alpha=0.25, linewidth=0)
     ax.plot(*density.outline, color=shade, linewidth=width)
 
 
