@@ -24,7 +24,8 @@ NODES[-1] = len(Z) - 1
 FUNCTIONS = {"shear": 16, "gammat": 16, "wtheta": 16}
 COMPONENTS = {"geometry": 6, "shear": 24, "gammat": 24, "wtheta": 32}
 SPAN = 95
-DEGREE, RIDGE, PEAK_RIDGE = 5, 1e-5, 1e-4
+DEGREE, RIDGE = 5, 1e-5
+PEAK_DEGREE, PEAK_RIDGE = 1, 1e-4
 
 
 def backgrounds(count, omegam, H0, baryons, seed):
@@ -41,7 +42,7 @@ def design():
     rows = np.vstack(
         [
             backgrounds(320, (0.14, 0.52), (35, 102), (0, 0.55), seed=1),
-            backgrounds(160, (0.17, 0.38), (58, 102), (0.07, 0.37), seed=3),
+            backgrounds(96, (0.17, 0.38), (58, 102), (0.07, 0.37), seed=3),
         ]
     )
     return np.column_stack([rows, np.arange(len(rows))])
@@ -81,7 +82,7 @@ def leading_axes(rows, count):
 
 def regression(place, weight):
     """The terms' powers, and the matrix that takes training values to their coefficients."""
-    smooth, slow = powers_up_to(DEGREE, 5), powers_up_to(1, 5)
+    smooth, slow = powers_up_to(DEGREE, 5), powers_up_to(PEAK_DEGREE, 5)
     bumps = np.eye(len(emulator.PEAKS), dtype=int)
     powers = np.array([[*a, *0 * bumps[0]] for a in smooth] + [[*a, *b] for b in bumps for a in slow])
     ridge = np.where(powers[:, 5:].any(axis=1), PEAK_RIDGE * 4.0 ** powers[:, :5].sum(axis=1), RIDGE)

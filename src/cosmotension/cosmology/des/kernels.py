@@ -34,10 +34,10 @@ def _shear_window(counts: Reals, widths: Reals, geometry: Reals, alignment: Real
     # The efficiency, Σ n(z') Δz' (1 − χ / χ') over z' > z, is two running sums.
     behind = behind_over_chi = out.dtype.type(0)
     for back in range(len(out)):
-        z = np.uintp(len(out) - 1 - back)
-        behind += counts[z] * widths[z]
-        behind_over_chi += out[z]
-        out[z] = behind - chi[z] * behind_over_chi
+        at = np.uintp(len(out) - 1 - back)  # unsigned, so that Numba does not test for wrapping
+        behind += counts[at] * widths[at]
+        behind_over_chi += out[at]
+        out[at] = behind - chi[at] * behind_over_chi
     for z in range(len(out)):
         out[z] = lensing[z] * out[z] - alignment[z] * clumping[z] * counts[z]
 
