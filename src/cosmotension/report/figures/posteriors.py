@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -122,7 +123,8 @@ def _densities(
 
 def draw_curve(ax: Axes, density: Curve, shade: str, *, filled: bool, width: float = 1.2) -> None:
     if filled:
-        ax.fill_between(density.x, density.height, color=shade, alpha=0.25, linewidth=0)
+        area = PolyCollection([np.column_stack(density.outline)], color=shade, alpha=0.25, linewidth=0)
+        ax.add_collection(area, autolim=False)  # `fill` is slower, and `fill_between` doubles the file
     ax.plot(*density.outline, color=shade, linewidth=width)
 
 
