@@ -51,7 +51,7 @@ def nested_sampling(
             break
         if log_x < -MAX_NATS * z.shape[1]:
             raise InputError(
-                f"the likelihood still rises in a share e^{log_x:.0f} of the prior, where log L = {log_l[-1]:.6g}: "
+                f"the likelihood still rises, past log L = {log_l[-1]:.6g}, in e^{log_x:.0f} of the prior: "
                 "it diverges, or its peak is far outside the prior."
             )
         show(-log_x / (-log_x + _nats_left(log_l, log_live_share, target.space.dimensions)))

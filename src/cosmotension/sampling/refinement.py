@@ -50,8 +50,8 @@ class Refiner:
     ) -> Bridge:
         """Sample until the goals are met. While they are far off, start again with a better q."""
         target, space = self._target, self._target.space
-        start, min_draws = target.calls, max(min_draws, MIN_DRAWS) * space.repeats
-        pilot = max(MIN_DRAWS // 2, 8 * space.dimensions**2) * space.repeats
+        start, min_draws = target.calls, max(min_draws, MIN_DRAWS * space.repeats)
+        pilot = max(MIN_DRAWS // 2 * space.repeats, 8 * space.dimensions**2)
         bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
         needed_before = math.inf
         while True:

@@ -4,11 +4,13 @@ An executor cannot address a worker. So tasks carry only a token; a worker that 
 token says so, and the task goes out again with the pickled likelihood.
 """
 
+import itertools
 import os
 import pickle
 import platform
 import uuid
-from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 import cloudpickle
 import numpy as np
@@ -18,7 +20,7 @@ from cosmotension.model.errors import InputError
 from cosmotension.sampling.likelihood import Likelihood
 
 # Batches are cut alike for any number of workers, since rounding can depend on the size of a batch.
-VECTORIZED_TASKS = 16
+VECTORIZED_TASKS = 32
 POINTWISE_TASKS = 256
 KEPT = 8  # likelihoods that a worker remembers
 
@@ -33,6 +35,12 @@ def _work(token: str, theta: Floats, pickled: bytes | None) -> tuple[str, Floats
             del _received[old]
     likelihood = _received.get(token)
     return f"{platform.node()}:{os.getpid()}", likelihood(theta) if likelihood else None
+
+
+class _Task(NamedTuple):
+    piece: int
+    carries: bool
+    sent: int
 
 
 class Workers:
@@ -59,29 +67,32 @@ class Workers:
         return np.concatenate(self._gather(pieces))
 
     def _gather(self, pieces: list[Floats]) -> list[Floats]:
-        submit = self._executor.submit
-        pending = {submit(_work, self._token, piece, None): (i, False) for i, piece in enumerate(pieces)}
+        pending: dict[Future[tuple[str, Floats | None]], _Task] = {}
         results: dict[int, Floats] = {}
         lacking: set[str] = set()
-        copies_under_way = 0
+        served_since: dict[str, int] = {}
+        clock = itertools.count()
+
+        def submit(piece: int, carries: bool) -> None:
+            future = self._executor.submit(
+                _work, self._token, pieces[piece], self._pickled if carries else None
+            )
+            pending[future] = _Task(piece, carries, next(clock))
+
         try:
+            for piece in range(len(pieces)):
+                submit(piece, carries=False)
             while pending:
                 for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    i, carried = pending.pop(future)
-                    copies_under_way -= carried
-                    worker, log_l = future.result()
+                    task, (worker, log_l) = pending.pop(future), future.result()
                     if log_l is not None:
-                        results[i] = log_l
+                        results[task.piece], served_since[worker] = log_l, next(clock)
                         lacking.discard(worker)
                         continue
-                    lacking.add(worker)
-                    carries = copies_under_way < len(lacking)
-                    copies_under_way += carries
-                    pending[submit(_work, self._token, pieces[i], self._pickled if carries else None)] = (
-                        i,
-                        carries,
-                    )
+                    if task.sent > served_since.get(worker, -1):  # else it has had a copy since
+                        lacking.add(worker)
+                    submit(task.piece, carries=sum(each.carries for each in pending.values()) < len(lacking))
         finally:
             for future in pending:
                 future.cancel()
-        return [results[i] for i in range(len(pieces))]
+        return [results[piece] for piece in range(len(pieces))]
