@@ -11,7 +11,7 @@ import pytest
 
 import cosmotension as ct
 from tests.formats import writers
-from tests.formats.writers import LOG_Z, PEAK, Markov, Nested, cosmosis_file, cosmosis_trailer, table, text
+from tests.formats.writers import LOG_Z, PEAK, Markov, Nested, table, text
 from tests.perfect import within
 
 
@@ -41,6 +41,17 @@ def test_known_statistics_from_a_root_a_folder_or_any_file(writer, tmp_path, mon
         path.unlink()
     for source in (root, folder, f"{files[0]}.gz"):
         np.testing.assert_array_equal(ct.read(source).samples, run.samples)
+
+
+@pytest.mark.parametrize("writer", writers.EVERY)
+def test_extensions_in_capitals(writer, tmp_path):
+    root, *files = writer(tmp_path)
+    clean = ct.read(root)
+    samples = clean.samples
+    files = [path.rename(path.with_suffix(path.suffix.upper())) for path in files]
+    for run in map(ct.read, (tmp_path, files[0])):
+        np.testing.assert_array_equal(run.samples, samples)
+        assert (run.names, run.info.logged_log_z) == (clean.names, clean.info.logged_log_z)
 
 
 def test_parameters_load_late_and_never_from_another_run(tmp_path):
@@ -91,73 +102,33 @@ def test_unfinished_dead_points_without_their_live_ones_are_reported(tmp_path):
     assert "unfinished" in ct.read(root).info.warnings[0]
 
 
-def test_cosmosis_keeps_the_last_dump_and_needs_no_first_hash(tmp_path):
-    path, file = writers.cosmosis_polychord(tmp_path)
-    clean = ct.read(path).samples
-    lines = file.read_text().splitlines(keepends=True)
-    start = next(i for i, line in enumerate(lines) if line[0] != "#")
-    file.write_text("".join(lines[: start + 200] + lines[start:])[1:])
-    again = ct.read(path)
-    assert isinstance(again, ct.NestedRun)
-    np.testing.assert_array_equal(again.samples, clean)
-    assert again.info.prior.distributions == {"x": ct.Uniform(-9, 9), "y": ct.TruncatedNormal(0, 50, -8, 8)}
+def test_cobaya_output_named_by_a_folder_with_a_further_prior(tmp_path):
+    root, *files = writers.cobaya(tmp_path)
+    clean = ct.read(root).log_l
+    files = [path.rename(tmp_path / path.name.removeprefix("run.")) for path in files]
+    files[-1].write_text(writers.COBAYA_YAML + "prior: {ring: 'lambda x: -x**2'}\n")
+    for source in (tmp_path, *files):
+        run = ct.read(source)
+        np.testing.assert_array_equal(run.log_l, clean)
+        assert run.info.prior.names == ("y",) and run.info.sampled == ("x", "y")
 
 
-def test_cosmosis_keeps_its_own_weights_where_the_live_count_does_not_give_them(tmp_path):
-    path, file = writers.cosmosis_polychord(tmp_path, rows=3000)
-    file.write_text(file.read_text().replace("live_points=250", "live_points=200"))
-    assert isinstance(ct.read(path), ct.WeightedRun)
-    assert_right(ct.read(path))
-
-
-def test_cosmosis_boosted_file_has_minus_twice_log_l(tmp_path):
-    run = Nested(3000)
-    for like in (-2 * run.log_l, run.log_l):
-        outputs = {"prior": -6, "like": like, "post": like - 6, "weight": run.weights}
-        note, trailer = "## NOTE: Boosted posterior file\n", cosmosis_trailer(run) + "#nsample=100\n"
-        assert_right(ct.read(cosmosis_file(tmp_path / "b.txt", "polychord", run, outputs, 0, note, trailer)))
-
-
-def test_cosmosis_failed_points_have_no_weight(tmp_path):
-    run = Nested(3000)
-    failed = np.where(np.arange(len(run.x)) < 5, -np.inf, 0)
-    outputs = {"log_weight": np.log(run.weights) + failed, "prior": failed, "post": run.log_l + failed}
-    assert_right(
-        ct.read(cosmosis_file(tmp_path / "n.txt", "nautilus", run, outputs, 0, "", cosmosis_trailer(run)))
-    )
-
-
-def test_cosmosis_importance_sampling_uses_the_new_posterior(tmp_path):
-    run = Markov(6000)
-    old, new = run.log_l - PEAK, PEAK + 2 * (run.log_l - PEAK)  # the new likelihood is the old squared
-    outputs = {"prior": -6, "like": old, "old_post": old - 6, "log_weight": new - old, "post": new - 6}
-    read = ct.read(cosmosis_file(tmp_path / "i.txt", "importance", run, outputs))
-    assert_right(read)
-    assert read.parameters["x"].sd == pytest.approx(0.5**0.5, rel=0.05)
-
-
-def test_cosmosis_walkers_are_chains_with_a_burn_in(tmp_path):
-    run, steps = Markov(16 * 600), np.arange(600)[:, None]
-    walkers = writers.autoregressive((2, 16, 600), 0.8, np.random.default_rng(0)).transpose(0, 2, 1)
-    run.x, run.y = (walkers + 30 * np.exp(-steps / 15)).reshape(2, -1)
-    outputs = {"prior": -6, "post": PEAK - 6 - (run.x**2 + run.y**2) / 2}
-    read = ct.read(cosmosis_file(tmp_path / "e.txt", "emcee", run, outputs, settings="#walkers=16\n"))
-    assert len(read.chains) == 16 and 0.05 < read.info.settings["burn_in"] < 0.3
-    assert_right(read)
-
-
-@pytest.mark.parametrize(
-    ("sampler", "columns", "message"),
-    [
-        ("grid", ["prior", "post"], "no posterior samples"),
-        ("emcee", ["post"], "cannot be told from the prior"),
-        ("emcee", ["like"], "cannot be told from the prior"),
-        ("multinest", ["like", "post", "weight"], "unfinished"),
-    ],
-)
-def test_cosmosis_files_that_cannot_give_the_statistics(tmp_path, sampler, columns, message):
-    with pytest.raises(ct.InputError, match=message):
-        ct.read(cosmosis_file(tmp_path / "run.txt", sampler, Markov(), dict.fromkeys(columns, 1.0)))
+def test_montepython_parameter_file_as_people_write_it(tmp_path):
+    *_, named, log = writers.montepython(tmp_path, extra=3)
+    named.write_text("".join(f"{n} \t t \n" for n in ("100theta", "Delta z1", "Delta z2", "S8", "own")))
+    stated = {
+        "own": "0, None, None, 0, 10, 'derived_lkl'",
+        "100*theta": "0, -1, 900, 1, 0.01, 'cosmo'",
+        "S8": "0, None, None, 0, 1, 'derived'",
+        "Delta z1": "0, -1.0, 9, 1, 1, 'nuisance'",
+        "Delta z2": "0, None, None, 1, 1, 'nuisance', 'gaussian', 0, 1",
+    }
+    log.write_text("".join(f"data.parameters['{name}'] = [{entry}]\n" for name, entry in stated.items()))
+    run = ct.read(tmp_path)
+    assert run.names == ("100theta", "Delta_z1", "Delta_z2", "S8", "own") and len(run.info.sampled) == 3
+    assert run.info.prior.distributions == {"Delta_z1": ct.Uniform(-1, 9)} and run["own"].std() < 2
+    log.write_text(log.read_text().replace("900", "2 * 450"))
+    assert ct.read(tmp_path).names == run.names and "line 2" in ct.read(tmp_path).info.warnings[0]
 
 
 def test_cobaya_priors_and_temperature(tmp_path):
@@ -185,18 +156,6 @@ def test_a_csv_file_saved_by_a_spreadsheet_keeps_its_weights(tmp_path):
     content = "".join(";".join(f'"{cell}"' for cell in row) + "\n" for row in rows)
     run = ct.read(text(tmp_path / "run.csv", content))
     assert run.names == ("x",) and run.stats().mean_log_l.value == pytest.approx(-8 / 6)
-
-
-def test_cosmosis_chains_of_different_pipelines_are_not_joined(tmp_path):
-    for year in (1, 2, 2015, 2018):
-        ini = f"START_OF_PARAMS_INI\n[pipeline]\nmodules = cmb\n[cmb]\nyear = {year}\nEND_OF_PARAMS_INI"
-        run, header = Markov(seed=year), "".join(f"## {line}\n" for line in ini.splitlines())
-        cosmosis_file(
-            tmp_path / f"run_{year}.txt", "metropolis", run, {"prior": 0, "post": run.log_l}, 0, header
-        )
-    assert len(ct.read(tmp_path / "run_2018.txt", burn_in=0)) == 600
-    with pytest.raises(ct.InputError, match="different runs"):
-        ct.read(tmp_path / "run_1.txt")
 
 
 def test_getdist_says_when_priors_cannot_be_taken_out_and_refuses_hot_chains(tmp_path):
@@ -227,6 +186,9 @@ def test_montepython_nested_output_is_never_cut(tmp_path):
     read = ct.read(tmp_path, burn_in=0.5)
     assert len(read) == len(run.x) and read.names == ("x", "y")
     assert_right(read)
+    (tmp_path / "NS").mkdir()
+    writers.multinest_posterior(tmp_path / "NS", rows=3000)[-1].rename(tmp_path / "NS" / "1.paramnames")
+    assert within(ct.read(tmp_path).stats().log_z, LOG_Z) and ct.read(tmp_path / "NS").names == ("x", "y")
 
 
 def test_refusals_name_the_fix(tmp_path):

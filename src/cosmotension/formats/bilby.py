@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cosmotension.formats.companions import evidence
+from cosmotension.formats.dead_points import as_nested
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.text import contents, find, opened, understood
 from cosmotension.model.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
@@ -37,7 +38,11 @@ def recognise(request: Request) -> bool:
         return False
     with opened(path) as stream:
         start = stream.read(4096)
-    return request.stated or "_result.json" in path.name or ('"outdir"' in start and '"sampler"' in start)
+    return (
+        request.stated
+        or "_result.json" in path.name.lower()
+        or ('"outdir"' in start and '"sampler"' in start)
+    )
 
 
 def read(request: Request) -> WeightedRun:
@@ -65,7 +70,7 @@ def read(request: Request) -> WeightedRun:
             weights=nested["weights"] if table is nested else None,
             samples=np.column_stack([table[name] for name in names]),
             names=names,
-            info=info,
+            info=as_nested(info) if table is nested and result.get("sampler") != "nautilus" else info,
             independent=True,  # bilby thins its MCMC samplers' chains by their autocorrelation time
         )
 

@@ -18,7 +18,8 @@ from cosmotension.runs.weighted import WeightedRun, are_counts
 def numbered(root: str, separators: str = "_.") -> list[Path]:
     """The files `root_1.txt`, `root_2.txt` up to 999, but for any with a `.paramnames` of its own."""
     probe = Path(f"{root}_")
-    pattern = re.compile(rf"({re.escape(probe.name[:-1])}[{separators}](\d{{1,3}}))\.txt(\.gz)?")
+    start = re.escape(probe.name[:-1]) + (separators and f"[{separators}]")
+    pattern = re.compile(rf"({start}(\d{{1,3}}))(?i:\.txt(\.gz)?)")
     listing = sorted(probe.parent.iterdir(), reverse=True) if probe.parent.is_dir() else []
     found = {(int(m[2]), m[1]): path for path in listing if (m := pattern.fullmatch(path.name))}
     return [found[key] for key in sorted(found) if not (probe.parent / f"{key[1]}.paramnames").exists()]
@@ -49,6 +50,14 @@ def consecutive(lengths: Sequence[int]) -> list[Ints]:
 def interleaved(rows: int, walkers: int) -> list[Ints]:
     """The rows of an ensemble's walkers, stored a step at a time."""
     return [np.arange(walker, rows, walkers) for walker in range(min(walkers, rows))]
+
+
+def walkers_of(log_l: Floats, most: int = 2048) -> int:
+    """How many walkers take turns in these rows: one that rejects a step repeats itself that far down."""
+    start = log_l[: 8 * most]
+    start = np.where(start > -np.inf, start, np.nan)
+    repeats = [np.sum(start[lag:] == start[:-lag]) for lag in range(1, min(most, len(start) // 2) + 1)]
+    return 1 + int(np.argmax(repeats or [0]))
 
 
 def markov_run(

@@ -11,11 +11,11 @@ import numpy as np
 from cosmotension.formats import polychord
 from cosmotension.formats.chains import consecutive, looks_nested, markov_run, numbered, stacked, with_rows
 from cosmotension.formats.companions import Names, evidence, read_paramnames
-from cosmotension.formats.dead_points import checked_ending, described
+from cosmotension.formats.dead_points import as_nested, checked_ending, described
 from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
-from cosmotension.formats.text import contents, find, understood
+from cosmotension.formats.text import contents, find, is_folder, understood
 from cosmotension.model.arrays import Floats
 from cosmotension.model.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
 from cosmotension.model.errors import InputError
@@ -26,6 +26,7 @@ from cosmotension.runs.weighted import WeightedRun
 
 ENDINGS = (
     r"[._]\d+\.txt",
+    r"(?<=[/\\])(\d{1,3}\.txt|(updated|input)\.yaml|logZ|checkpoint|progress|covmat)",  # `output: folder/`
     r"\.((updated|input|full)\.yaml|logZ|checkpoint|progress|covmat|(minimum|bestfit)(\.txt)?)",
     *polychord.ENDINGS,
 )
@@ -56,8 +57,13 @@ def _yaml(path: Path) -> Any:
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from error
 
 
+def _beside(root: str | Path, ending: str) -> Path | None:
+    """Where the output was named by a folder alone, the files' names lack the dot."""
+    return find(root, ending if is_folder(str(root)) else f".{ending}")
+
+
 def _input_path(root: str | Path) -> Path | None:
-    return find(root, ".updated.yaml") or find(root, ".full.yaml") or find(root, ".input.yaml")
+    return _beside(root, "updated.yaml") or _beside(root, "full.yaml") or _beside(root, "input.yaml")
 
 
 def _read_input(root: str | Path) -> _Input:
@@ -70,13 +76,19 @@ def _read_input(root: str | Path) -> _Input:
             str(name): _distribution(each["prior"]) for name, each in params.items() if each.get("prior")
         }
         sampler, options = next(iter((stated.get("sampler") or {"": None}).items()))
-        known = {name: each for name, each in priors.items() if each}
+        # A further prior, given as code, changes that of each parameter that it names, or may name.
+        code = [
+            each if "lambda" in str(each) else " ".join(priors)
+            for each in (stated.get("prior") or {}).values()
+        ]
+        changed = set(re.findall(r"\w+", str(code)))
+        known = {name: each for name, each in priors.items() if each and name not in changed}
         return _Input(
             sampler=str(sampler),
             raw_folder=Path(str((options or {}).get("base_dir") or "")).name,
             likelihoods=len(stated.get("likelihood") or ()),
             # The input file lacks the parameters that likelihoods bring with them.
-            sampled=None if ".input." in path.name else tuple(priors),
+            sampled=None if "input.yaml" in path.name.lower() else tuple(priors),
             labels={name: str(each["latex"]) for name, each in params.items() if each.get("latex")},
             prior=Prior(known) if known else None,
         )
@@ -112,8 +124,8 @@ def _header(path: Path) -> list[str]:
 
 
 def _files(root: str) -> list[Path]:
-    lone = None if re.search(r"[._]\d{1,3}$|\.(minimum|bestfit)$", root) else find(root, ".txt")
-    return numbered(root) or ([lone] if lone else [])
+    lone = None if re.search(r"[._/\\]\d{1,3}$|\.(minimum|bestfit)$", root) else find(root, ".txt")
+    return numbered(root, "" if is_folder(root) else "_.") or ([lone] if lone else [])
 
 
 def _above(raw_root: str) -> Path:
@@ -171,12 +183,12 @@ def _read_chains(request: Request, stated: _Input) -> Run:
     sampled = stated.sampled and tuple(name for name in columns if name in stated.sampled)
     info = described(RunInfo(prior=stated.prior), Names(columns, sampled, stated.labels), *tables)
     samples = stacked(tables, range(2, first))
-    if logged := find(request.root, ".logZ"):
+    if logged := _beside(request.root, "logZ"):
         with understood(logged, "Cobaya evidence file"):
             values = _yaml(logged)
             info = replace(info, logged_log_z=evidence(float(values["logZ"]), float(values["logZstd"])))
     if logged or stated.sampler == "polychord" or (not stated.sampler and looks_nested(log_l, weights)):
-        info = checked_ending(info, weights)
+        info = as_nested(checked_ending(info, weights))
         return WeightedRun(
             log_l=log_l, weights=weights, samples=samples, names=columns, info=info, independent=True
         )

@@ -32,6 +32,8 @@ def read_paramnames(path: Path) -> Names:
     labels: dict[str, str] = {}
     sampled = []
     for line, entry in entries(path):
+        if spaced := re.match(r"([^\t\\#]+) \t [^#]", entry):  # MontePython's names may hold spaces
+            entry = "_".join(spaced[1].split()) + entry[spaced.end(1) :]
         word, *label = entry.split(maxsplit=1)
         if (name := word.rstrip("*")) in labels:
             raise InputError(f"{path}, line {line}: {name!r} is named twice. Rename one of them.")

@@ -7,7 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cosmotension.formats.chains import consecutive, interleaved, markov_run, numbered, stacked, with_rows
+from cosmotension.formats.chains import (
+    consecutive,
+    interleaved,
+    markov_run,
+    numbered,
+    stacked,
+    walkers_of,
+    with_rows,
+)
 from cosmotension.formats.companions import Names, evidence
 from cosmotension.formats.cosmosis_header import (
     column_names,
@@ -17,7 +25,7 @@ from cosmotension.formats.cosmosis_header import (
     short,
     stated_priors,
 )
-from cosmotension.formats.dead_points import described, rebuilt
+from cosmotension.formats.dead_points import as_nested, described, rebuilt
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import find, is_number, number
@@ -30,6 +38,7 @@ from cosmotension.runs.weighted import WeightedRun
 
 ENDINGS = (r"\.txt", r"_\d+\.txt", "")
 _MARKOV = ("emcee", "zeus", "kombine", "metropolis", "pymc", "nuts", "cobaya", "")
+_NESTED = ("polychord", "multinest", "dynesty")
 _FILE_A_CHAIN = ("metropolis", "pymc", "nuts")
 _WEIGHTS = ("weight", "old_weight", "log_weight", "old_log_weight")
 
@@ -43,7 +52,9 @@ class _File:
         self.names_line, self.columns = column_names(self.lines)
         self.settings = settings(line for line in self.lines if not line.startswith("##"))
         self.sampler = self.settings.get("sampler", "").lower()
-        self.weighted = [name for name in _WEIGHTS if name in self.columns]
+        self.weighted = [i for i, name in enumerate(self.columns) if name in _WEIGHTS]
+        self.importance = "old_post" in self.columns
+        self.adds = self.importance and self.settings.get("add_to_likelihood") == "True"
 
     def number(self, key: str, default: float) -> float:
         return number(value) if is_number(value := self.settings.get(key, "")) else default
@@ -51,41 +62,46 @@ class _File:
     def count(self, key: str, default: int) -> int:
         return int(value) if 0 < (value := self.number(key, 0)) < 1e12 else default
 
+    def where(self, name: str) -> list[int]:
+        return [i for i, column in enumerate(self.columns) if column == name]
+
     @cached_property
-    def terms(self) -> list[str]:
-        """The column of log L, or the two whose difference it is."""
-        if {"like", "post"} <= set(self.columns) and "old_post" not in self.columns:
-            return ["like"]
-        if {"post", "prior"} <= set(self.columns) and self.settings.get("add_to_likelihood") != "True":
-            return ["post", "prior"]
+    def terms(self) -> list[int]:
+        """The column of log L; or that of the posterior, then those of the priors in it.
+
+        The importance sampler copies its parent's `like` and `prior`, and then writes a new `prior`.
+        """
+        like, post, priors = self.where("like"), self.where("post"), self.where("prior")
+        if like and post and not self.importance:
+            return like[-1:]
+        if post and len(priors) > self.adds:
+            return [post[-1], *priors[-1 - self.adds :]]
         raise InputError(
             f"{self.path}: log L cannot be told from the prior. That needs a `post` column with `like` or "
             "`prior`; in old CosmoSIS chains a lone `like` or `post` is the posterior."
         )
 
     def read(self) -> Table:
-        if twice := [name for name in (*self.terms, *self.weighted) if self.columns.count(name) > 1]:
-            raise InputError(f"{self.path}: two columns are named {twice[0]!r}. Rename the older one.")
-        wanted = [self.columns.index(name) for name in (*self.terms, *self.weighted)]
+        wanted = [*self.terms, *self.weighted]
         table = read_table(self.path, wanted, skip=self.names_line + 1, may_be_empty=True)
         table.expect_width(len(self.columns), "its header")
         self.settings |= settings(text for row, text in table.comments if row and not text.startswith("#"))
         return table
 
     def weights(self, table: Table) -> Floats:
-        weights = np.ones(len(table))
-        for name in self.weighted:
-            column = self.columns.index(name)
-            if "log" in name:
-                log_weights = np.where(np.isnan(table[column]), -np.inf, table[column])  # a failed point
-                table.refuse(log_weights == np.inf, "the weight is infinite")
-                weights *= np.exp(log_weights - log_weights.max(initial=-1e300))
-            else:
-                weights *= table.weights(column)
-        return weights
+        # Adding posteriors counts the prior twice, so the parent's is taken out again.
+        log_weights = -table[self.terms[1]] if self.adds else np.zeros(len(table))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            for column in self.weighted:
+                logged = "log" in self.columns[column]
+                log_weights += table[column] if logged else np.log(table.weights(column))
+        # A point that failed has NaN, or an infinite ratio if it failed only in an importance run's parent.
+        log_weights[np.isnan(log_weights) | (self.importance & (log_weights == np.inf))] = -np.inf
+        table.refuse(log_weights == np.inf, "the weight is infinite")
+        return np.asarray(np.exp(log_weights - log_weights.max(initial=-1e300)))
 
     def log_l(self, table: Table, weights: Floats) -> Floats:
-        first, *prior = (table[self.columns.index(name)] for name in self.terms)
+        first, *prior = (table[column] for column in self.terms)
         with np.errstate(invalid="ignore"):
             log_l = first - sum(prior)
         log_l[(first == -np.inf) | (np.isnan(log_l) & (weights == 0))] = -np.inf
@@ -97,7 +113,7 @@ def _files(root: str) -> list[_File]:
     """The one file at this root, or the numbered files of a sampler that writes one a chain."""
     if path := find(root, ".txt") or find(root):
         file = _File(path)
-        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d{1,3}(\.txt(\.gz)?)?$", root)
+        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d{1,3}(?i:\.txt(\.gz)?)?$", root)
         return [] if one_of_many else [file]
     files = [_File(path) for path in numbered(root, "_")]
     return files if any(file.sampler in _FILE_A_CHAIN for file in files) else []
@@ -133,9 +149,8 @@ def read(request: Request) -> Run:
     columns = [i for i, name in enumerate(first.columns) if "--" in name and name not in first.columns[:i]]
     names, info = _described(first, [first.columns[i] for i in columns])
     info, samples = described(info, names, *tables), stacked(tables, columns)
-    importance = "old_post" in first.columns
-    if not first.weighted or (importance and first.weighted == ["log_weight"]):
-        walkers = first.count("walkers", 1)
+    if len(first.weighted) == first.importance:  # MCMC, or importance weights on MCMC
+        walkers = walkers_of(log_l) if first.importance else first.count("walkers", 1)
         chains = interleaved(len(log_l), walkers) if walkers > 1 else consecutive([len(t) for t in tables])
         return markov_run(
             log_l,
@@ -147,7 +162,9 @@ def read(request: Request) -> Run:
             burn_in=request.burn_in,
             ensemble=walkers > 1,
         )
-    rows = slice(None) if importance else _final_rows(first, len(log_l), request.stated)
+    rows = (
+        _parent_rows(first, tables[0]) if first.importance else _final_rows(first, len(log_l), request.stated)
+    )
     boosted = any("Boosted posterior file" in line for line in first.lines)
     if boosted:
         rows = slice(None)  # its trailer counts the rows of the file that it was made from
@@ -164,6 +181,21 @@ def read(request: Request) -> Run:
     if first.sampler == "polychord" and not boosted and (nlive := first.count("live_points", 0)):
         return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))))
     return run
+
+
+def _parent_rows(file: _File, table: Table) -> slice:
+    """The rows of the last of a nested parent's sets of points, each of whose weights sum to 1."""
+    for column in file.where("old_weight"):
+        remaining = table[column][::-1].cumsum()
+        if remaining[-1] < 0.995:
+            raise InputError(
+                f"{file.path}: old_weight sums to {remaining[-1]:.3g} and not 1, so the importance sampler "
+                "has not reached the end of its parent chain. Let it finish."
+            )
+        last = int(np.searchsorted(remaining, 1 + 1e-6))
+        if last and remaining[last - 1] > 1 - 1e-6 and abs(remaining[-1] - round(remaining[-1])) < 1e-5:
+            return slice(-last, None)
+    return slice(None)
 
 
 def _final_rows(file: _File, rows: int, stated: bool) -> slice:
@@ -184,17 +216,15 @@ def _final_rows(file: _File, rows: int, stated: bool) -> slice:
 def _described(file: _File, columns: list[str]) -> tuple[Names, RunInfo]:
     values = embedded(file.lines, "VALUES")
     sampled = columns[: file.count("n_varied", 0)] or [
-        c for c in columns if len((values or {}).get(c, ())) == 3
+        c for c in columns if len((values or {}).get(c, ())) > 1
     ]
     priors, only_ranges = stated_priors(file.lines, sampled)
     # The error is written after the evidence, so without it the evidence may have lost digits.
     error = next((key for key in ("log_z_error", "log_z_err", "complete") if key in file.settings), None)
     log_z, warnings = None, []
-    if error and "old_post" not in file.columns:
+    if error and not file.importance:
         log_z = evidence(file.number("log_z", np.nan), file.number(error, 0) if "err" in error else None)
-    if "old_post" in file.columns:
-        warnings.append("this importance-sampled chain is taken to have the prior of the chain it came from.")
-    elif file.weighted and "log_z" not in file.settings:
+    if file.weighted and not file.settings.keys() & {"log_z", "complete"}:
         warnings.append("the file has no trailer: nothing shows that the run finished.")
     info = RunInfo(
         prior=Prior(priors) if priors else None,
@@ -203,7 +233,8 @@ def _described(file: _File, columns: list[str]) -> tuple[Names, RunInfo]:
         settings={"sampler": file.sampler},
         warnings=tuple(warnings),
     )
-    return Names(tuple(map(short, columns)), tuple(map(short, sampled)) or None), info
+    names = Names(tuple(map(short, columns)), tuple(map(short, sampled)) or None)
+    return names, as_nested(info) if file.sampler in _NESTED else info
 
 
 FORMAT = Format("cosmosis", ENDINGS, recognise, read)

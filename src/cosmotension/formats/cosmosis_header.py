@@ -58,9 +58,9 @@ def stated_priors(lines: Sequence[str], sampled: Sequence[str]) -> tuple[dict[st
     found = {}
     for name in sampled:
         limits = values.get(name, [])
-        if len(limits) == 3 and all(map(is_number, limits)):
-            stated = (priors or {}).get(name) or ["uniform", limits[0], limits[2]]
-            if distribution := _truncated(stated, number(limits[0]), number(limits[2])):
+        if len(limits) in (2, 3) and all(map(is_number, limits)):
+            stated = (priors or {}).get(name) or ["uniform", limits[0], limits[-1]]
+            if distribution := _truncated(stated, number(limits[0]), number(limits[-1])):
                 found[short(name)] = distribution
     return found, priors is None
 

@@ -24,6 +24,11 @@ def described(info: RunInfo, names: Names, *tables: Table) -> RunInfo:
     return replace(info, sampled=names.sampled, labels=names.labels, warnings=warnings)
 
 
+def as_nested(info: RunInfo) -> RunInfo:
+    """`info` for a weighted posterior whose errors are those of a nested run's volumes."""
+    return replace(info, settings={**info.settings, "nested": True})
+
+
 def not_yet_dead(live: Table, dead: Table, first_parameter: int) -> Bools:
     """Which live points the dead file lacks. Each table holds log L, and perhaps then the birth."""
     ours, theirs = live.values, dead.values
@@ -78,7 +83,7 @@ def read_posterior(
             f"{table.path}: its weights sum to {weights.sum():.3g} and not 1, so rows are missing. "
             "Copy the file again."
         )
-    info = described(info, names, table)
+    info = as_nested(described(info, names, table))
     return WeightedRun(
         log_l=table.log_l(1, factor),
         weights=weights,

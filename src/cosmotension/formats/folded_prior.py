@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from cosmotension.runs.draws import generator
+from cosmotension.runs.estimate import Estimate
+from cosmotension.runs.reweighting import ReweightedRun, Reweighter
 from cosmotension.runs.run import Run
-from cosmotension.runs.weighted import WeightedRun
 
 PREFIX = "loglike__"
 
@@ -16,11 +18,12 @@ def unfolded(run: Run, columns: list[int]) -> Run:
     log_l = np.where(inside, run.samples[:, columns].sum(axis=1), -np.inf)
     if np.allclose(log_l[inside], run.log_l[inside], rtol=1e-9, atol=1e-6):
         return run
-    raw = run.stats()
+    # The change in log L is taken out of the prior, which leaves each weight as it was.
+    change = np.where(inside, log_l, 0) - np.where(inside, run.log_l, 0)
+    drawn = run.draws(1000, generator(1000, 0))
+    assert drawn.log_z is not None
     note = (
         "Cobaya folded the prior into PolyChord's log L, so D and d come from the likelihoods' own columns."
     )
-    info = replace(run.info, logged_log_z=raw.log_z, warnings=(*raw.warnings, note))
-    return WeightedRun(
-        log_l=log_l, weights=run.weights, samples=run.samples, names=run.names, info=info, independent=True
-    )
+    info = replace(run.info, logged_log_z=Estimate.of(drawn.log_z), warnings=(*run.warnings(drawn), note))
+    return ReweightedRun(run, Reweighter(run, drawn)(-change, change), info)

@@ -25,7 +25,7 @@ from cosmotension.formats import (
 from cosmotension.formats.chains import numbered
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import hdf5_file, holds
-from cosmotension.formats.text import find
+from cosmotension.formats.text import find, is_folder
 from cosmotension.model.errors import InputError
 
 MAX_FOLDER_FILES = 2000
@@ -49,7 +49,7 @@ Found = tuple[Format, str]
 
 
 def locate(path: str, format: str | None) -> Found:
-    if Path(path).suffix in (".pkl", ".pickle", ".save", ".dill"):
+    if Path(path).suffix.lower() in (".pkl", ".pickle", ".save", ".dill"):
         raise InputError(
             f"{path} is a pickle, which could run any code, so it is never opened. If you trust it, load it "
             "in Python and pass the result to read()."
@@ -88,16 +88,16 @@ class _Finder:
         return min(allowed, key=lambda each: len(each[1]), default=None)
 
     def of_root(self, root: str) -> Found | None:
-        if Path(root).is_dir() and Path(f"{root}_").name == "_":
+        if Path(root).is_dir() and is_folder(root):
             return None  # a trailing slash asks for the folder
         return self._first((format, root) for format in self.formats)
 
     def of_file(self, path: str) -> Found | None:
         name = path if Path(path).is_absolute() or os.sep in path else f".{os.sep}{path}"
-        name = name.removesuffix(".gz")
+        name = name.removesuffix(".gz").removesuffix(".GZ")
         if Path(path).absolute().parent.name in ("results", "info", "chains") and len(Path(path).parts) < 3:
             name = str(Path(name).absolute())  # UltraNest's root lies above
-        matches = ((f, re.search(f"(?:{ending})$", name)) for f in self.formats for ending in f.endings)
+        matches = ((f, re.search(f"(?i:{ending})$", name)) for f in self.formats for ending in f.endings)
         return self._first((format, name[: match.start()]) for format, match in matches if match)
 
     def in_folder(self, folder: Path) -> list[Found]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cosmotension.formats.companions import logged_evidence, optional_names
-from cosmotension.formats.dead_points import both, described, read_posterior, refuse_gap
+from cosmotension.formats.companions import Names, logged_evidence, optional_names
+from cosmotension.formats.dead_points import as_nested, both, described, read_posterior, refuse_gap
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, read_table
 from cosmotension.formats.text import find, need
@@ -19,6 +19,8 @@ ENDINGS = (
     r"phys_live\.points|live\.points|summary\.txt|params\.json|IS\.\w+",
     r"\.(txt|paramnames|ranges)",
 )
+# The first of the two evidences is nested sampling's own; the importance one is often not computed.
+EVIDENCE = r"Global.*Evidence\s*:\s*(\S+)\s*\+/-\s*(\S+)"
 _OWN = ("dead-birth.txt", "ev.dat", "stats.dat", "phys_live.points", "post_equal_weights.dat", "resume.dat")
 
 
@@ -28,8 +30,7 @@ def recognise(request: Request) -> bool:
 
 def read(request: Request) -> Run:
     root = request.root
-    # The first of the two evidences is nested sampling's own; the importance one is often not computed.
-    log_z, warnings = logged_evidence(find(root, "stats.dat"), r"Global.*Evidence\s*:\s*(\S+)\s*\+/-\s*(\S+)")
+    log_z, warnings = logged_evidence(find(root, "stats.dat"), EVIDENCE)
     info = RunInfo(logged_log_z=log_z, warnings=tuple(warnings))
     if find(root, "dead-birth.txt") and find(root, "phys_live-birth.txt"):
         return _read_nested(root, "dead-birth.txt", "phys_live-birth.txt", info, births=True)
@@ -37,17 +38,15 @@ def read(request: Request) -> Run:
         return _read_nested(root, "ev.dat", "phys_live.points", info, births=False)
     if posterior := find(root, ".txt"):
         table = read_table(posterior, [0, 1])  # weight, −2 log L
-        return read_posterior(
-            table, -0.5, optional_names(find(root, ".paramnames"), table.width - 2), info, normalised=True
-        )
+        return read_posterior(table, -0.5, _names(root, table.width - 2), info, normalised=True)
     if equal := find(root, "post_equal_weights.dat"):
         table = read_table(equal, [-1])
-        names = optional_names(find(root, ".paramnames"), table.width - 1)
+        names = _names(root, table.width - 1)
         return WeightedRun(
             log_l=table.log_l(-1),
             samples=lambda: table.load(range(table.width - 1)),
             names=names.all,
-            info=described(info, names, table),
+            info=as_nested(described(info, names, table)),
             independent=True,
         )
     raise InputError(
@@ -64,15 +63,17 @@ def _read_nested(root: str, dead_ending: str, live_ending: str, info: RunInfo, *
     dead_log_l, live_log_l = dead.log_l(-3 - births), live.log_l(-2 - births)
     refuse_gap(dead, dead_log_l, live_log_l, live[-2] if births else None)
     nlive = _live_count(dead, live)
-    log_l, names = (
-        np.append(dead_log_l, live_log_l),
-        optional_names(find(root, ".paramnames"), dead.width - 3 - births),
-    )
+    log_l, names = np.append(dead_log_l, live_log_l), _names(root, dead.width - 3 - births)
     samples, info = both(dead, range(len(names.all)), live), described(info, names, dead, live)
     if births:
         born = np.append(dead[-3], live[-2])
         return NestedRun(log_l=log_l, log_l_birth=born, samples=samples, names=names.all, info=info)
     return NestedRun.from_live_counts(log_l=log_l, nlive=nlive, samples=samples, names=names.all, info=info)
+
+
+def _names(root: str, count: int) -> Names:
+    """MontePython leaves the root's closing dash out of this file's name."""
+    return optional_names(find(root, ".paramnames") or find(root.removesuffix("-"), ".paramnames"), count)
 
 
 def _live_count(dead: Table, live: Table) -> int:

@@ -9,7 +9,7 @@ from cosmotension.formats import anesthetic, emcee, nautilus
 from cosmotension.formats.arrays import named_columns
 from cosmotension.formats.chains import consecutive, looks_nested, markov_run
 from cosmotension.formats.companions import Names, evidence, prior_from_limits
-from cosmotension.formats.dead_points import described, rebuilt
+from cosmotension.formats.dead_points import as_nested, described, rebuilt
 from cosmotension.formats.getdist import PRIORS_LEFT_IN, likelihood_terms
 from cosmotension.formats.text import understood
 from cosmotension.model.errors import InputError
@@ -42,7 +42,7 @@ def _dynesty(source: Any, burn_in: float | None) -> Run:
         weights=np.exp(results.logwt - results.logwt.max()),
         samples=samples,
         names=names,
-        info=RunInfo(logged_log_z=evidence(results.logz[-1], results.logzerr[-1])),
+        info=as_nested(RunInfo(logged_log_z=evidence(results.logz[-1], results.logzerr[-1]))),
         independent=True,
     )
     # dynesty treats plateaus and zero likelihood in its own way, which the live count does not show.

@@ -1,6 +1,7 @@
 """Text as samplers write it: perhaps gzipped, with Fortran's numbers."""
 
 import gzip
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -36,8 +37,16 @@ def is_number(word: str) -> bool:
 
 
 def find(root: str | Path, ending: str = "") -> Path | None:
-    """The file named `root` + `ending`, or its gzipped copy."""
-    return next((p for p in (Path(f"{root}{ending}"), Path(f"{root}{ending}.gz")) if p.is_file()), None)
+    """The file named `root` + `ending`, or its gzipped copy. Extensions may be in capitals."""
+    stem, dot, extension = ending.rpartition(".")
+    endings = dict.fromkeys([ending, stem + dot + extension.upper()])
+    names = (f"{root}{each}{packed}" for each in endings for packed in ("", ".gz", ".GZ"))
+    return next((Path(name) for name in names if os.path.isfile(name)), None)  # noqa: PTH113 - quicker
+
+
+def is_folder(root: str) -> bool:
+    """Whether a root ends in a slash."""
+    return Path(f"{root}_").name == "_"
 
 
 def need(root: str | Path, ending: str, purpose: str) -> Path:
@@ -51,7 +60,7 @@ def need(root: str | Path, ending: str, purpose: str) -> Path:
 
 @contextmanager
 def opened(path: Path) -> Iterator[TextIO]:
-    opener: Any = gzip.open if path.suffix == ".gz" else open
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
             yield stream

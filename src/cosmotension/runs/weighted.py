@@ -11,6 +11,7 @@ from cosmotension.model.arrays import Floats, Ints
 from cosmotension.model.errors import InputError
 from cosmotension.runs.autocorrelation import covariance_of_sum
 from cosmotension.runs.convergence import FEWEST_EFFECTIVE_SAMPLES, R_MINUS_ONE_ALARM, r_minus_one
+from cosmotension.runs.dead_weights import covariance_of_weighted
 from cosmotension.runs.draws import Draws, gaussian_draws
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import LOG_ZERO, Diagnostics, Run, Samples, checked_log_l, kish
@@ -27,7 +28,8 @@ class WeightedRun(Run):
 
     `chain` numbers the Markov chain that each point belongs to, and the errors then allow for
     autocorrelation and for scatter between chains. Without it, points with whole-number weights are taken
-    as one chain, and points with other weights as independent; `independent` overrides that.
+    as one chain, and points with other weights as independent; `independent` overrides that. Weights
+    that are those of a nested sampler's dead points get the errors of their volumes.
     """
 
     def __init__(
@@ -86,7 +88,10 @@ class WeightedRun(Run):
 
         if self.chain is None:
             terms = influence(slice(None))
-            return _Moments(mean, d, terms @ terms.T)
+            logged, nlive = self.info.logged_log_z, np.inf
+            if self.info.settings.get("nested") and logged and logged.error:
+                nlive = max((mean - logged.value) / logged.error**2, 1)  # the variance of log Z is D/n
+            return _Moments(mean, d, covariance_of_weighted(terms, self.log_l, self.weights, nlive))
         return _Moments(mean, d, covariance_of_sum([influence(rows) for rows in self.chains]))
 
     def draws(self, size: int, rng: np.random.Generator) -> Draws:
