@@ -1,5 +1,6 @@
 """Every fenced block of the manual runs, page by page and in order, in an empty folder."""
 
+import importlib
 import os
 import re
 import subprocess
@@ -51,3 +52,11 @@ def test_the_page_runs(page, tmp_path, request):
         [sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("name", ["", ".tension", ".report", ".lensing"])
+def test_every_public_name_loads_and_is_in_the_api_page(name):
+    package = importlib.import_module(f"cosmotension{name}")
+    page = (ROOT / "docs/api.md").read_text("utf-8")
+    for public in package.__all__:
+        assert callable(getattr(package, public)) and f"`{public}`" in page
