@@ -4,10 +4,12 @@ import csv
 
 import numpy as np
 import pytest
+from astropy.utils.masked import Masked
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.polynomial import Chebyshev
 from scipy.integrate import dblquad
+from scipy.special import betaln, expit, i0e, logsumexp
 
 from cosmotension.lensing import BetaPopulation, GaussianPopulation, apply_shear, log_marginal
 from cosmotension.model.errors import InputError
@@ -74,6 +76,18 @@ def test_without_shear_the_variances_add(sigma, noise, method):
     assert log_marginal(e, 0, noise, GaussianPopulation(sigma), method=method) == pytest.approx(
         expected, abs=1e-7
     )
+
+
+@pytest.mark.parametrize(("alpha", "beta"), [(1, 1), (1, 100), (100, 1), (100, 100)])
+@pytest.mark.parametrize(("g", "convention"), [(0, "epsilon"), (1e100j, "chi")])
+def test_without_shear_each_ring_gives_rices_density(alpha, beta, g, convention):
+    e, noise = np.array([0, 0.3, 1, 3])[:, None, None], np.array([0.005, 0.1, 1e6])[:, None]
+    t, step = np.linspace(-40, 40, 20_001, retstep=True)
+    r, depth = expit(t), expit(-t)
+    log_mass = alpha * np.log(r) + beta * np.log(depth) - betaln(alpha, beta) + np.log(step)
+    rice = np.log(i0e(e * r / noise**2) / (2 * np.pi * noise**2)) - 0.5 * ((e - r) / noise) ** 2
+    found = log_marginal(1j * e, g, noise, BetaPopulation(alpha, beta), convention=convention)
+    assert found == pytest.approx(logsumexp(log_mass + rice, axis=-1, keepdims=True), abs=1e-7)
 
 
 @given(SEEDS, st.floats(0, 1.5), st.sampled_from(CONVENTIONS))
@@ -151,7 +165,9 @@ def test_threads_and_memory_layout_change_nothing(method, count):
         ({"noise": np.inf}, "noise is inf"),
         ({"noise": 0.1j}, "noise must hold real numbers"),
         ({"e_obs": [[0, 0], [np.nan, 0]]}, r"e_obs\[1, 0\] is nan"),
-        ({"e_obs": np.ma.array([0.1, 0.2], mask=[0, 1])}, r"e_obs\[1\] is nan"),
+        ({"e_obs": np.ma.array([0.1, 0.2], mask=[0, 1])}, r"e_obs\[1\] is masked"),
+        ({"noise": Masked(np.array([0.1, 0.2]), mask=[0, 1])}, r"noise\[1\] is masked"),
+        ({"noise": np.float32(1e-5)}, "noise is 9.9999997"),
         ({"e_obs": "0.1"}, "e_obs must hold complex numbers"),
         ({"e_obs": [[0], [0, 0]]}, "e_obs must be an array"),
         ({"g": [0, 0, complex(0, np.inf)]}, r"g\[2\] is"),

@@ -1,5 +1,6 @@
 """Populations and the shear map."""
 
+import math
 import pickle
 
 import numpy as np
@@ -45,6 +46,16 @@ def test_samples_and_density_follow_the_distribution(population, cdf):
     assert quad(population.density, 0, 0.4)[0] == pytest.approx(cdf(0.4), abs=1e-8)
 
 
+def test_the_density_keeps_its_digits_at_the_centre():
+    r = np.array([1e-20, 1e-12])
+    assert BetaPopulation(1.5, 1).density(r) == pytest.approx(1.5 * np.sqrt(r), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_the_critical_shear_takes_every_galaxy_to_g(convention):
+    assert apply_shear([0, 0.5, 1j, -1j], 1j, convention=convention) == pytest.approx([1j] * 4)
+
+
 def test_one_sigma_a_galaxy():
     z = GaussianPopulation(np.tile([0.01, 0.1], 5000)).sample(10_000, 0)
     assert z.real.reshape(-1, 2).std(axis=0) == pytest.approx([0.01, 0.1], rel=0.04)
@@ -85,6 +96,11 @@ def test_a_users_density_matches_the_built_in_one(population, method):
         (lambda: GaussianPopulation.from_e_rms([0.3, 0.3, 0.5]), r"e_rms\[2\] is 0.5"),
         (lambda: GaussianPopulation([0.1, 0.2]).sample(3), "cannot draw 3"),
         (lambda: BetaPopulation(0.5, 2), "alpha is 0.5"),
+        (lambda: BetaPopulation(100.00001, 2), "alpha is 100.00001"),
+        (lambda: GaussianPopulation([0.1, 0.2]).density([0.1, 0.2, 0.3]), r"r \(3,\), population \(2,\)"),
+        (lambda: RadialPopulation(math.exp), "np.vectorize"),
+        (lambda: RadialPopulation(lambda r: r if r < 0.5 else 0), "np.vectorize"),
+        (lambda: RadialPopulation(lambda r: 1e-288 * np.exp(-20 * r)), "scale it up"),
         (lambda: BetaPopulation(2, np.nan), "beta is nan"),
         (lambda: BetaPopulation([2, 3], 2), "single numbers"),
         (lambda: BetaPopulation(2, 3).sample(-1), "n is -1"),

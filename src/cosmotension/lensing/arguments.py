@@ -40,13 +40,19 @@ def _numbers(name: str, values: ArrayLike, kinds: str, meaning: str) -> NDArray[
         raise InputError(f"{name} must be an array of {meaning}: {error}") from None
     if array.dtype.kind not in kinds:
         raise InputError(f"{name} must hold {meaning}, not values of type {array.dtype}")
-    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
-        return np.where(values.mask, np.nan, array)  # what lies under a mask is not data
+    if isinstance(values, np.ndarray) and np.ma.is_masked(values):  # NumPy's masks, and Astropy's
+        where = _first(~np.ma.getmaskarray(values))[1]
+        raise InputError(f"{name}{where} is masked: leave out the galaxies that have no value")
     return array
 
 
 def _require(name: str, array: NDArray[Any], good: Bools, rule: str) -> None:
     if np.count_nonzero(good) < good.size:
-        index = np.unravel_index(np.argmin(good), good.shape)
-        where = f"[{', '.join(map(str, index))}]" if index else ""
-        raise InputError(f"{name}{where} is {array[index]:g}, but {name} must be {rule}")
+        index, where = _first(good)
+        raise InputError(f"{name}{where} is {array[index]:.15g}, but {name} must be {rule}")
+
+
+def _first(good: Bools) -> tuple[tuple[np.intp, ...], str]:
+    """The index of the first value that is not good, and the subscript that names it."""
+    index = np.unravel_index(np.argmin(good), good.shape)
+    return index, f"[{', '.join(map(str, index))}]" if index else ""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.lensing.arguments import bounded
+from cosmotension.lensing.arguments import bounded, common_shape
 from cosmotension.lensing.radial_form import Density, RadialForm, cells, tabulate
 from cosmotension.model.arrays import Complexes, Floats
 from cosmotension.model.errors import InputError
@@ -24,7 +24,9 @@ class Population(ABC):
 
     def density(self, r: ArrayLike) -> Floats:
         """p(r), which integrates to 1 over r. The density per unit area is p(r) / 2πr."""
-        return np.exp(self.form.log_density(1 - bounded("r", r, 0, 1)))
+        r = bounded("r", r, 0, 1)
+        common_shape(r=r, population=self.form.precision)
+        return np.exp(self.form.log_density(r, 1 - r))
 
     def sample(self, n: int, rng: np.random.Generator | int = 0) -> Complexes:
         """`n` intrinsic ellipticities, from a generator or a seed."""

@@ -15,6 +15,8 @@ MAX_PIECES = 1200
 _DEGREE = 23
 _TOLERANCE = 1e-9  # in log p
 _NARROWEST = 1e-12
+_FLOOR = 1e-290  # a density below this counts as zero, since it is about to underflow
+_LEAST_MASS = 1e-200  # any less, and the floor would cut into the population
 _GRID = 4096  # the fit is checked at this many even steps, so no feature as wide as one is missed
 
 Density = Callable[[Floats], ArrayLike]
@@ -34,10 +36,11 @@ class RadialForm:
     edges: Floats = field(default_factory=lambda: np.array([0.0, 1.0]))
     series: Floats = field(default_factory=lambda: np.empty((0, 3, _DEGREE + 1)))
 
-    def log_density(self, depth: Floats) -> Floats:
+    def log_density(self, r: Floats, depth: Floats) -> Floats:
+        """Both r and the depth are given, since each loses the other's digits at one end."""
         with np.errstate(divide="ignore"):
-            total = self.log_norm - 0.5 * self.precision * (1 - depth) ** 2
-            for power, base in zip(self.powers, (1 - depth, depth), strict=True):
+            total = self.log_norm - 0.5 * self.precision * r**2
+            for power, base in zip(self.powers, (r, depth), strict=True):
                 total = total + (power * np.log(base) if power else 0.0)
         if len(self.series):
             piece = np.searchsorted(self.edges[1:-1], depth, side="right")
@@ -110,7 +113,13 @@ def _with_derivatives(series: Floats, width: float) -> Floats:
 
 
 def _log_values(density: Density, r: Floats) -> Floats:
-    values = np.asarray(density(r.copy()))
+    try:
+        values = np.asarray(density(r.copy()))
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"density failed on an array of radii from 0 to 1 ({error}). "
+            "If it takes one radius at a time, pass np.vectorize(density, otypes=[float])"
+        ) from error
     if values.dtype != np.float64 and values.dtype.kind not in "biu":
         raise InputError(f"density must return real numbers in double precision, not {values.dtype}")
     if values.shape not in ((), r.shape):
@@ -121,7 +130,7 @@ def _log_values(density: Density, r: Floats) -> Floats:
         raise InputError(
             f"density is {values[bad][0]:g} at r = {r[bad][0]:.9g}, but must be finite and not negative"
         )
-    return np.where(values > 1e-290, np.log(np.maximum(values, 1e-290)), -np.inf)
+    return np.where(values > _FLOOR, np.log(np.maximum(values, _FLOOR)), -np.inf)
 
 
 def _end_power(density: Density, *, rim: bool) -> float:
@@ -146,13 +155,15 @@ def cells(form: RadialForm, count: int) -> tuple[Floats, Floats]:
     for low, width in zip(form.edges, np.diff(form.edges), strict=False):
         depth = np.clip(low + width * np.sin(angle / 2) ** 2, 1e-300, 1 - 2.0**-53)
         log_weights = np.log(width * np.sin(angle) * weights * np.pi / (4 * count))
-        masses.append(np.logaddexp.reduce(form.log_density(depth) + log_weights, axis=1))
+        masses.append(np.logaddexp.reduce(form.log_density(1 - depth, depth) + log_weights, axis=1))
         edges.append(low + width * np.sin(bounds[:-1] / 2) ** 2)
     return np.append(edges, 1.0), np.concatenate(masses)
 
 
 def _log_mass(form: RadialForm) -> float:
     mass = float(np.logaddexp.reduce(cells(form, 2048 if len(form.series) < 50 else 128)[1]))
-    if mass == -np.inf:
-        raise InputError("density is zero everywhere from r = 0 to 1")
+    if mass < math.log(_LEAST_MASS):
+        raise InputError(
+            f"density is zero everywhere, or its integral is under {_LEAST_MASS:g}: if so, scale it up"
+        )
     return mass

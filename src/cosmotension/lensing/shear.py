@@ -27,4 +27,5 @@ def apply_shear(intrinsic: ArrayLike, g: ArrayLike, *, convention: str = "epsilo
     else:
         above = np.where(abs(g) <= 1, z + g, 1 + g * z.conj())
         below = np.where(abs(g) <= 1, 1 + g.conj() * z, (z + g).conj())
-    return np.asarray(above / below, dtype=np.complex128)[()]
+    critical = below == 0  # z = −g on the unit circle; |g| = 1 takes every z to g
+    return np.asarray(np.where(critical, g, above) / np.where(critical, 1, below), dtype=np.complex128)[()]
