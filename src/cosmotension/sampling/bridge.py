@@ -90,16 +90,19 @@ class Bridge:
     def add(self, cycle: Cycle) -> None:
         below = np.exp(np.minimum(cycle.draws.log_weight - self._log_cap, 0))
         above = -np.expm1(np.minimum(self._log_cap - cycle.states.log_weight, 0))
-        groups = len(self._sums)
-        kinds = (cycle.draws, below, cycle.strata), (cycle.states, above, STRATA)
-        for (batch, weights, stratum), stored in zip(kinds, self._stored, strict=True):
-            shifted = np.where(weights > 0, batch.log_l - self._centre, 0)
-            group = np.arange(len(weights)) % self._chains * groups // self._chains
-            for k, terms in enumerate([None, weights, weights * shifted, weights * shifted * shifted]):
-                sums = np.bincount(group * (STRATA + 1) + stratum, terms, groups * (STRATA + 1))
-                self._sums[..., k] += sums.reshape(groups, -1)
+        self._tally(cycle.draws, below, cycle.strata)
+        self._tally(cycle.states, above, STRATA)
+        for stored, batch, weights in zip(
+            self._stored, (cycle.draws, cycle.states), (below, above), strict=True
+        ):
             stored.add(batch.z, batch.log_l, weights)
         self._squares += below @ below
+
+    def _tally(self, batch: Batch, weights: Floats, stratum: Ints | int) -> None:
+        groups, shifted = len(self._sums), np.where(weights > 0, batch.log_l - self._centre, 0)
+        cells = np.arange(len(weights)) % self._chains * groups // self._chains * (STRATA + 1) + stratum
+        for k, terms in enumerate([None, weights, weights * shifted, weights * shifted * shifted]):
+            self._sums[..., k] += np.bincount(cells, terms, groups * (STRATA + 1)).reshape(groups, -1)
 
     @property
     def draws(self) -> int:

@@ -1,173 +1,14 @@
-"""Fit a `Flow` to weighted points by forward selection: a term is kept only if it pays for itself."""
-
-from dataclasses import dataclass, field
+"""Fit a `Flow` to weighted points: choose the order of the coordinates, then each one's regression."""
 
 import numpy as np
-from scipy.special import ndtri
 
-from cosmotension.model.arrays import Bools, Floats, Ints
-from cosmotension.sampling.flow import LOG_ROOT_2_PI, MAX_LOG_STRETCH, Flow
+from cosmotension.model.arrays import Floats, Ints
+from cosmotension.sampling.flow import Flow
 from cosmotension.sampling.mixture_fit import shrinkage
+from cosmotension.sampling.regression import Row, Sample
 from cosmotension.sampling.space import Space
 
-MAX_TERMS = 24  # for each coordinate
-SHORTLIST = 8
 MIN_GAIN = 0.01  # in log-likelihood a point
-SKEWS = np.linspace(-0.75, 0.75, 11)
-
-Term = tuple[int, int, int]
-
-
-@dataclass
-class _Row:
-    """One coordinate's regression on its parents."""
-
-    parents: Ints
-    residual: Floats
-    probit: bool = False
-    terms: list[Term] = field(default_factory=list)
-    gain: float = 0.0  # in log-likelihood a point, over a linear fit
-
-
-class _Sample:
-    def __init__(self, z: Floats, weights: Floats, bounded: Bools) -> None:
-        self.n, self.d = z.shape
-        self.weights = weights
-        self.effective = 1 / (weights @ weights)
-        self.centre = weights @ z
-        self.sd = np.sqrt(weights @ (z - self.centre) ** 2) + 1e-300
-        self.t = ((z - self.centre) / self.sd).T.copy()
-        self.spread = self.sd * np.where(bounded, 12**0.5, 1)  # relative to the prior's
-        self.near_wall = bounded & (np.minimum(self.centre, 1 - self.centre) < 5 * self.sd)
-        self.probits = self.t.copy()
-        self.probits[self.near_wall] = ndtri(z.T[self.near_wall].clip(1e-300))
-        self.factors = np.vstack([self.t, np.ones(self.n)])
-        self.squares = self.factors**2
-        self.powers = np.vstack([self.t, self.squares[:-1]]).astype(np.float32)
-        self.correlation = (self.t * weights) @ self.t.T + 1e-13 * np.eye(self.d)
-        overlaps = self.correlation**2
-        self.score_scales = np.hstack([np.triu(1 / (1 + overlaps)), 1 / (4 + 8 * overlaps)])
-        # A little more than the best of all the candidate terms gains by chance.
-        self.price = (3 + 2 * np.log(self.d + 1)) / self.effective
-
-    def features(self, terms: list[Term]) -> Floats:
-        return np.asarray(self.factors[np.array(terms, dtype=int).reshape(-1, 3)].prod(axis=1))
-
-    def beyond_linear(self, values: Floats, parents: Ints) -> Floats:
-        """What is left of each row of `values` after a linear fit on the parents."""
-        t, weighted = self.t[parents], values * self.weights
-        slopes = np.linalg.solve(self.correlation[parents][:, parents], t @ weighted.T)
-        return np.asarray(values - slopes.T @ t - weighted.sum(axis=1, keepdims=True))
-
-    def regress(self, row: _Row) -> _Row:
-        """Add quadratic and cubic terms to a linear fit."""
-        parents = row.parents
-        basis = np.empty((0, self.n))
-        while len(row.terms) < MAX_TERMS and (candidates := self._shortlist(row)):
-            new = self.beyond_linear(self.features(candidates), parents)
-            new -= ((new * self.weights) @ basis.T) @ basis
-            new /= np.sqrt(new**2 @ self.weights + 1e-20)[:, None]
-            overlap = new @ (self.weights * row.residual)
-            best = np.argmax(abs(overlap))
-            left = row.residual - overlap[best] * new[best]
-            gain = 0.5 * np.log((row.residual**2 @ self.weights) / (left**2 @ self.weights + 1e-26))
-            # The second test is robust to a funnel, where a few wide points carry the whole overlap.
-            noise = np.sum((self.weights * left * new[best]) ** 2)
-            if not gain > self.price or overlap[best] ** 2 < 6 * noise:
-                break
-            row.terms.append(candidates[best])
-            row.residual, row.gain, basis = left, row.gain + gain - self.price, np.vstack([basis, new[best]])
-        return row
-
-    def _shortlist(self, row: _Row) -> list[Term]:
-        """The terms that correlate best with the residual, unless even those look like chance."""
-        variance = row.residual**2 @ self.weights
-        if not len(row.parents) or variance < 1e-22:
-            return []
-        weighted = self.powers[row.parents] * (self.weights * row.residual / np.sqrt(variance)).astype(
-            np.float32
-        )
-        scores = (weighted @ self.powers.T) ** 2 * self.score_scales[row.parents]
-        scores *= np.tile(np.bincount(row.parents, minlength=self.d), 2)
-        if not row.terms and scores.max() < 2 * self.price:
-            return []
-        count = min(SHORTLIST, np.count_nonzero(scores))
-        best = np.argpartition(-scores, count - 1, axis=None)[:count]
-        firsts, cubic, seconds = np.unravel_index(best, (len(scores), 2, self.d))
-        return list(zip(row.parents[firsts], seconds, np.where(cubic, seconds, self.d), strict=True))
-
-    def rows(self, order: Ints) -> list[_Row]:
-        """Each coordinate, or its probit if that is more nearly Gaussian, as linear in the earlier ones."""
-        cholesky = np.linalg.cholesky(self.correlation[order][:, order])
-        white = np.linalg.inv(cholesky) @ self.t[order]
-        probits = self.probits[order]
-        log_slopes = (probits**2 @ self.weights) / 2 + LOG_ROOT_2_PI + np.log(self.sd[order])
-        probits = (
-            probits
-            - np.tril((probits * self.weights) @ white.T, -1) @ white
-            - (probits @ self.weights)[:, None]
-        )
-        gains = log_slopes + np.log(np.diag(cholesky)) - np.log(probits**2 @ self.weights + 1e-26) / 2
-        return [
-            _Row(order[:k], probits[k], probit=True, gain=gains[k])
-            if self.near_wall[i] and gains[k] > (self.price if self.spread[i] < 0.7 else 0)
-            else _Row(order[:k], white[k] * cholesky[k, k])
-            for k, i in enumerate(order)
-        ]
-
-    def loosest_first(self) -> Ints:
-        """Each coordinate's place in a pivoted Cholesky factorisation."""
-        covariance, places = self.correlation * np.outer(self.spread, self.spread), np.full(self.d, -1)
-        for place in range(self.d):
-            i = np.argmax(np.where(places < 0, np.diag(covariance), -np.inf))
-            places[i] = place
-            covariance = covariance - np.outer(covariance[i], covariance[i] / max(covariance[i, i], 1e-300))
-        return places
-
-    def stretch(self, row: _Row) -> tuple[list[Term], Floats, Floats]:
-        """Terms and coefficients of the log of the residual's width, and that width at each point."""
-        candidates = [(a, b, self.d) for a in row.parents for b in (self.d, a)]
-        features = self.factors[row.parents].repeat(2, axis=0)
-        features[1::2] = self.squares[row.parents]
-        means = features @ self.weights
-        features -= means[:, None]
-        variances = features**2 @ self.weights + 1e-20
-        squared = row.residual**2 + 1e-30
-        chosen: list[int] = []
-        coefficients, width = np.empty(0), np.ones(self.n)
-        while candidates and len(chosen) < 6:
-            excess = squared / width**2
-            excess = excess / (excess @ self.weights) - 1
-            scores = (features @ (self.weights * excess)) ** 2 / (
-                variances * (excess**2 @ self.weights + 1e-20)
-            )
-            scores[chosen] = 0
-            if scores.max() < 2 * self.price:
-                break
-            chosen.append(int(scores.argmax()))
-            coefficients, used = np.append(coefficients, 0.0), features[chosen]
-            for _ in range(5):  # Fisher scoring
-                step = np.linalg.lstsq((used * self.weights) @ used.T, used @ (self.weights * excess))[0] / 2
-                coefficients += step / max(1, 3 * np.sqrt((step @ used) ** 2 @ self.weights))
-                width = np.exp((coefficients @ used).clip(-MAX_LOG_STRETCH, MAX_LOG_STRETCH))
-                excess = squared / width**2
-                excess = excess / (excess @ self.weights) - 1
-        if not chosen:
-            return [], coefficients, width
-        constant = (self.d, self.d, self.d)
-        terms = [*(candidates[k] for k in chosen), constant]
-        return terms, np.append(coefficients, -coefficients @ means[chosen]), width
-
-    def skew(self, e: Floats) -> float:
-        """The skew that makes the standardised residual most nearly Gaussian."""
-        if ((e * e * e) @ self.weights) ** 2 / 12 < self.price:
-            return 0.0
-        hinge = np.sqrt(1 + e * e)
-        y = e + SKEWS[:, None] * hinge
-        variance = y**2 @ self.weights - (y @ self.weights) ** 2
-        return float(
-            SKEWS[np.argmax(np.log1p(SKEWS[:, None] * e / hinge) @ self.weights - np.log(variance) / 2)]
-        )
 
 
 def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
@@ -175,17 +16,16 @@ def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
 
     None stands for no flow at all. Slow coordinates do not depend on fast ones.
     """
-    sample = _Sample(z, weights, space.bounded)
+    sample = Sample(z, weights, space.bounded)
     d, given = sample.d, np.arange(sample.d)
     if sample.effective < 4 * d + 20:  # too few points to learn more than which coordinates are unconstrained
-        alone = [
-            _Row(given[:0], sample.t[i], probit=sample.near_wall[i] and sample.spread[i] > 0.6) for i in given
-        ]
-        return [_assemble(sample, given, alone, curved=False) if any(row.probit for row in alone) else None]
+        free = sample.near_wall & (sample.spread > 0.6)
+        alone = [Row(given[:0], sample.t[i], probit=free[i]) for i in given]
+        return [_assemble(sample, given, alone, curved=False) if free.any() else None]
     # A parabola can be straightened from one side only: what the others predict best should come last.
     precision = np.linalg.inv(sample.correlation)
     residuals = precision @ sample.t / np.diag(precision)[:, None]
-    gains = np.array([sample.regress(_Row(np.delete(given, i), residuals[i])).gain for i in given])
+    gains = np.array([sample.regress(Row(np.delete(given, i), residuals[i])).gain for i in given])
     chosen = np.lexsort([sample.loosest_first(), gains * (gains > 3 * sample.price), given >= space.slow])
     fits = [(order, sample.rows(order)) for order in (given, chosen)]
     order, rows = max(fits, key=lambda fit: sum(row.gain for row in fit[1]))
@@ -205,7 +45,7 @@ def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
     return [curved[int(np.argmax(scores))], plain] if max(scores) > score(plain) + MIN_GAIN else [plain]
 
 
-def _assemble(sample: _Sample, order: Ints, rows: list[_Row], curved: bool) -> Flow:
+def _assemble(sample: Sample, order: Ints, rows: list[Row], curved: bool) -> Flow:
     """Fit the coefficients of the chosen terms and, if `curved`, each row's stretch and skew."""
     d, weights = sample.d, sample.weights
     probit, linear, residual_sd, skew = np.zeros(d, dtype=bool), np.zeros((d, d)), np.ones(d), np.zeros(d)
@@ -217,12 +57,10 @@ def _assemble(sample: _Sample, order: Ints, rows: list[_Row], curved: bool) -> F
         design = np.vstack([sample.t[row.parents], sample.features(shift_terms)])
         weighted = design * (weights / width**2)
         gram = weighted @ design.T
-        solution = np.linalg.solve(gram + 1e-13 * np.diag(np.diag(gram)), weighted @ response)
+        solution: Floats = np.linalg.solve(gram + 1e-13 * np.diag(np.diag(gram)), weighted @ response)
         if not row.terms and not stretch_terms:
-            left = ((response - solution @ design) ** 2 @ weights) / (
-                (response - solution[-1]) ** 2 @ weights
-            )
-            solution[:-1] *= shrinkage(left, len(row.parents), sample.effective)
+            left, total = ((response - fit) ** 2 @ weights for fit in (solution @ design, solution[-1]))
+            solution[:-1] *= shrinkage(left / total, len(row.parents), sample.effective)
         linear[i, row.parents], in_shift = solution[: len(row.parents)], solution[len(row.parents) :]
         e = (response - solution @ design) / width
         residual_sd[i] = np.sqrt(e**2 @ weights) + 1e-13

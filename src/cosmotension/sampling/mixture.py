@@ -23,7 +23,7 @@ class Mixture:
         self.size, self.dimensions = means.shape
         self.means, self._counts = means, counts
         self._edges = shares.cumsum()[:-1] / shares.sum()
-        self._colour = np.linalg.cholesky(covariances).transpose(0, 2, 1).copy()
+        self._colour: Floats = np.linalg.cholesky(covariances).transpose(0, 2, 1).astype(float, order="C")
         self.whiten = np.array([dtrtri(factor)[0] for factor in self._colour])
         log_volumes = np.log(np.diagonal(self._colour, axis1=1, axis2=2)).sum(axis=1)
         self._log_peaks = (
@@ -62,7 +62,7 @@ class Mixture:
         return labels, r2[labels, np.arange(len(y))]
 
     def labels(self, n: int, rng: Generator) -> Ints:
-        return self._edges.searchsorted(rng.random(n))
+        return np.asarray(self._edges.searchsorted(rng.random(n)))
 
     def to_white(self, y: Floats, rng: Generator) -> tuple[Ints, Floats]:
         """A random label for each point, and its Gaussian vector under that label."""

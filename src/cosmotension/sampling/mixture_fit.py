@@ -78,7 +78,7 @@ class MixtureFit:
 
     def _split(self, memberships: Floats) -> Floats:
         """Split in two each component that gains by it."""
-        parts = []
+        parts: list[Floats] = []
         for k, membership in enumerate(memberships):
             members = np.flatnonzero(membership > 0.05)
             weights = self._weights[members] * membership[members]

@@ -78,12 +78,10 @@ def allowed_fraction(space: Space, rng: Generator) -> tuple[float, float]:
             drawn, log_ratio, _ = q.draw(BATCH - from_prior, rng)
             in_box = log_ratio > -np.inf
             log_ratio = np.concatenate([q.log_ratio(z), log_ratio[in_box]]).clip(-700, 700)
-            z, weights = (
-                np.concatenate([z, drawn[in_box]]),
-                BATCH / (from_prior + len(drawn) * np.exp(-log_ratio)),
-            )
+            z = np.concatenate([z, drawn[in_box]])
+            weights = BATCH / (from_prior + len(drawn) * np.exp(-log_ratio))
         weights = weights[_allows(space, z)]
-        total, squares = total + weights.sum(), squares + weights @ weights
+        total, squares = total + weights.sum(), squares + float(weights @ weights)
         error = math.sqrt(max(squares / total**2 - 1 / (batches * BATCH), 0))
         if error < FRACTION_ERROR:
             break

@@ -33,9 +33,11 @@ class Replacer:
         self._least_points = 3 * d + 6  # for each component
         self._calls_for_a_fit = (200 + 0.8 * nlive) * d * (0.8 + 0.2 * d)  # cheap calls that take as long
         self._q: Proposal | None = None
+        # Since the last whole fit: the compression, the calls at that time, and the best fit seen.
         self._log_x, self._fitted_at, self._least_misfit, self._stale = 0.0, 0, math.inf, True
-        self._arc, self._forgetting = math.pi, 0.2  # the second is −log(memory) for each slide
-        self._success, self._jumps, self._unmoved = 0.3, 8.0, 0.3
+        self._success = 0.3  # of draws for rejection
+        self._jumps, self._unmoved = 8.0, 0.3  # for each chain, and the share of chains that all fail
+        self._arc, self._forgetting = math.pi, 0.2  # of slides: their bracket, and −log(memory) for each
 
     def remember(self, dead: Floats) -> None:
         """The latest dead points have nearly the shape of the live ones, so they help to fit q."""
@@ -51,15 +53,8 @@ class Replacer:
         log_ratio = q.log_ratio(z[shuffled[:held_out]])
         self._judge(log_ratio, len(z) / (len(z) + n))
 
-        new_z, new_log_l = z[:0], log_l[:0]
-        if (
-            not self._careful
-            and held_out >= MIN_HELD_OUT
-            and _rejection_cost(log_ratio, log_ratio.max()) < MAX_REJECTION_COST
-        ):
-            bound = max(log_ratio.max(), q.log_ratio(trained).max(initial=-np.inf)) + 0.1 + 5 / held_out
-            if _rejection_cost(log_ratio, bound) < MAX_REJECTION_COST:
-                new_z, new_log_l = self._by_rejection(n, q, bound, floor)
+        bound = self._bound(q, log_ratio, trained)
+        new_z, new_log_l = (z[:0], log_l[:0]) if bound is None else self._by_rejection(n, q, bound, floor)
         if len(new_z) == n:
             return new_z, new_log_l
         starts = np.resize(shuffled, n - len(new_z))
@@ -99,16 +94,22 @@ class Replacer:
         old = -self._log_x > 2 + self._target.space.dimensions / 2
         self._stale = worse or old or self._target.calls - self._fitted_at > 2 * self._calls_for_a_fit
 
+    def _bound(self, q: Proposal, held_out: Floats, trained: Floats) -> float | None:
+        """A bound on log(π / q) inside the contour, from its values at held-out points, if one is of use."""
+        if self._careful or len(held_out) < MIN_HELD_OUT or not _cheap(held_out, held_out.max()):
+            return None
+        bound = max(held_out.max(), q.log_ratio(trained).max(initial=-np.inf)) + 0.1 + 5 / len(held_out)
+        return float(bound) if _cheap(held_out, bound) else None
+
     def _by_rejection(self, n: int, q: Proposal, bound: float, floor: float) -> tuple[Floats, Floats]:
-        """Up to n independent points, given a bound on log(π / q) inside the contour."""
+        """Up to n independent points. Draws far past the bound are taken to be outside the contour."""
         found_z, found_log_l = [], []
         found = drawn = 0
         while found < n and drawn < 4 * MAX_REJECTION_COST * n:
             size = min(math.ceil((n - found + 2) / self._success), 20 * n)
             z, log_ratio, _ = q.draw(size, self._rng)
-            log_l = self._target(
-                z, (log_ratio > bound - self._rng.standard_exponential(size)) & (log_ratio < bound + 2)
-            )
+            passed = (log_ratio > bound - self._rng.standard_exponential(size)) & (log_ratio < bound + 2)
+            log_l = self._target(z, passed)
             found_z.append(z[log_l > floor])
             found_log_l.append(log_l[log_l > floor])
             found, drawn = found + len(found_z[-1]), drawn + size
@@ -128,14 +129,12 @@ class Replacer:
         rate = min(0.5, len(unmoved) / 40 + 0.1)
         self._unmoved += rate * (unmoved.mean() + 1e-4 - self._unmoved)
         self._forgetting += rate * (1e-3 - math.log(memory.mean() + 1e-9) / steps - self._forgetting)
-        # A slide costs about as much as four jumps.
+        # Jump enough to leave one slide's work, unless slides, which cost four jumps each, do better.
         by_jumping = -math.log(self._unmoved) / self._jumps
-        change = math.log(self._unmoved / (1.3 * goal)) / 4 if by_jumping > self._forgetting / 4 else -0.2
-        self._jumps = float(
-            np.clip(self._jumps * math.exp(rate * np.clip(2 * change, -0.6, 0.6)), 2, MAX_JUMPS)
-        )
+        change = math.log(self._unmoved / (1.3 * goal)) / 2 if by_jumping > self._forgetting / 4 else -0.4
+        self._jumps = min(max(self._jumps * math.exp(rate * np.clip(change, -0.6, 0.6)), 2), MAX_JUMPS)
         return chains
 
 
-def _rejection_cost(log_ratio: Floats, bound: float) -> float:
-    return float(np.exp(np.minimum(bound - log_ratio, 50)).mean())
+def _cheap(log_ratio: Floats, bound: float) -> bool:
+    return bool(np.exp(np.minimum(bound - log_ratio, 50)).mean() < MAX_REJECTION_COST)
