@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import cosmotension as ct
-from benchmarks.problems import PROBLEMS
+from benchmarks.problems import PROBLEMS, Problem, modes
 from benchmarks.sampler_calibration import pulls
 from tests.sampling.conftest import agrees, cube, peak, peak_log_z
 
@@ -45,6 +45,16 @@ def test_more_dimensions_than_live_points():
     run = ct.sample(lambda x: peak(x[:, :3]), cube(30), nlive=10)
     assert agrees(run.stats().log_z, peak_log_z(3))
     assert agrees(run.stats().d, 3)
+
+
+def test_a_mode_that_loses_its_live_points_is_found_again():
+    """The narrowest mode holds 30% of the evidence, but for long only 0.5% of the volume."""
+    problem = Problem(modes(10))
+    run = ct.sample(problem.log_l, problem.prior, nlive=300)
+    assert "lost a mode" in run.stats().warnings[0]
+    assert np.abs(pulls(run, problem.truth)).max() < 4
+    x = run.posterior.samples
+    assert run.posterior.weights @ ((x[:, 0] > 0.5) & (x[:, 1] < 0.5)) == pytest.approx(0.3, abs=0.02)
 
 
 def test_a_boosted_prior_phase():

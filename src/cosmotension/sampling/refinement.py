@@ -11,6 +11,7 @@ from cosmotension.sampling.bridge import Batch, Bridge, Cycle, Reservoir, strata
 from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.proposal import Proposal, fit_proposal
 from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.scouts import lost_modes
 from cosmotension.sampling.target import Target
 
 LOG_Z_ERROR = 0.01
@@ -45,6 +46,15 @@ class Refiner:
         self._chains = Chains(z[starts], log_l[starts], self._q)
         self._arc, self.acceptance = math.pi, 0.5
 
+    def add_lost_modes(self, starts: Floats, rng: Generator) -> bool:
+        """Climb from these points, and make q cover any new mode that they find. Says whether they did."""
+        cloud = lost_modes(self._target, self._q, self._chains.z, self._chains.log_l, starts, rng)
+        if len(cloud):
+            total = self._training.points()[2].sum()
+            self._training.add(cloud, np.zeros(len(cloud)), np.full(len(cloud), total / len(cloud) / 2))
+            self._refit(None)
+        return len(cloud) > 0
+
     def run(
         self, min_draws: int, max_calls: float, log_z_variance: float, show: Callable[[float], None]
     ) -> Bridge:
@@ -64,8 +74,7 @@ class Refiner:
             )
             if early and promising and needed > max(5 * bridge.draws, 1.5 * min_draws):
                 self._learn(*bridge.posterior(), lean=0.25)
-                self._q = self._fit(self._q)
-                self._chains = Chains(self._chains.z, self._chains.log_l, self._q)
+                self._refit(self._q)
                 pilot, needed_before = max(2 * pilot, bridge.draws), needed
                 bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
                 continue
@@ -83,6 +92,10 @@ class Refiner:
         weights = weights * np.sqrt(1 + lean * (below**2 / (weights @ below**2 + 1e-12)) ** 2)
         weights = np.minimum(weights, np.sqrt(weights @ weights) / 8)  # no few points may rule the fit
         self._training.add(z, log_l, weights * _effective(weights) / weights.sum())
+
+    def _refit(self, previous: Proposal | None) -> None:
+        self._q = self._fit(previous)
+        self._chains = Chains(self._chains.z, self._chains.log_l, self._q)
 
     def _fit(self, previous: Proposal | None) -> Proposal:
         z, log_l, weights = self._training.points()

@@ -23,6 +23,7 @@ NESTED_CALLS = 200_000_000  # the default budget of the first stage
 REFINEMENT_CALLS = 1_000_000  # and of the second, unless the first took more
 NESTED_SHARE = 0.8  # of a stated budget
 DRAWS_PER_LIVE_POINT = 16  # refinement's least, so that the posterior is well sampled too
+MAX_SCOUTS = 64
 MIN_EFFECTIVE_DRAWS = 50
 MIN_ACCEPTANCE = 0.02
 DISAGREEMENT = 4.5  # standard errors
@@ -83,6 +84,13 @@ class _Attempt:
             self.suspect = insertion_p is not None and insertion_p < INSERTION_ALARM
             return
         refiner = Refiner(target, dead.z, dead.log_l, nested.weights, rng)
+        scouts = z[np.isfinite(log_l)][: min(4 + settings.nlive // 25, MAX_SCOUTS)]
+        affordable = stated is None or stated > 2 * target.calls
+        self._lost_mode = affordable and refiner.add_lost_modes(scouts, rng.spawn(1)[0])
+        if self._lost_mode:
+            self._warnings.append(
+                "nested sampling lost a mode that a later search found, and there may be more. Raise nlive."
+            )
         bridge = refiner.run(
             min(DRAWS_PER_LIVE_POINT * settings.nlive, MAX_STORED),
             stated or target.calls + max(REFINEMENT_CALLS, self._nested_calls),
@@ -91,7 +99,7 @@ class _Attempt:
         )
         # Chains that seldom jump have not forgotten the nested stage, so would not check it.
         if bridge.effective_draws >= MIN_EFFECTIVE_DRAWS and refiner.acceptance >= MIN_ACCEPTANCE:
-            self.suspect = not self._accept(bridge, nested)
+            self.suspect = not self._accept(bridge, nested) and not self._lost_mode
         elif dead.finished:
             self.suspect = False
             self._warnings.append(

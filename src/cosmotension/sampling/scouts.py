@@ -1,0 +1,56 @@
+"""A search for modes that nested sampling lost.
+
+A narrow mode can lose its last live point by chance, although it has a wide basin. So some of the
+first points climb uphill, each alone, and any that ends high and far from the posterior is reported.
+"""
+
+import numpy as np
+from numpy.random import Generator
+
+from cosmotension.model.arrays import Floats
+from cosmotension.sampling.mixture import squared_lengths
+from cosmotension.sampling.proposal import Proposal
+from cosmotension.sampling.target import Target
+
+UNCOVERED = 8.0  # log(posterior / q), above its usual value
+VALLEY = 5.0  # in log posterior
+CLOUD = 2000
+
+
+def lost_modes(
+    target: Target, q: Proposal, z: Floats, log_l: Floats, starts: Floats, rng: Generator
+) -> Floats:
+    """Points scattered about the lost modes, if any, given posterior samples z and the q fitted to them."""
+    space, d = target.space, target.space.dimensions
+
+    def height(points: Floats) -> Floats:
+        log_prior = space.log_prior(points)
+        return log_prior + target(points, log_prior > -np.inf)
+
+    # Steps take the shape of the main known mode.
+    labels = q.mixture.memberships(q.latent(z))[0].argmax(axis=0)
+    main = z[labels == np.bincount(labels).argmax()]
+    offsets = main - main.mean(axis=0)
+
+    def scattered(centres: Floats, scales: Floats | float) -> Floats:
+        steps = rng.standard_normal((len(centres), len(main))) @ offsets / np.sqrt(len(main))
+        points = centres + steps * scales
+        return np.where(space.bounded, 1 - abs(points % 2 - 1), points)  # reflected at the walls
+
+    scouts, heights, scales = starts.copy(), height(starts), np.ones((len(starts), 1))
+    for _ in range(25 * d + 30):
+        trials = scattered(scouts, scales)
+        new = height(trials)
+        higher = new > heights
+        scouts[higher], heights[higher] = trials[higher], new[higher]
+        scales *= np.where(higher, 1.5, 0.9)[:, None]  # steady when a fifth succeed (Rechenberg 1973)
+
+    known = log_l + space.log_prior(z)
+    uncovered = heights - space.log_prior(scouts) + q.log_ratio(scouts) - np.median(log_l + q.log_ratio(z))
+    stray = (heights > np.quantile(known, 0.1)) & (uncovered > UNCOVERED)
+    if not stray.any():
+        return scouts[:0]
+    scouts, heights = scouts[stray], heights[stray]
+    nearest = [squared_lengths((z - scout) / (offsets.std(axis=0) + 1e-300)).argmin() for scout in scouts]
+    scouts = scouts[height((scouts + z[nearest]) / 2) < np.minimum(heights, known[nearest]) - VALLEY]
+    return scattered(np.resize(scouts, (CLOUD, d)), 0.8) if len(scouts) else scouts
