@@ -90,6 +90,12 @@ def test_cosmosis_importance_sampling_of_a_nested_chain(tmp_path):
         ct.read(path)
 
 
+def test_cosmosis_empty_chain_is_reported(tmp_path):
+    root, first, _ = writers.cosmosis_metropolis(tmp_path)
+    first.write_text("")
+    assert "run_1.txt is empty" in ct.read(root).info.warnings[0]
+
+
 def test_cosmosis_range_without_a_start(tmp_path):
     path, file = writers.cosmosis_nautilus(tmp_path)
     file.write_text(file.read_text().replace("x = -9 0 9", "x = -9 9"))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
+from cosmotension.runs.stored import keeping
 from tests.formats import writers
 from tests.formats.writers import LOG_Z, PEAK, Markov, Nested, table, text
 from tests.perfect import within
@@ -52,6 +53,15 @@ def test_extensions_in_capitals(writer, tmp_path):
     for run in map(ct.read, (tmp_path, files[0])):
         np.testing.assert_array_equal(run.samples, samples)
         assert (run.names, run.info.logged_log_z) == (clean.names, clean.info.logged_log_z)
+
+
+@pytest.mark.parametrize("writer", [each for each in writers.TABLES if each is not writers.anesthetic])
+def test_some_parameters_load_without_the_rest(writer, tmp_path):
+    run = ct.read(writer(tmp_path, extra=3)[0])
+    fewer = keeping(run, {"n1", "x", "absent"})
+    assert fewer.names == ("x", "n1")
+    np.testing.assert_array_equal(fewer.posterior.samples, run.samples[:, [0, 3]])
+    assert keeping(run, {"x"}) is run  # they are all in memory by now
 
 
 def test_parameters_load_late_and_never_from_another_run(tmp_path):
@@ -129,6 +139,8 @@ def test_montepython_parameter_file_as_people_write_it(tmp_path):
     assert run.info.prior.distributions == {"Delta_z1": ct.Uniform(-1, 9)} and run["own"].std() < 2
     log.write_text(log.read_text().replace("900", "2 * 450"))
     assert ct.read(tmp_path).names == run.names and "line 2" in ct.read(tmp_path).info.warnings[0]
+    log.unlink(), named.write_text(named.read_text().replace("S8 \t t", "S8 \t 10^{-2}S"))
+    assert "S8 stay scaled" in ct.read(tmp_path).info.warnings[0]
 
 
 def test_cobaya_priors_and_temperature(tmp_path):

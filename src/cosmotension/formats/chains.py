@@ -12,6 +12,7 @@ from cosmotension.model.arrays import Floats, Ints
 from cosmotension.model.errors import InputError
 from cosmotension.runs.burn_in import settled_rows
 from cosmotension.runs.info import RunInfo
+from cosmotension.runs.stored import Stored
 from cosmotension.runs.weighted import WeightedRun, are_counts
 
 
@@ -38,8 +39,8 @@ def with_rows(tables: Sequence[Table]) -> list[Table]:
     return filled
 
 
-def stacked(tables: Sequence[Table], columns: Sequence[int]) -> Callable[[], Floats]:
-    return lambda: np.vstack([table.load(columns) for table in tables])
+def stacked(tables: Sequence[Table], columns: Sequence[int]) -> Stored:
+    return Stored(lambda wanted: np.vstack([table.load(wanted) for table in tables]), columns)
 
 
 def consecutive(lengths: Sequence[int]) -> list[Ints]:
@@ -84,7 +85,7 @@ def markov_run(
         log_l=log_l[rows],
         weights=weights[rows],
         chain=np.repeat(np.arange(len(settled)), [len(each) for each in settled]),
-        samples=lambda: samples()[rows],
+        samples=samples[rows] if isinstance(samples, Stored) else lambda: samples()[rows],
         names=names,
         info=replace(info, warnings=warnings, settings=settings),
     )

@@ -124,9 +124,8 @@ def recognise(request: Request) -> bool:
 
 
 def read(request: Request) -> Run:
-    files = [file for file in _files(request.root) if file.lines or head(file.path)[1]] or _files(
-        request.root
-    )
+    found = _files(request.root)
+    files = [file for file in found if file.lines or head(file.path)[1]] or found
     first = files[0]
     for file in files:
         if not file.columns:
@@ -142,6 +141,7 @@ def read(request: Request) -> Run:
             f"{first.path} has no weights, and {first.sampler} is not MCMC: no posterior samples."
         )
     tables = with_rows([file.read() for file in files])
+    tables[0].warnings += [f"{file.path} is empty, and was left out." for file in found if file not in files]
     by_file = [first.weights(table) for table in tables]
     log_l = np.concatenate([first.log_l(*pair) for pair in zip(tables, by_file, strict=True)])
     weights = np.where(log_l > -np.inf, np.concatenate(by_file), 0)
@@ -173,7 +173,7 @@ def read(request: Request) -> Run:
     run = WeightedRun(
         log_l=log_l[rows],
         weights=weights[rows],
-        samples=lambda: samples()[rows],
+        samples=samples[rows],
         names=names.all,
         info=info,
         independent=True,

@@ -11,7 +11,7 @@ from cosmotension.model.errors import InputError
 def column_names(lines: Sequence[str]) -> tuple[int, list[str]]:
     """Which line names the columns, and the names. Some released chains have lost its `#`."""
     for count, line in enumerate(lines[:50]):
-        names = re.split(r"[\s,;]+", line.strip("# \t").lower())
+        names = re.split(r"[\s,;]+", line.replace('"', "").strip("# \t").lower())
         if any(re.fullmatch(r"[\w.+-]+--\S+", name) for name in names) and {"post", "like", "weight"} & set(
             names
         ):

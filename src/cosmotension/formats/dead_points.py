@@ -1,6 +1,6 @@
 """What the nested samplers' formats share: dead and live files, and weighted posteriors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
+from cosmotension.runs.stored import Stored
 from cosmotension.runs.weighted import WeightedRun
 
 _NEIGHBOURS, _GAP = 20, 15  # chance makes a step in log L 15 times the mean of 20 others once in 10⁵
@@ -63,14 +64,14 @@ def refuse_gap(
 
 def both(
     dead: Table, dead_columns: Sequence[int], live: Table | None, rows: Bools | slice = slice(None)
-) -> Callable[[], Floats]:
+) -> Stored:
     """A loader of the dead points' parameters, and then those of `rows` of the live file."""
 
-    def load() -> Floats:
-        samples = dead.load(dead_columns)
-        return samples if live is None else np.vstack([samples, live.load(range(len(dead_columns)))[rows]])
+    def load(wanted: Sequence[int]) -> Floats:
+        samples = dead.load([dead_columns[i] for i in wanted])
+        return samples if live is None else np.vstack([samples, live.load(wanted)[rows]])
 
-    return load
+    return Stored(load, range(len(dead_columns)))
 
 
 def read_posterior(
@@ -87,7 +88,7 @@ def read_posterior(
     return WeightedRun(
         log_l=table.log_l(1, factor),
         weights=weights,
-        samples=lambda: table.load(range(2, table.width)),
+        samples=Stored(table.load, range(2, table.width)),
         names=names.all,
         info=info if normalised else checked_ending(info, weights),
         independent=True,
@@ -123,7 +124,7 @@ def rebuilt(posterior: WeightedRun, nlive: Floats | int) -> Run:
     nested = NestedRun.from_live_counts(
         log_l=log_l,
         nlive=nlive,
-        samples=lambda: posterior.samples,
+        samples=Stored.of(posterior),
         names=posterior.names,
         info=posterior.info,
     )

@@ -15,14 +15,15 @@ from cosmotension.formats.format import Format, Request
 from cosmotension.formats.multinest import EVIDENCE
 from cosmotension.formats.table import read_table
 from cosmotension.formats.text import entries, find, is_folder
-from cosmotension.model.arrays import Floats
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
+from cosmotension.runs.stored import Stored
 from cosmotension.runs.weighted import WeightedRun
 
 _DATED = r"\d{4}-\d\d-\d\d_\d+_"
 _CHAIN = re.compile(rf"{_DATED}_\d+\.txt(\.gz)?", re.IGNORECASE)
 _ACCEPTED = ("chain_NS__accepted.txt", "chain_PC__accepted.txt")  # from MultiNest and from PolyChord
+_SCALE = re.compile(r"^10\^\{[+-]?\d+\}\s*")
 _DERIVED = {"derived": 1, "derived_lkl": 2}
 ENDINGS = (
     rf"(?<![^/\\])({_DATED}(_\d+\.txt|\.paramnames)|log\.param|chain_(NS|PC)__(accepted|rejected)\.txt)",
@@ -60,18 +61,18 @@ def read(request: Request) -> Run:
     scales, prior = np.ones(count), None
     if stated:
         # Labels in the .paramnames file describe the scaled values.
-        labels = {name: re.sub(r"^10\^\{[+-]?\d+\}\s*", "", text) for name, text in names.labels.items()}
+        labels = {name: _SCALE.sub("", text) for name, text in names.labels.items()}
         sampled = tuple(name for name, entry in stated.items() if not entry.rank)
         names = Names(tuple(stated), sampled, {name: labels[name] for name in stated if name in labels})
         scales = np.array([entry.scale for entry in stated.values()])
         prior = prior_from_limits({name: entry.limits for name, entry in stated.items()}, names)
+    elif scaled_names := [name for name, label in names.labels.items() if _SCALE.match(label)]:
+        warnings.append(f"without log.param, the values of {', '.join(scaled_names)} stay scaled.")
     info = described(RunInfo(prior=prior, prior_is_ranges=bool(prior), warnings=(*warnings,)), names, *tables)
     log_l = np.concatenate([table.log_l(1, -1) for table in tables])
     weights = np.concatenate([table.weights(0) for table in tables])
-
-    def samples() -> Floats:
-        return stacked(tables, range(2, 2 + count))() * scales
-
+    scaled = stacked(tables, range(2, 2 + count))
+    samples = Stored(lambda wanted: scaled.read(wanted) * scales[[i - 2 for i in wanted]], scaled.columns)
     if "__accepted" in files[0].name:
         if len(logs := list(folder.glob("NS/*-stats.dat"))) == 1 and "_NS_" in files[0].name:
             log_z, notes = logged_evidence(logs[0], EVIDENCE)

@@ -9,6 +9,7 @@ from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
+from cosmotension.runs.stored import Stored
 
 ENDINGS = (r"(?<=nf_output_points)\.\w+", r"(?<=nf_output_)(?!points)\w+\.\w+", r"\.(txt|paramnames|ranges)")
 _EVIDENCE = r"Final_evidence_\(log\):\s*(\S+)\s+Evidence_estimated_uncertainty_\(log\):\s*(\S+)"
@@ -44,7 +45,7 @@ def read(request: Request) -> Run:
     return NestedRun(
         log_l=points.log_l(1)[:count],
         log_l_birth=births.log_l(0)[:count],
-        samples=lambda: points.load(range(2, points.width))[:count],
+        samples=Stored(points.load, range(2, points.width))[:count],
         names=names.all,
         info=described(info, names, points, births),
     )
