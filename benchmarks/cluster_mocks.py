@@ -7,23 +7,27 @@ from pathlib import Path
 
 import numpy as np
 from astropy.coordinates import SkyCoord
+from scipy.special import softmax
 
 import cosmotension as ct
 from benchmarks.common import print_table
 from cosmotension.lensing import Cluster, mock_catalogue, read_catalogue
 
 MOCKS, DILUTED, GALAXIES = 200, 12, 4000
+STRONG = 2000  # the first seed of the mocks with a strong signal, which are fitted without splits
 REPLACED = "replaced"
 MEMBERS = {1.0: "added, 1 a source", 4.0: "added, 4 a source", REPLACED: "80% of the core"}
 
 
 def analyse(seed, members):
     rng = np.random.default_rng([seed, 1])
-    truth, concentration = rng.uniform(14.9, 15.2), 4 * np.exp(0.25 * rng.standard_normal())
+    strong = seed >= STRONG
+    truth = rng.uniform(15.1, 15.4) if strong else rng.uniform(14.9, 15.2)
+    concentration = 4 * np.exp(0.25 * rng.standard_normal())
     cluster = Cluster(rng.uniform(0, 360), rng.uniform(-80, 80), 0.3)
     convention = "chi" if seed % 2 or members else "epsilon"
     options = {
-        "galaxies": GALAXIES * (2 if members else 1),
+        "galaxies": GALAXIES * (2 if members or (strong and convention == "epsilon") else 1),
         "members": 0.0 if members == REPLACED else members,
         "convention": convention,
         "handedness": rng.choice(["west", "east"]),
@@ -35,7 +39,7 @@ def analyse(seed, members):
         radius = SkyCoord(table["ra"], table["dec"], unit="deg").separation(centre).arcmin
         rows = (radius * cluster.mpc_per_arcmin < 0.6) & (rng.random(len(table)) < 0.8)
         table[rows] = mock_catalogue(cluster, 8, concentration, **options)[rows]
-    fit = ct.fit_cluster(read_catalogue(table, convention=convention), cluster, seed=seed)
+    fit = ct.fit_cluster(read_catalogue(table, convention=convention), cluster, seed=seed, checks=not strong)
     low, high = fit.log10_mass.interval
     return {
         "seed": seed,
@@ -55,12 +59,29 @@ def analyse(seed, members):
 def results(cache):
     done = [json.loads(line) for line in cache.read_text().splitlines()] if cache.exists() else []
     jobs = [(seed, members) for members in MEMBERS for seed in range(MOCKS, MOCKS + DILUTED)]
-    for job in [(seed, 0.0) for seed in range(MOCKS)] + jobs:
+    for job in [(seed, 0.0) for first in (0, STRONG) for seed in range(first, first + MOCKS)] + jobs:
         if job not in {(each["seed"], each["members"]) for each in done}:
             done.append(analyse(*job))
             with cache.open("a") as file:
                 print(json.dumps(done[-1]), file=file)
     return done
+
+
+def ideal_errors(noise, mocks=2000):
+    """Errors in ln M on the weak mocks' halos, from a likelihood that is right by construction."""
+    cluster, rng = Cluster(0, 0, 0.3), np.random.default_rng(0)
+    edges = np.geomspace(0.3, 3, 21) / cluster.mpc_per_arcmin
+    radius, weight = (
+        np.sqrt(edges[1:] * edges[:-1]),
+        GALAXIES * np.diff(edges**2) / np.ptp(edges**2) / noise**2,
+    )
+    mass, c = (x.reshape(-1, 1) for x in np.meshgrid(np.linspace(13, 16, 120), np.geomspace(1, 20, 40)))
+    models = cluster.reduced_shear(radius, 0.9, mass, c)
+    truth = rng.uniform(14.9, 15.2, (mocks, 1))
+    data = cluster.reduced_shear(radius, 0.9, truth, 4 * rng.lognormal(0, 0.25, truth.shape))
+    data += rng.standard_normal(data.shape) / np.sqrt(weight)
+    posterior = softmax(data * weight @ models.T - models**2 @ weight / 2, axis=1)
+    return np.log(10) * (posterior @ mass - truth)
 
 
 def share(values):
@@ -76,25 +97,34 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "cluster_mocks.jsonl")
     done = results(parser.parse_args().cache)
+    strong = [each for each in done if each["seed"] >= STRONG]
+    done = [each for each in done if each["seed"] < STRONG]
     clean = [each for each in done if not each["members"]]
     print(
-        f"Each mock has {GALAXIES:,} galaxies with Beta(1.55, 1.55) shapes, noise from 0.05 to 0.3 and "
-        "photo-z errors of 0.05 (1 + z), behind an NFW halo at z = 0.3 with log10 M200c from 14.9 to 15.2 "
-        "and a concentration near 4. The analysis uses its defaults, so it fits the population and chooses "
-        "the handedness. The bias is that of the posterior mean of ln M."
+        "Each mock has Beta(1.55, 1.55) shapes, noise from 0.05 to 0.3 and photo-z errors of 0.05 (1 + z), "
+        "behind an NFW halo at z = 0.3 with a concentration near 4. Weak signals have log10 M200c from 14.9 "
+        f"to 15.2 and {GALAXIES:,} galaxies; strong ones have 15.1 to 15.4, and twice the galaxies in ε. "
+        "The analysis fits the population and chooses the handedness. Bias and scatter are those of the "
+        "posterior mean of ln M."
     )
-    groups = {"all": clean} | {
-        name: [m for m in clean if m["convention"] == name] for name in ("epsilon", "chi")
-    }
-    print_table(
-        ["Mocks", "Number", "Bias", "68% intervals cover"],
-        [
-            [name, len(mocks), bias(mocks), share([m["covered"] for m in mocks])]
-            for name, mocks in groups.items()
-        ],
+    rows = []
+    for signal, found in (("strong", strong), ("weak", clean)):
+        for name in ("both", "epsilon", "chi"):
+            mocks = [each for each in found if name in ("both", each["convention"])]
+            scatter = f"{np.std([each['error'] for each in mocks], ddof=1):.0%}"
+            rows.append(
+                [signal, name, len(mocks), scatter, bias(mocks), share([m["covered"] for m in mocks])]
+            )
+    print_table(["Signal", "Convention", "Mocks", "Scatter", "Bias", "68% intervals cover"], rows)
+    ideal = [ideal_errors(noise) for noise in (0.27, 0.42)]
+    print(
+        "Where the signal is weak, the prior pulls the posterior mean down. Binned shears with exactly "
+        "Gaussian noise, fitted on a grid under the same prior, have a bias of "
+        + " and ".join(f"{each.mean():+.0%} at a scatter of {each.std():.0%}" for each in ideal)
+        + ".\n"
     )
     print(
-        "The share of mocks on which each test raises an alarm (p ≤ 0.05, or a warning). Diluted mocks are "
+        "The share of weak mocks on which each test raises an alarm (p ≤ 0.05, or a warning). Diluted mocks are "
         f"in χ with {2 * GALAXIES:,} galaxies. Members are added with that central density and a "
         "Gaussian profile of 0.7 Mpc, or replace sources inside 0.6 Mpc and leave the counts alone."
     )
@@ -103,7 +133,7 @@ def main():
         mocks = [each for each in done if each["members"] == members]
         alarms = (share([each["alarms"][test] for each in mocks]) for test in tests)
         rows.append([MEMBERS.get(members, "none"), len(mocks), bias(mocks), *alarms])
-    print_table(["Members", "Number", "Bias", *tests], rows)
+    print_table(["Members", "Mocks", "Bias", *tests], rows)
 
 
 if __name__ == "__main__":

@@ -173,6 +173,7 @@ def test_noise_is_found_from_weights_that_are_not_inverse_variances():
     )
     truth = np.array(table["noise"])
     table["weight"] = 40 / (0.3 + truth)
+    table["weight"][:3] = 1e-9
     del table["noise"]
     sources = select_sources(read_catalogue(table), CLUSTER, radii=(0, 99))
     assert np.sqrt(np.mean((sources.noise - truth) ** 2)) < 0.03

@@ -109,7 +109,8 @@ def test_a_free_centre_and_population_are_recovered(monkeypatch):
     monkeypatch.setattr(cluster_free, "EFFECTIVE_SAMPLES", 150)
     true = Cluster(CLUSTER.ra, CLUSTER.dec + 0.4 / 60, 0.3)
     table = mock(galaxies=500, cluster=true, radii=(1, 5))
-    result = fit(table, radii=(0.5, 6), free_centre=0.5, free_population=True)
+    result = fit(table, radii=(0.5, 6), free_centre=0.5, free_population=True, checks=False)
+    assert not result.checks
     for name, truth in {"log10_mass": 15, "offset_east": 0, "offset_north": 0.4, "shape_sigma": 0.12}.items():
         assert abs(result.parameters[name].mean - truth) < 3.5 * result.parameters[name].sd
     assert result.parameters["offset_north"].sd < 0.2

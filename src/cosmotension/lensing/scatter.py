@@ -74,7 +74,9 @@ def _remainder(variance: Floats, intrinsic: Floats) -> Floats:
 def _trend(squares: Floats, weight: Floats) -> Floats:
     """The mean of `squares` at each weight: piecewise linear in 1 / weight, with no scale assumed."""
     x = weight.max() / weight
-    knots = np.unique(np.quantile(x, np.linspace(0, 1, int(np.clip(len(x) // 1500, 2, 9)))))
+    # The worst galaxies get a segment of their own, so that a few tiny weights do not flatten the rest.
+    shares = np.append(np.linspace(0, 0.95, int(np.clip(len(x) // 1500, 2, 9))), max(1 - 20 / len(x), 0.95))
+    knots = np.unique(np.quantile(x, shares, method="lower"))
     if len(knots) == 1:
         return np.full(len(x), squares.mean())
     place = np.interp(x, knots, np.arange(len(knots)))

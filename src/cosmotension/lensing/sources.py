@@ -140,7 +140,7 @@ def select_sources(
             f"{cluster.redshift:g}, and a fit needs {FEWEST_GALAXIES}. Check the redshifts."
         )
     scatter = scatter_of(
-        catalogue, radius >= np.quantile(radius, 0.25), population, gaussian=method == "var_add"
+        catalogue, radius >= np.quantile(radius, 0.25), population, gaussian=method != "exact"
     )
     m, c1, c2 = (catalogue.columns.get(role, np.zeros(len(catalogue))) for role in ("m", "c1", "c2"))
     return Sources(

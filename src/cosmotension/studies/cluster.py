@@ -76,7 +76,9 @@ class ClusterFit:
     def __repr__(self) -> str:
         checks = ", ".join(f"{check.split}: {check.verdict}" for check in self.checks)
         values = f"log10 M{self.mass_definition} = {self.log10_mass}, c = {self.concentration}"
-        return f"ClusterFit({values}; {checks})" + "".join(f"\n  warning: {each}" for each in self.warnings)
+        return f"ClusterFit({values}; {checks or 'no checks'})" + "".join(
+            f"\n  warning: {each}" for each in self.warnings
+        )
 
 
 def fit_cluster(
@@ -92,6 +94,7 @@ def fit_cluster(
     free_population: bool = False,
     mass_range: tuple[float, float] = MASS_RANGE,
     concentration_range: tuple[float, float] = CONCENTRATION_RANGE,
+    checks: bool = True,
     seed: int = 0,
     progress: bool = True,
 ) -> ClusterFit:
@@ -103,6 +106,7 @@ def fit_cluster(
     handedness: "west" or "east", where x points when y points north. By default the evidence chooses.
     free_centre: the width in arcmin of a Gaussian prior on the centre. The checks keep it fixed.
     free_population: sample the population's parameters too. The checks keep them fixed.
+    checks: False leaves out the splits, and about half the time.
     """
     halo, centre = halo_prior(mass_range, concentration_range), centre_prior(free_centre)
     sources = select_sources(
@@ -110,7 +114,7 @@ def fit_cluster(
     )
     if free_population:
         population_prior(sources.population)  # refuses early what cannot be free
-    splits, notes = splits_of(sources)
+    splits, notes = splits_of(sources) if checks else ([], [])
     samples = np.array([np.ones(len(sources), bool), *(p for s in splits for p in (s.first, ~s.first))])
     chosen, ready = choose_handedness(sources, halo, handedness, samples)
     unlensed = sources.unlensed_log_likelihood()
@@ -124,11 +128,11 @@ def fit_cluster(
         turned = sources.with_handedness(handedness.name)
         surface = surface or surface_of(turned, samples, halo)
         run = whole = run_of(surface, 0, "all galaxies")
-        checks = []
+        made = []
         for k, split in enumerate(splits):
             parts = (run_of(surface, 2 * k + side, label) for side, label in enumerate(split.labels, 1))
             found = compare(*parts, joint=whole, seed=seed)
-            checks.append(Check(**{f.name: getattr(found, f.name) for f in fields(found)}, split=split.name))
+            made.append(Check(**{f.name: getattr(found, f.name) for f in fields(found)}, split=split.name))
         no_lens = unlensed
         if free_centre or free_population:
             from cosmotension.studies.cluster_free import free_run, no_lens_evidence
@@ -152,7 +156,7 @@ def fit_cluster(
             cross_shear=null_test(turned, profile),
             member_excess=member_excess(turned),
             shear_profile=profile,
-            checks=tuple(checks),
+            checks=tuple(made),
             run=run,
             sources=turned,
             warnings=stats.warnings,
