@@ -29,6 +29,19 @@ def test_the_terminal_says_where_and_under_which_priors(in_tension):
     assert "\x1b" not in out
 
 
+def test_no_direction_is_named_where_there_is_no_tension(tmp_path):
+    out = command(*saved(tmp_path, triple(shift=SHIFT / 4)), "--locate").out
+    assert "are consistent" in out and "own shift" in out and "differ most" not in out
+
+
+def test_a_narrow_terminal_gets_every_word_within_its_width(in_tension, monkeypatch):
+    wide = command(*in_tension).out
+    monkeypatch.setattr("cosmotension.report.console._width", lambda: 70)
+    narrow = command(*in_tension).out
+    assert max(map(len, narrow.splitlines())) <= 70 < max(map(len, wide.splitlines()))
+    assert {word for word in wide.split() if "─" not in word} <= set(narrow.split())
+
+
 def test_json_stays_json_beside_a_report(in_tension, tmp_path):
     code, out, _ = command(*in_tension, "--json", "--report", tmp_path / "report.html")
     document = json.loads(out)

@@ -1,14 +1,14 @@
 import pytest
 
 LIKELIHOODS = """
-import os, threading, time
+import os, pathlib, threading, time
 import cosmotension as ct
 
 unpicklable = threading.Lock()
 
 def gaussian(value, mean):
     with unpicklable:
-        time.sleep(float(os.environ.get("SECONDS_A_POINT", 0)) * len(value))
+        exec(os.environ.get("ON_EACH_CALL", ""))
     return -0.5 * (value - mean) ** 2
 
 def a(p):

@@ -104,6 +104,8 @@ def test_another_version_or_a_damaged_file_is_not_reused(study, monkeypatch):
         ("[-20, 20]", "3", "[low, high]"),
         ("[-20, 20]", "{ normel = [0, 1] }", "Did you mean 'normal'"),
         ("[-20, 20]", "[-20 20]", "line 3"),
+        ("[sampler]", '[published.wide]\n"A+C".d = [1, 0.1]\n[sampler]', "unknown run in published"),
+        ("[data]", 'w = [-2, 0]\n[data]\nBAO = "desi_dr2"', "would ignore this prior"),
     ],
 )
 def test_a_mistake_in_a_study_is_named(study, old, new, message):

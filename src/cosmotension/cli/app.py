@@ -1,7 +1,9 @@
 """The `cosmotension` command. Each command imports its science when it runs, so that `--help` is quick."""
 
 import io
+import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -49,10 +51,34 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0 for any result, 2 for bad input and 130 for Ctrl-C."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every locale has σ
+    if arguments[:1] != ["run"]:
+        sys.exit(_status(lambda: app(arguments, prog_name="cosmotension")))
+
+    from cosmotension.studies.workers import lead_mpi_job, under_mpi
+
+    def lead(ranks: object = None) -> int:
+        return _status(lambda: app(arguments, prog_name="cosmotension", obj=ranks))
+
+    _reserve_standard_output()
+    # Only rank 0 reads the arguments and the study, so that a mistake is reported once.
+    sys.exit(_status(lambda: lead_mpi_job(lead)) if under_mpi() else lead())
+
+
+def _status(command: Callable[[], int]) -> int:
     try:
-        app(arguments, prog_name="cosmotension")
+        return command()
+    except SystemExit as stop:
+        return int(stop.code or 0)
     except (InputError, OSError, MemoryError) as error:
         print(f"error: {printable(str(error) or 'out of memory.')}", file=sys.stderr)
-        sys.exit(2)
+        return 2
+
+
+def _reserve_standard_output() -> None:
+    """Send what workers and compiled code print to standard error, so that it stays out of the results."""
+    if sys.stdout and sys.stdout is sys.__stdout__:
+        sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+        os.dup2(2, 1)

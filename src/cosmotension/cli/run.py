@@ -1,7 +1,7 @@
 """`cosmotension run`."""
 
 import sys
-from contextlib import nullcontext, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +11,7 @@ from cosmotension.cli.options import Bounds, Json, Latex, Locate, Report, Seed, 
 
 
 def run(
+    context: typer.Context,
     study: Annotated[
         str,
         typer.Argument(
@@ -51,28 +52,23 @@ def run(
     from cosmotension.report.verification import add_verification, print_verification
     from cosmotension.studies import verify as camb_check
     from cosmotension.studies.runner import run_study
-    from cosmotension.studies.study import load_study
-    from cosmotension.studies.workers import mpi_pool, under_mpi
 
     one_format(json=json, latex=latex)
     if verify is not None:
         camb_check.check_request(verify)
+    ranks = context.obj  # an MPI job's other ranks, or None
     with redirect_stdout(sys.stderr):  # what a user's likelihood prints is not a result
-        loaded = load_study(study)
-        with mpi_pool() if (mpi := under_mpi()) else nullcontext() as ranks:
-            if mpi and ranks is None:
-                return
-            result = run_study(
-                loaded,
-                out=out,
-                seed=seed,
-                workers=workers,
-                executor=ranks,
-                nlive=nlive,
-                refine=refine,
-                bounds=parsed_bounds(bounds),
-            )
-            shifts = verify and camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
+        result = run_study(
+            study,
+            out=out,
+            seed=seed,
+            workers=workers,
+            executor=ranks,
+            nlive=nlive,
+            refine=refine,
+            bounds=parsed_bounds(bounds),
+        )
+        shifts = verify and camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
     if json:
         document = study_document(result, locate)
         print_json(add_verification(document, shifts) if shifts else document)

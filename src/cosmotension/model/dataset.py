@@ -94,14 +94,21 @@ class _Point(Mapping[str, float]):
 
 def joint_prior(datasets: Sequence[Dataset], shared: Prior) -> Prior:
     """The shared prior and every dataset's nuisance parameters. The shared prior overrides a dataset's."""
-    prior = shared
+    prior, settled = shared, {*shared.names, *shared.derived}
     for dataset in datasets:
-        for name in set(dataset.prior.names) & set(prior.names) - set(shared.names):
-            ours, theirs = dataset.prior.distributions[name], prior.distributions[name]
-            if describe(ours) != describe(theirs):
+        for name in set(dataset.prior.names) & set(prior.names) - settled:
+            new, old = dataset.prior.distributions[name], prior.distributions[name]
+            if describe(new) != describe(old):
                 raise InputError(
-                    f"two datasets put different priors on {name!r} ({theirs!r} and {ours!r}). "
+                    f"two datasets put different priors on {name!r} ({old!r} and {new!r}). "
                     "Rename one parameter, or state the prior among the shared ones."
+                )
+        ours, theirs = ({**each.distributions, **each.derived} for each in (dataset.prior, prior))
+        for name in (*dataset.prior.derived, *prior.derived):
+            if name not in settled and name in ours and name in theirs and ours[name] != theirs[name]:
+                raise InputError(
+                    f"{dataset.name} and another dataset define {name!r} in different ways. "
+                    "Rename one, or derive it with the same function in both."
                 )
         prior = prior.extended(dataset.prior)
     return prior

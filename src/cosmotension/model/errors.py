@@ -1,9 +1,10 @@
-"""The error that bad input raises, and the two messages that many packages share."""
+"""The error that bad input raises, and the messages that many packages share."""
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import ModuleType
+from typing import Any
 
 
 class InputError(ValueError):
@@ -16,6 +17,16 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     nearest = difflib.get_close_matches(name.casefold(), by_case, n=1, cutoff=0.4)
     hint = f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
     return InputError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(by_case.values()) or 'none'}.")
+
+
+def users_call(who: str, function: Callable[[Any], Any], argument: object) -> Any:
+    """Call a user's function, whose faults are bad input."""
+    try:
+        return function(argument)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{who} raised {error!r}.") from error
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError, unknown
+from cosmotension.model.errors import InputError, unknown, users_call
 
 Columns = Mapping[str, Floats]
 Derived = Mapping[str, Callable[[Columns], Floats]]
@@ -32,7 +32,7 @@ class Parameters(Mapping[str, Floats]):
         if name not in self._columns:
             if name not in self._derived:
                 raise UnknownParameter(str(name), [*self, *self._derived])
-            self._columns[name] = self._derived[name](self)
+            self._columns[name] = users_call(f"the derived parameter {name}", self._derived[name], self)
         return self._columns[name]
 
     def __contains__(self, name: object) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cosmotension.model.arrays import Bools, Floats
 from cosmotension.model.distributions import Distribution, describe
-from cosmotension.model.errors import InputError
+from cosmotension.model.errors import InputError, users_call
 from cosmotension.model.parameters import Columns, Derived, Parameters
 
 Cut = Callable[[Columns], Bools]
@@ -60,7 +60,7 @@ class Prior:
         """Which of the points (n, d) survive the cut."""
         if self.where is None:
             return np.ones(len(theta), dtype=bool)
-        allowed = np.asarray(self.where(self.columns(theta)))
+        allowed = np.asarray(users_call("the prior's `where`", self.where, self.columns(theta)))
         if allowed.dtype != bool or allowed.shape not in {(), (len(theta),)}:
             raise InputError(
                 f"`where` must return one True or False a point; for {len(theta)} points "
@@ -69,8 +69,9 @@ class Prior:
         return allowed if allowed.ndim else np.full(len(theta), allowed)
 
     def extended(self, other: "Prior") -> "Prior":
-        """This prior, with the parameters that only `other` has, under both cuts."""
-        extra = {name: each for name, each in other.distributions.items() if name not in self.distributions}
+        """This prior, with the parameters of `other` that it neither samples nor derives, under both cuts."""
+        known = {*self.distributions, *self.derived}
+        extra = {name: each for name, each in other.distributions.items() if name not in known}
         both = self.where and other.where and self.where is not other.where
         return Prior(
             {**self.distributions, **extra},

@@ -121,7 +121,10 @@ def _section(comparison: Comparison) -> _Section:
     else:
         shown = [tables.shifts_table(location), tables.checks_table(location)]
         where = _Part(
-            direction_sentence(location), pictures.location_pictures(comparison), shown, location.warnings
+            direction_sentence(comparison, location),
+            pictures.location_pictures(comparison),
+            shown,
+            location.warnings,
         )
     if sensitivity := comparison.sensitivity:
         shown = [tables.sensitivity_table(sensitivity)]

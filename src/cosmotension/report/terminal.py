@@ -64,7 +64,7 @@ def study_warnings(result: "StudyResult", located: bool | None = None) -> Iterat
 def _print_sentences(comparison: Comparison, located: bool | None) -> None:
     say(verdict_sentence(comparison))
     if not isinstance(location := locate(comparison, located), str):
-        say(f"  Where: {direction_sentence(location)}")
+        say(f"  Where: {direction_sentence(comparison, location)}")
     elif located or (located is None and is_tension(comparison)):
         say(f"  Where: not shown: {location}")
     if comparison.sensitivity:

@@ -1,5 +1,6 @@
 """The names of the statistics and the sentence of verdict, shared by every kind of output."""
 
+from cosmotension.report.locating import is_tension
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.results import Location
 
@@ -42,7 +43,12 @@ def verdict_sentence(comparison: Comparison) -> str:
     return f"{subject} {_PHRASES[comparison.verdict]}{prior}: {comparison.sigma.value:.2f}σ, {p}{estimate}."
 
 
-def direction_sentence(location: Location) -> str:
+def direction_sentence(comparison: Comparison, location: Location) -> str:
+    if not is_tension(comparison):
+        return (
+            "There is no tension, so no direction is singled out. A shift can come from chance, "
+            "or from the prior's volume where one dataset is weak."
+        )
     direction, (first, second) = location.direction, location.between
     return (
         f"{first} and {second} differ most in {direction.name}: {direction.first} against "

@@ -14,9 +14,10 @@ from cosmotension.runs.draws import generator
 from cosmotension.runs.estimate import Posterior
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run, Stats
+from cosmotension.studies.sources import naming_the_line
 from cosmotension.studies.store import Store
 from cosmotension.studies.study import Job, Study, load_study
-from cosmotension.studies.trial import check_overrides, seconds_a_point
+from cosmotension.studies.trial import check_overrides, check_shared_prior, seconds_a_point
 from cosmotension.studies.workers import local_pool, worker_count
 from cosmotension.tension.compare import compare
 from cosmotension.tension.comparison import Comparison
@@ -54,6 +55,7 @@ class StudyResult:
         return f"Study {self.study.name}: {len(self.runs)} runs" + "".join(lines)
 
 
+@naming_the_line()
 def run_study(
     study: str | os.PathLike[str] | Study,
     *,
@@ -76,6 +78,7 @@ def run_study(
     study = study if isinstance(study, Study) else load_study(study)
     jobs = study.jobs(seed, nlive=nlive, refine=refine)
     check_overrides(jobs)
+    check_shared_prior(jobs)
     limits = checked_bounds(bounds)
     known = dict.fromkeys(name for job in jobs for name in (*job.prior.names, *job.prior.derived))
     if strays := [name for name in limits if name not in known]:
@@ -103,7 +106,9 @@ def run_study(
             own = {name: pair for name, pair in limits.items() if name in joint.names}
             comparison = compare(*separate, joint=joint, bounds=own, seed=seed)
             warnings = (*study.overlaps(table.between), *comparison.warnings)
-            comparisons.append(replace(comparison, prior=prior, warnings=warnings))
+            comparisons.append(
+                replace(comparison, between=tuple(table.between), prior=prior, warnings=warnings)
+            )
     return StudyResult(study, tuple(runs.values()), tuple(comparisons))
 
 

@@ -3,7 +3,10 @@
 import hashlib
 import itertools
 import re
+import time
+from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +17,13 @@ import cosmotension
 from cosmotension.formats import native
 from cosmotension.model.errors import InputError
 from cosmotension.runs.run import LOG_ZERO, Run
+from cosmotension.sampling.likelihood import Likelihood
+from cosmotension.studies.sources import UserDataset, naming_the_line
 from cosmotension.studies.study import Job
 
 _CUT_POINTS = 2000
-_CHECK_POINTS = 16
+_CHECK_POINTS, _THOROUGH_POINTS = 16, 2048
+_THOROUGH_SECONDS = 1.0
 
 
 class Store:
@@ -37,12 +43,13 @@ class Store:
                 return run
         return None
 
+    @naming_the_line()  # here too, since a traceback does not come back from a worker
     def make(self, job: Job, *, executor: Executor | None = None, progress: bool = False) -> Path:
         """Sample and store the run, unless another process does so first."""
         from cosmotension.sampling.sample import sample
 
         key = _key(job)
-        with self._lock(key):
+        with self._writing(key):
             if run := self.find(job):
                 return Path(run.info.source)
             checkpoint = self.folder / f".{key}.checkpoint"
@@ -62,15 +69,16 @@ class Store:
             checkpoint.unlink(missing_ok=True)
         return path
 
-    def _lock(self, key: str) -> FileLock:
-        lock = FileLock(self.folder / f".{key}.lock")
+    @contextmanager
+    def _writing(self, key: str) -> Iterator[None]:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with lock:
-                return lock
+            with FileLock(self.folder / f".{key}.lock"):
+                yield
         except OSError as error:
+            cause = error.strerror or error
             raise InputError(
-                f"cannot write in {self.folder}: {error.strerror}. Choose another --out."
+                f"cannot write in {self.folder}: {cause}. Choose another --out, or make room."
             ) from error
 
 
@@ -85,8 +93,19 @@ def _key(job: Job) -> str:
 
 
 def _still_holds(run: Run, job: Job) -> bool:
+    """A user's edit may touch only a tail of the posterior, so their code is tried at more points."""
+    theirs = any(isinstance(dataset, UserDataset) for dataset in job.datasets)
+    count, start = _CHECK_POINTS, time.perf_counter()
+    while _holds_at(count, run, job):
+        if not theirs or count >= _THOROUGH_POINTS or time.perf_counter() - start > _THOROUGH_SECONDS:
+            return True
+        count *= 2
+    return False
+
+
+def _holds_at(count: int, run: Run, job: Job) -> bool:
     """Whether log L and the derived parameters are as stored, across the run and its posterior."""
-    steps = (np.arange(_CHECK_POINTS) + 0.5) / _CHECK_POINTS
+    steps = (np.arange(count) + 0.5) / count
     rows = np.unique(
         np.append((steps * len(run)).astype(int), np.searchsorted(np.cumsum(run.weights), steps))
     )
@@ -95,7 +114,7 @@ def _still_holds(run: Run, job: Job) -> bool:
     if not prior.allows(theta).all() or not set(prior.derived) <= set(run.names):
         return False
     columns = prior.columns(theta)
-    now = np.sum([dataset.log_likelihood(columns) for dataset in job.datasets], axis=0)
+    now = Likelihood(job.datasets, prior, vectorized=True)(theta)
     # Single-precision likelihoods round differently in batches of other sizes.
     peak = run.log_l.max()
     same = np.allclose(now.clip(LOG_ZERO) - peak, run.log_l[rows].clip(LOG_ZERO) - peak, rtol=1e-4, atol=2e-3)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cosmotension.cosmology.lcdm import lcdm
-from cosmotension.cosmology.registry import share_data
+from cosmotension.cosmology.registry import ENTRIES, share_data
 from cosmotension.model.dataset import Dataset, joint_prior
 from cosmotension.model.distributions import KINDS, from_description
 from cosmotension.model.errors import InputError, unknown
@@ -120,7 +120,13 @@ def _prior(name: str, file: StudyFile) -> Prior:
             distributions[parameter] = from_description(description)
         except InputError as error:
             raise InputError(f"in priors.{name}.{parameter}: {error}") from error
-    return MODELS[file.model](Prior(distributions)) if file.model else Prior(distributions)
+    prior = Prior(distributions)
+    if file.model:
+        return MODELS[file.model](prior)
+    entries = [ENTRIES[each] for listed in file.data.values() for each in listed if each in ENTRIES]
+    if any(len(entry.parameters) > 1 for entry in entries):
+        lcdm(prior)  # their theory is ΛCDM all the same, so a prior that it would ignore is refused
+    return prior
 
 
 def _check_comparisons(file: StudyFile) -> None:
@@ -140,3 +146,6 @@ def _check_comparisons(file: StudyFile) -> None:
     for name in (*file.published, *(name for table in file.compare for name in table.published)):
         if name not in file.priors:
             raise unknown("prior in published:", name, file.priors)
+    labels = [*file.data, *("+".join(table.between) for table in file.compare)]
+    for label in (label for runs in file.published.values() for label in runs if label not in labels):
+        raise unknown("run in published:", label, labels)

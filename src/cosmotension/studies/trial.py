@@ -1,14 +1,16 @@
-"""A trial call of each likelihood before any run starts: it finds misspelt parameters, and the cost."""
+"""A trial call of each likelihood before any run starts: it finds slips in the priors, and the cost."""
 
 import difflib
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.model.arrays import Bools, Floats
 from cosmotension.model.errors import InputError
 from cosmotension.model.parameters import UnknownParameter
+from cosmotension.studies.sources import UserDataset
 from cosmotension.studies.study import Job
 
 _PRIOR_DRAWS = 2000
@@ -28,6 +30,52 @@ def check_overrides(jobs: Sequence[Job]) -> None:
                 )
 
 
+def check_shared_prior(jobs: Sequence[Job]) -> None:
+    """Refuse a comparison in which one dataset's own prior changes what another is run under."""
+    alone = {(job.data, job.prior_name): job for job in jobs}
+    for joint in jobs:
+        priors = [dataset.prior for dataset in joint.datasets if isinstance(dataset, UserDataset)]
+        if len(joint.data) > 1 and any(each.names or each.where or each.derived for each in priors):
+            for name in joint.data:
+                _check_cuts(alone[(name,), joint.prior_name], joint)
+                _check_likelihood(alone[(name,), joint.prior_name], joint)
+
+
+def _check_cuts(side: Job, joint: Job) -> None:
+    own = _columns_of(side, joint)
+
+    def allowed(points: Floats) -> tuple[Bools, Bools]:
+        return side.prior.allows(points[:, own]), joint.prior.allows(points)
+
+    points = _prior_points(joint)
+    alone, together = allowed(points)
+    if np.array_equal(alone, together):
+        return
+    for name, column in zip(side.prior.names, own, strict=True):
+        moved_alone, moved_together = allowed(_shuffled(points, column))
+        cut_by_others = np.any(alone & moved_alone & (together != moved_together))
+        if cut_by_others and (np.any(alone != moved_alone) or _uses(side, name)):
+            raise InputError(
+                f"in {joint.label}, another dataset's prior cuts {name!r}, which {side.label} uses uncut, so "
+                "the runs would not share a prior. If the cut is prior knowledge, give it to every dataset; "
+                "if it comes from the data, make it part of the likelihood (-inf where it is zero)."
+            )
+
+
+def _check_likelihood(side: Job, joint: Job) -> None:
+    points = _allowed_points(joint)[:4]
+    alone = _evaluate(side, points[:, _columns_of(side, joint)])
+    together = _evaluate(replace(side, shared_prior=joint.prior), points)
+    if alone is not None and together is not None and not np.allclose(alone, together, 1e-4, 2e-3, True):
+        own = {*side.prior.names, *side.prior.derived}
+        added = [name for name in (*joint.prior.names, *joint.prior.derived) if name not in own]
+        raise InputError(
+            f"the likelihood of {side.label} changes in {joint.label}: either it is random, or it reads a "
+            f"parameter that another dataset adds ({', '.join(added) or 'none'}). Fix its seed, or rename "
+            "that parameter, or list it among the shared ones."
+        )
+
+
 def seconds_a_point(job: Job) -> float:
     """The likelihood's cost in a batch. Faults other than a missing parameter are the sampler's to report."""
     points = _allowed_points(job)
@@ -41,14 +89,27 @@ def seconds_a_point(job: Job) -> float:
     return seconds / size
 
 
+def _prior_points(job: Job) -> Floats:
+    return job.prior.transform(np.random.default_rng(0).random((_PRIOR_DRAWS, len(job.prior.names))))
+
+
 def _allowed_points(job: Job) -> Floats:
-    prior = job.prior
-    points = prior.transform(np.random.default_rng(0).random((_PRIOR_DRAWS, len(prior.names))))
-    return points[prior.allows(points)]
+    points = _prior_points(job)
+    return points[job.prior.allows(points)]
+
+
+def _columns_of(side: Job, joint: Job) -> list[int]:
+    return [joint.prior.names.index(name) for name in side.prior.names]
+
+
+def _shuffled(points: Floats, column: int) -> Floats:
+    moved = points.copy()
+    moved[:, column] = np.roll(points[:, column], 1)
+    return moved
 
 
 def _evaluate(job: Job, points: Floats) -> Floats | None:
-    columns = job.prior.columns(points)
+    columns = job.prior.columns(points.copy())  # a likelihood may change its arrays in place
     try:
         return np.array([dataset.log_likelihood(columns) for dataset in job.datasets])
     except UnknownParameter as error:
@@ -64,10 +125,7 @@ def _evaluate(job: Job, points: Floats) -> Floats | None:
 def _uses(job: Job, name: str) -> bool:
     """Whether the likelihood changes with this parameter, or it cannot be told."""
     points = _allowed_points(job)[:4]
-    moved = points.copy()
-    column = job.prior.names.index(name)
-    moved[:, column] = np.roll(points[:, column], 1)
-    before, after = _evaluate(job, points), _evaluate(job, moved)
+    before, after = _evaluate(job, points), _evaluate(job, _shuffled(points, job.prior.names.index(name)))
     if before is None or after is None or not np.isfinite(before).any():
         return True
     return not np.array_equal(before, after, equal_nan=True)

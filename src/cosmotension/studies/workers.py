@@ -2,16 +2,19 @@
 
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import Executor
+import traceback
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
 from cosmotension.model.errors import InputError, require
 
 MAX_WORKERS = 1024
 
+_MPI_GRACE_SECONDS = 2
 _MPI_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -34,6 +37,11 @@ def local_pool(workers: int) -> Iterator[Executor]:
     pool = loky.ProcessPoolExecutor(workers, env=one_thread, initializer=_follow, initargs=(os.getpid(),))
     try:
         yield pool
+    except BrokenExecutor as error:
+        raise InputError(
+            "a worker died: a likelihood crashed, or memory ran out. The same command resumes; "
+            "--workers 1 uses less memory and shows a crash."
+        ) from error
     finally:
         pool.shutdown(kill_workers=True)  # runs that are cut short have their checkpoints
 
@@ -58,12 +66,25 @@ def under_mpi() -> bool:
     return any(int(size) > 1 for size in sizes)
 
 
-@contextmanager
-def mpi_pool() -> Iterator[Executor | None]:
-    """The other ranks, on rank 0. They serve until its block ends, and then get None."""
+def lead_mpi_job(work: Callable[[Executor], int]) -> int:
+    """Rank 0 does the work and returns its exit status. The other ranks serve it until then."""
+    os.environ["COBAYA_NOMPI"] = "1"  # each rank builds its own model, and must not wait for the others
+    world = require("mpi4py.MPI", "mpi").COMM_WORLD
+    if world.rank:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        sys.stdout = sys.stderr  # results come from rank 0 alone
     with require("mpi4py.futures", "mpi").MPICommExecutor() as pool:
+        if pool is None:
+            return 0
+        status = 1
         try:
-            yield pool
-        finally:
-            if pool:
-                pool.shutdown(cancel_futures=True)
+            status = work(pool)
+        except Exception:
+            traceback.print_exc()  # now, as the job may be aborted
+        # A rank cannot be interrupted, and its run may take days. It has its checkpoint.
+        abort = threading.Timer(_MPI_GRACE_SECONDS, world.Abort, [status])
+        if status:
+            abort.start()
+        pool.shutdown(cancel_futures=True)
+        abort.cancel()
+    return status
