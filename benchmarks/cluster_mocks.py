@@ -124,9 +124,10 @@ def main():
         + ".\n"
     )
     print(
-        "The share of weak mocks on which each test raises an alarm (p ≤ 0.05, or a warning). Diluted mocks are "
-        f"in χ with {2 * GALAXIES:,} galaxies. Members are added with that central density and a "
-        "Gaussian profile of 0.7 Mpc, or replace sources inside 0.6 Mpc and leave the counts alone."
+        "The share of weak mocks on which each test raises an alarm (p ≤ 0.05, or a warning). "
+        f"Diluted mocks are in χ with {2 * GALAXIES:,} galaxies. Members are added with that central "
+        "density and a Gaussian profile of 0.7 Mpc, or replace sources inside 0.6 Mpc and leave the "
+        "counts alone."
     )
     tests, rows = list(clean[0]["alarms"]), []
     for members in (0.0, *MEMBERS):

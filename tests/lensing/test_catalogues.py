@@ -150,3 +150,13 @@ def test_names_give_the_convention(tmp_path, names, convention):
 def test_what_cannot_be_read_is_explained(tmp_path, content, options, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content, **options)
+
+
+def test_a_fits_vector_column_stays_in_single_precision(tmp_path):
+    table = Table(ROWS, names=ROLES)
+    table["PZ"] = np.random.default_rng(1).random((12, 4), dtype=np.float32)
+    table["PZ"][3, 1] = np.nan
+    table.write(tmp_path / "shapes.fits")
+    catalogue = read_catalogue(tmp_path / "shapes.fits", redshift_grid=(0, 3))
+    assert catalogue["pz"].dtype == np.float32
+    np.testing.assert_array_equal(catalogue["pz"], np.delete(table["PZ"], 3, axis=0))

@@ -263,7 +263,7 @@ def _gridded_redshifts(
         grid = np.linspace(*limits, values["pz"].shape[1])[None]
     if grid is None:
         raise InputError(f"{file.source} has p(z) but not its grid. Give --redshift-grid FIRST:LAST.")
-    z: Floats = grid[0].copy()
+    z: Floats = grid[0].astype(float)
     rises = len(z) > 1 and (np.diff(z) > 0).all() and z[0] >= 0 and z[-1] <= MAX_REDSHIFT
     if not rises or len(z) != values["pz"].shape[1] or (grid != z).any():
         raise InputError(

@@ -34,7 +34,9 @@ class Columns(NamedTuple):
         """A column as floats, with NaN where a value is missing."""
         column = self.table[name]
         if column.dtype.kind in "biuf":
-            return np.asarray(np.ma.filled(np.ma.asarray(column).astype(float), np.nan))
+            # A p(z) for each galaxy is the bulk of a catalogue, so it keeps single precision if it has it.
+            kind = np.result_type(column.dtype, np.float32) if column.ndim > 1 else float
+            return np.asarray(np.ma.filled(np.ma.asarray(column).astype(kind, copy=False), np.nan))
         values = np.empty(len(column))
         for row, text in enumerate(self.words(name).tolist()):
             if text.lower() in MISSING:
