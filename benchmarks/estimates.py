@@ -5,13 +5,8 @@ from pathlib import Path
 
 import cosmotension as ct
 from benchmarks.common import print_table
-from tests.tension.problems import SKEWED, Grid, Peak
+from tests.tension.problems import CUT, SKEWED, Grid
 
-_UNIT = ct.Prior({"x": ct.Uniform(0, 1)})
-CUT = {
-    "a peak on the prior's edge": (_UNIT, Peak(x=(0, 0.05)), Peak(x=(0.17, 0.02))),
-    "a wide peak cut by the prior": (_UNIT, Peak(x=(0.3, 0.2)), Peak(x=(0.9, 0.02))),
-}
 REAL = {
     "DESI × SDSS": ("polychord/desi_sdss", "DESI", "SDSS", "DESI_SDSS", "p0 p1 p2 p3 p4"),
     "Planck 2018 × DES Y1": ("getdist/planck18_desy1", "Planck18TTTEEE", "DES", "Planck18TTTEEE_DES", ""),

@@ -177,3 +177,14 @@ SKEWED = {
         lambda p: _counts(p["x"], 9) + _counts(p["y"], 6),
     ),
 }
+
+CUT = {
+    "a peak on the prior's edge": (_box(x=(0, 1)), Peak(x=(0, 0.05)), Peak(x=(0.27, 0.02))),
+    "a wide peak cut by the prior": (_box(x=(0, 1)), Peak(x=(0.3, 0.2)), Peak(x=(0.9, 0.02))),
+    "a peak beyond the edge": (_box(x=(0, 1)), Peak(x=(-0.08, 0.05)), Peak(x=(0.12, 0.02))),
+    "a tilted peak on the edge": (
+        _box(x=(0, 1), y=(-1, 1)),
+        lambda p: _normal(p["x"], 0, 0.06) + _normal(p["y"], -2 * p["x"], 0.04),
+        Peak(x=(0.03, 0.05), y=(0.2, 0.03)),
+    ),
+}

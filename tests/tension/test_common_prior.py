@@ -57,3 +57,49 @@ def test_the_real_cosmosis_triple_reports_and_corrects_its_prior_on_omega_m(shar
     # The two runs with the wider prior each gain log(8/7), which cancels.
     assert result.warnings[0].count(f"+{np.log(8 / 7):.2f}") == 2
     assert result.log_r.value == pytest.approx(1.5035, abs=0.05)
+
+
+def with_a_cut(where, own=None, low=-90):
+    """Our sampler's runs, where only the first dataset brings a cut."""
+    data = [ct.Dataset(A, prior=ct.Prior(own or {}, where=where)), ct.Dataset(B)]
+    prior = ct.Prior({"x": ct.Uniform(low, 10)})
+    return [ct.sample(each, prior, nlive=200, seed=i) for i, each in enumerate([*data, data])]
+
+
+def stored(runs):
+    return [run.with_info(prior=ct.Prior(run.info.prior.distributions)) for run in runs]
+
+
+def test_one_datasets_cut_on_a_shared_parameter_is_put_on_every_run():
+    runs = with_a_cut(lambda p: p["x"] > -10)
+    result = compared(runs)
+    assert within(result.log_r, true_ratios([A, B], {"x": (-10, 10)})[0]) and result.log_r.error < 0.05
+    assert "missing from" in result.warnings[0] and not any("off by" in each for each in result.warnings)
+    narrowest = result.sensitivity.narrowest
+    assert within(narrowest.log_r, true_ratios([A, B], narrowest.bounds)[0])
+    assert compared(stored(runs)).log_r is None
+
+
+def test_log_r_is_withheld_where_one_datasets_cut_runs_through_anothers_posterior():
+    result = compared(with_a_cut(lambda p: p["x"] < 2))
+    assert result.log_r is None and within(result.log_s, true_ratios([A, B], {"x": (-90, 2)})[1])
+
+
+def test_a_cut_on_a_nuisance_parameter_leaves_log_r_alone():
+    runs = with_a_cut(lambda p: p["n"] > 0, {"n": ct.Uniform(-1, 1)})
+    for result in compared(runs), compared(stored(runs)):
+        assert within(result.log_r, true_ratios([A, B], {"x": (-90, 10)})[0])
+
+
+def test_reweighting_takes_an_added_datasets_cut():
+    added = ct.Dataset(B, prior=ct.Prior({}, where=lambda p: p["y"] > 2, derived={"y": lambda p: 2 * p["x"]}))
+    stats = ct.reweight(A.run({"x": (-10, 10)}, 0, nlive=2000), add=added).stats()
+    log_z, mean_log_l, _ = (A * B).truth({"x": (1, 10)})
+    assert within(stats.log_z, log_z) and within(stats.mean_log_l, mean_log_l)
+
+
+def test_a_slight_cut_in_a_stored_run_counts_in_narrow_bounds():
+    cut = {"where": lambda p: p["x"] > -1, "nlive": 2000}
+    runs = stored([peak.run({"x": (-4, 400)}, i, **cut) for i, peak in enumerate([A, B, A * B])])
+    narrowed = compared(runs, bounds={"x": (-4, 5)}).sensitivity.stated
+    assert narrowed.log_volume == pytest.approx(np.log(6 / 401), abs=0.2)

@@ -221,3 +221,24 @@ def test_bounds_are_parsed_as_users_type_them():
     for text in "H0", "H0=60", "60:80", "H0=60-80", "H0=a:b", "H0=1:2,H0=1:3":
         with pytest.raises(ct.InputError, match="--bounds"):
             parsed_bounds([text])
+
+
+def test_an_estimate_that_invents_a_strong_tension_is_refused():
+    def faint_second_mode(p):
+        return np.logaddexp(Peak(x=(0.2, 0.02))(p), Peak(-4, x=(0.7, 0.02))(p))
+
+    grid = Grid(ct.Prior({"x": ct.Uniform(0, 1)}), faint_second_mode, Peak(x=(0.7, 0.02)), cells=20_000)
+    assert grid.sigma < 2.7
+    with pytest.raises(ct.InputError, match="too many modes"):
+        ct.compare(*grid.runs(5000)[:2])
+
+
+def test_the_goodness_of_fit_loss_is_that_of_the_best_fits():
+    runs = Grid(*SKEWED["Poisson counts, 4 against 22"]).runs(3000)
+    check = compared(runs).location.checks[2]
+    assert check.chi2 == pytest.approx(2 * (4 * np.log(4 / 13) + 22 * np.log(22 / 13)), abs=0.002)
+
+
+def test_a_joint_run_given_as_a_separate_one_is_reported(shared):
+    runs = [ct.read(shared / "data/chains/polychord/21cm" / n) for n in ("exp1", "exp2_0.2", "joint_0.2")]
+    assert any("--joint" in each for each in ct.compare(*runs, params=["p0", "p1", "p2"]).warnings)

@@ -1,7 +1,8 @@
 """A change of prior: the factor that it puts on each point, and the normalisation of that factor."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from cosmotension.model.distributions import (
     Uniform,
 )
 from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns, Parameters, UnknownParameter
+from cosmotension.model.parameters import Columns, Derived, Parameters, UnknownParameter
 from cosmotension.model.prior import Cut, Prior
 from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.nested import NestedRun
@@ -26,7 +27,7 @@ Bounds = Mapping[str, tuple[float, float]]
 
 MIN_PRIOR_POINTS = 25
 """A share of the prior is not estimated from fewer effective points."""
-_UNCUT = 0.99
+_SLIGHT = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +54,14 @@ class PriorChange:
         It is exact for a stated prior with no cut, comes from `size` draws where the cut's code is at
         hand, and otherwise from a nested run's own points.
         """
+        stated = None
         if run.info.prior and not has_hidden_cut(run) and self._trusts_prior(run):
-            try:
-                if share := self._from_prior(run, run.info.prior, size, rng):
-                    return share
-            except UnknownParameter:  # a derived column, whose formula the file does not hold
-                pass
-        return self._from_points(run) if isinstance(run, NestedRun) else None
+            with suppress(UnknownParameter):  # a derived column, whose formula the file does not hold
+                stated = self._from_prior(run, run.info.prior, size, rng)
+        # A slight hidden cut may still be much of what narrow limits keep.
+        if stated and _hidden_share(run) <= _SLIGHT * math.exp(stated.value):
+            return stated
+        return (self._from_points(run) if isinstance(run, NestedRun) else None) or stated
 
     def applied_to(self, prior: Prior) -> Prior:
         """The prior with its distributions changed. Cuts on anything else are left to the caller."""
@@ -143,8 +145,27 @@ def volume_noise(terms: Floats, run: NestedRun) -> Floats:
 
 def has_hidden_cut(run: Run) -> bool:
     """Whether part of the prior was cut out by code that the run no longer has."""
+    return _hidden_share(run) > _SLIGHT
+
+
+def _hidden_share(run: Run) -> float:
     allowed, prior = run.info.allowed_fraction, run.info.prior
-    return allowed is not None and allowed.value < _UNCUT and not (prior and prior.where)
+    return 0.0 if allowed is None or (prior and prior.where) else 1 - allowed.value
+
+
+def all_cuts(priors: Sequence[Prior]) -> Cut:
+    """Every prior's cut at once, each with the derived parameters that it was written for."""
+
+    def allows(columns: Columns) -> Bools:
+        found = [each.where(_with_derived(columns, each.derived)) for each in priors if each.where]
+        return np.asarray(np.logical_and.reduce(np.broadcast_arrays(*found)))
+
+    return allows
+
+
+def _with_derived(columns: Columns, derived: Derived) -> Columns:
+    missing = {name: rule for name, rule in derived.items() if name not in columns}
+    return Parameters(columns, missing) if missing else columns
 
 
 def fills(run: Run, name: str, low: float, high: float) -> bool:

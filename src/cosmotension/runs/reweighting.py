@@ -18,8 +18,16 @@ from cosmotension.runs.draws import Draws, gaussian_draws, generator
 from cosmotension.runs.estimate import Estimate, Posterior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
-from cosmotension.runs.prior_change import Bounds, PriorChange, checked_bounds, columns_of, volume_noise
+from cosmotension.runs.prior_change import (
+    Bounds,
+    PriorChange,
+    all_cuts,
+    checked_bounds,
+    columns_of,
+    volume_noise,
+)
 from cosmotension.runs.run import LOG_ZERO, Run, kish
+from cosmotension.runs.stored import Stored
 from cosmotension.runs.weighted import WeightedRun
 
 MIN_EFFECTIVE_SAMPLES = 100
@@ -116,7 +124,7 @@ class ReweightedRun(WeightedRun):
         super().__init__(
             log_l=result.log_l,
             weights=result.weights,
-            samples=lambda: points.samples,
+            samples=Stored.of(points),
             names=points.names,
             info=info,
             chain=chain,
@@ -160,9 +168,12 @@ def reweight(
             raise unknown("parameter", name, run.names)
         if name in new.names and (name not in stated.names or run.info.prior_is_ranges):
             raise InputError(f"the run does not say what its prior on {name} was: give it as old_prior.")
-    where = None if new.where is stated.where else new.where
-    change = PriorChange(distributions=new.distributions, bounds=limits, where=where)
     dataset = add if isinstance(add, Dataset | None) else Dataset(add)
+    priors = [new, dataset.prior] if dataset else [new]
+    cuts = [each for each in priors if each.where not in (None, stated.where)]
+    change = PriorChange(
+        distributions=new.distributions, bounds=limits, where=all_cuts(cuts) if cuts else None
+    )
     return reweighted(run, change, generator(1000, seed), dataset)
 
 

@@ -1,15 +1,17 @@
 """The runs must share a prior: where the ones that they state differ, bring them to a common one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cosmotension.model.distributions import Distribution, describe
 from cosmotension.model.errors import InputError
+from cosmotension.model.prior import Cut
 from cosmotension.runs.prior_change import PriorChange, restricted, support
 from cosmotension.runs.reweighting import reweighted
 from cosmotension.runs.run import Run
+from cosmotension.tension.cuts import lacking_cuts, unshared_cut
 
 MIN_POSTERIOR_KEPT = 0.99
 _WITHHELD = "log R and log I are withheld"
@@ -59,22 +61,31 @@ def to_common_prior(runs: Sequence[Run], labels: Sequence[str], rng: np.random.G
             priors[name] for run, priors in zip(runs, stated, strict=True) if name in priors and _shaped(run)
         ]
         common[name] = restricted((shaped or [reference])[-1], max(lows), min(highs))
-    return _brought_to(common, runs, labels, "; ".join(differences), rng) if common else CommonPrior((*runs,))
+    if cuts := lacking_cuts(runs):
+        differences.append(
+            f"a cut on shared parameters is missing from {' and '.join(labels[i] for i in cuts)}"
+        )
+    if common or cuts:
+        return _brought_to(common, cuts, runs, labels, "; ".join(differences), rng)
+    return _unshared(runs, note) if (note := unshared_cut(runs, labels)) else CommonPrior((*runs,))
 
 
 def _brought_to(
     common: dict[str, Distribution],
+    cuts: dict[int, Cut],
     runs: Sequence[Run],
     labels: Sequence[str],
     difference: str,
     rng: np.random.Generator,
 ) -> CommonPrior:
-    target = ", ".join(f"{name} {_spelt(each)}" for name, each in common.items())
+    target = ", ".join(
+        [f"{name} {_spelt(each)}" for name, each in common.items()] + ["with the cut"] * bool(cuts)
+    )
     brought, kept, shifts = list(runs), [], []
     for i, (run, label) in enumerate(zip(runs, labels, strict=True)):
         own = stated_priors(run)
         new = {name: each for name, each in common.items() if name in own and not _same(own[name], each)}
-        if not new:
+        if not new and i not in cuts:
             continue
         if not new.keys() <= set(run.names):
             return _unshared(runs, difference)
@@ -82,7 +93,7 @@ def _brought_to(
         limits = {name: support(each) for name, each in new.items()}
         change = PriorChange(distributions=new) if _shaped(run) else PriorChange(bounds=limits)
         try:
-            brought[i] = moved = reweighted(run, change, rng)
+            brought[i] = moved = reweighted(run, replace(change, where=cuts.get(i)), rng)
         except InputError:
             return _unshared(runs, f"{difference}, and too few samples of {label} lie in the common prior")
         kept.append((moved.reweighting.overlap, label))

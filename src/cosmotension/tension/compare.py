@@ -7,12 +7,13 @@ from string import ascii_uppercase
 import numpy as np
 
 from cosmotension.model.errors import InputError
-from cosmotension.runs.draws import generator
+from cosmotension.runs.draws import Draws, generator
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run
-from cosmotension.tension.checks import refuse_misplaced_joint, repeated_runs, unequal_cuts
+from cosmotension.tension.checks import forgotten_joint, refuse_misplaced_joint, repeated_runs
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.comparison import Comparison, judge_runs
+from cosmotension.tension.cuts import unequal_cuts
 from cosmotension.tension.gaussian_estimate import gaussian_estimate
 from cosmotension.tension.sensitivity import prior_sensitivity
 from cosmotension.tension.shared import shared_parameters
@@ -64,8 +65,7 @@ def _with_joint(runs: Sequence[Run], bounds: Bounds, draws: int, rng: np.random.
     common = to_common_prior(runs, labels, rng)
     warnings = [*repeated_runs(runs, labels), *common.notes]
     warnings += [] if common.withheld else unequal_cuts(common.runs, labels)
-    for run, each, label in zip(runs, drawn, labels, strict=True):
-        warnings += [f"{label}: {warning}" for warning in run.warnings(each)]
+    warnings += _own_warnings(runs, drawn, labels)
     if lacking := [label for label, each in zip(labels, drawn, strict=True) if each.log_z is None]:
         warnings.append(
             f"log R and log I need every run's evidence, and there is none for {', '.join(lacking)}."
@@ -88,11 +88,16 @@ def _estimated(
 ) -> Comparison:
     labels = labels_of(runs, has_joint=False)
     common = to_common_prior(runs, labels, rng)
-    warnings = [*repeated_runs(runs, labels), *common.notes]
-    for run, label in zip(runs, labels, strict=True):
-        warnings += [f"{label}: {warning}" for warning in run.warnings(run.draws(draws, rng))]
+    drawn = [run.draws(draws, rng) for run in runs]
+    warnings = forgotten_joint(labels, [each.mean_log_l.mean() for each in drawn])
+    warnings += [*repeated_runs(runs, labels), *common.notes, *_own_warnings(runs, drawn, labels)]
     comparison = gaussian_estimate(common.runs, labels, params, warnings, draws, rng)
     return replace(comparison, no_sensitivity_reason="there is no joint run, and so no log R.")
+
+
+def _own_warnings(runs: Sequence[Run], drawn: Sequence[Draws], labels: Sequence[str]) -> list[str]:
+    each_run = zip(runs, drawn, labels, strict=True)
+    return [f"{label}: {warning}" for run, each, label in each_run for warning in run.warnings(each)]
 
 
 def labels_of(runs: Sequence[Run], *, has_joint: bool = True) -> list[str]:

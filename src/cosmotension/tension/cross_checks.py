@@ -7,7 +7,9 @@ import numpy as np
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
 from cosmotension.runs.estimate import Estimate
-from cosmotension.runs.run import kish
+from cosmotension.runs.prior_change import log_density
+from cosmotension.runs.run import Run, kish
+from cosmotension.tension.common_prior import stated_priors
 from cosmotension.tension.densities import shift_probability
 from cosmotension.tension.probability import log_chi2_tail, sigma_of
 from cosmotension.tension.results import CrossCheck
@@ -15,6 +17,7 @@ from cosmotension.tension.shared import GROUPS, Cloud, jackknife_covariance
 
 _LEAST_UPDATE = 0.05
 """A mode whose variance changes by a smaller share than this is noise."""
+_PEAK_REACHED = 0.25
 
 
 def _modes(matrix: Floats, reference: Floats) -> tuple[Floats, Floats]:
@@ -75,22 +78,37 @@ def updated_difference(separate: dict[str, Cloud], joint: Cloud | None) -> Cross
 
 
 def goodness_of_fit_loss(
-    a: Cloud, b: Cloud, joint: Cloud | None, prior_precision: Floats, log_s: Estimate
+    clouds: Sequence[Cloud], runs: Sequence[Run], prior_precision: Floats, log_s: Estimate
 ) -> CrossCheck:
-    """Q_DMAP: how much worse the joint best fit is than the separate ones.
+    """Q_DMAP: how much worse the joint best fit is than the separate ones. The joint run is the third.
 
-    Samples do not reach the peak in many dimensions, so log L there is taken as ⟨log L⟩ + N_eff / 2,
-    which is exact for Gaussians. N_eff counts the parameters that the data constrain.
+    N_eff counts the parameters that the data constrain. Samples do not reach the peak in many dimensions:
+    log L there is then taken as ⟨log L⟩ + N_eff / 2, which is exact for Gaussians.
     """
     name = "goodness-of-fit loss"
-    if joint is None:
+    if len(clouds) < 3:
         return CrossCheck(name=name, note="it needs the joint run of just these two")
-    counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in (a, b, joint)]
+    counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in clouds]
     dof = max(float(counts[0] + counts[1] - counts[2]), 1)
-    chi2 = dof - 2 * log_s.value
-    log_p, *ends = log_chi2_tail(chi2 + 2 * (log_s.error or 0) * np.array([0, -1, 1]), dof)
+    peaks, spreads = np.array([_best_fit(run) for run in runs]).T
+    if spreads.max() < _PEAK_REACHED:
+        chi2, error, note = 2 * float(peaks @ [1, 1, -1]), 2 * float(np.linalg.norm(spreads)), ""
+    else:
+        chi2, error = dof - 2 * log_s.value, 2 * (log_s.error or 0)
+        note = "from log S, as the samples do not reach the best fits: not an independent check"
+    log_p, *ends = log_chi2_tail(chi2 + error * np.array([0, -1, 1]), dof)
     sigma = Estimate(float(sigma_of(log_p)), float(np.ptp(sigma_of(ends)) / 2))
-    return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=chi2, dof=dof)
+    return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=chi2, dof=dof, note=note)
+
+
+def _best_fit(run: Run) -> tuple[float, float]:
+    """log L at the sample of highest posterior density, and its range over the ten highest."""
+    priors = stated_priors(run)
+    log_p = run.log_l + sum(
+        log_density(each, run[name]) for name, each in priors.items() if name in run.names
+    )
+    best = run.log_l[np.unique(log_p, return_index=True)[1][-10:]]
+    return float(best[-1]), float(np.ptp(best))
 
 
 def parameter_shift(a: Cloud, b: Cloud, rng: np.random.Generator) -> CrossCheck:

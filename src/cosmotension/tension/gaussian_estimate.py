@@ -5,7 +5,7 @@ parameters. A direction in which a posterior is the prior adds nothing to either
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,13 +13,21 @@ from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
 from cosmotension.runs.draws import gaussian_draws
 from cosmotension.runs.prior_change import log_density
-from cosmotension.runs.run import Run
+from cosmotension.runs.run import Run, kish
 from cosmotension.tension.common_prior import stated_priors
 from cosmotension.tension.comparison import Comparison, judge
 from cosmotension.tension.cross_checks import parameter_shift
 from cosmotension.tension.densities import MAX_DIMENSIONS
-from cosmotension.tension.gaussianise import BoxCox, fit_box_cox, non_gaussianity, straightest_parameters
-from cosmotension.tension.probability import MODERATE
+from cosmotension.tension.edges import between_edges, cut_columns, edges_in
+from cosmotension.tension.gaussianise import (
+    BoxCox,
+    fit_box_cox,
+    non_gaussianity,
+    skewness,
+    straightest_parameters,
+)
+from cosmotension.tension.probability import MODERATE, STRONG, sigma_of
+from cosmotension.tension.quadratic import Quadratic
 from cosmotension.tension.shared import (
     GROUPS,
     Cloud,
@@ -32,25 +40,9 @@ from cosmotension.tension.shared import (
 
 NON_GAUSSIAN = 0.1
 """Nats of divergence from a Gaussian above which the estimate is not to be trusted."""
+_FIT_POINTS = 10_000
 _CONSTRAINED, _UNCONSTRAINED = 0.3, 0.8
 """The posteriors' summed variance along a direction, over the prior's."""
-
-
-@dataclass(frozen=True)
-class Quadratic:
-    """The function slope · y − y · curvature · y / 2."""
-
-    slope: Floats
-    curvature: Floats
-
-    def gradient(self, y: Floats) -> Floats:
-        return self.slope - self.curvature @ y
-
-    def moments(self, mean: Floats, covariance: Floats) -> Floats:
-        """Its mean, and twice its variance, over a Gaussian: of log L, ⟨log L⟩ and d (Eq. 3)."""
-        spread, gradient = self.curvature @ covariance, self.gradient(mean)
-        average = self.slope @ mean - (mean @ self.curvature @ mean + np.trace(spread)) / 2
-        return np.array([average, np.trace(spread @ spread) + 2 * gradient @ covariance @ gradient])
 
 
 def gaussian_estimate(
@@ -68,51 +60,82 @@ def gaussian_estimate(
     clouds = [Cloud.of(run, names) for run in runs]
     widest = runs[int(np.argmax([cloud.log_volume for cloud in clouds]))]
     prior = prior_cloud(widest, names, rng)
-    transform, thinned = fit_box_cox([cloud.with_free_columns(prior) for cloud in clouds])
+    unknown = [name for name, value in zip(names, prior.values[0], strict=True) if np.isnan(value)]
+    thinned = [cloud.with_free_columns(prior).thinned(_FIT_POINTS) for cloud in clouds]
+    transform, fitted = _best_transform(BoxCox.identity(clouds), thinned)
+    cut = transform.fixed
+    # An edge is counted once: in its own factor, and not in the prior's moments.
+    prior = prior.with_values(np.where(np.isin(range(len(names)), cut), np.nan, prior.values))
 
     def estimate(transform: BoxCox, clouds: Sequence[Cloud], prior: Cloud) -> Floats:
         local = local_log_prior(widest, names, thinned, transform)
-        return _suspiciousness([transform.of(cloud) for cloud in clouds], transform.of(prior), local)
+        return _suspiciousness([transform.of(cloud) for cloud in clouds], transform.of(prior), local, cut)
 
     def without(group: int) -> Floats:
-        refit = transform.refitted([each.without(group) for each in thinned]) if bent else transform
+        refit = transform.refitted([each.without(group) for each in fitted]) if bent else transform
         return estimate(refit, [cloud.without(group) for cloud in clouds], prior.without(group))
 
     bent = transform.shape.any()
     covariance = jackknife_covariance(np.array([without(group) for group in range(GROUPS)]))
     log_s, d = gaussian_draws(estimate(transform, clouds, prior), covariance, draws, rng)
 
-    divergence = max(non_gaussianity(transform.of(cloud), rng) for cloud in thinned)
+    divergence = max(non_gaussianity(transform.of(cloud), rng) for cloud in fitted)
     notes = [
         f"with no joint run, this is an estimate from Gaussian fits in {', '.join(names)}"
         f"{', after a Box-Cox transform' if bent else ''}, and there is no log R or log I. "
         f"The posteriors are {divergence:.2f} nats from Gaussian; up to {NON_GAUSSIAN} is close."
     ]
-    if unknown := [name for name, value in zip(names, prior.values[0], strict=True) if np.isnan(value)]:
+    if cut:
+        notes[0] += f" The fits are truncated at the prior's edge in {', '.join(names[i] for i in cut)}."
+    if unknown:
         notes.append(
             f"the prior on {', '.join(unknown)} is unknown, and is taken as flat and wide. If a dataset "
             "leaves some parameter unconstrained, leave it out with --params."
         )
     judged = judge(log_s=log_s, d=d, log_r=None, method="gaussian", between=labels)
     if divergence > NON_GAUSSIAN:
-        notes.insert(1, _doubt(clouds, judged, rng))
+        notes.insert(1, _doubt(clouds, judged, any(cloud.free for cloud in thinned), rng))
     return replace(judged, non_gaussianity=divergence, warnings=(*notes, *warnings, *judged.warnings))
 
 
-def _doubt(clouds: Sequence[Cloud], judged: Comparison, rng: np.random.Generator) -> str:
-    """The warning for non-Gaussian posteriors. An estimate that plainly misses a tension is refused."""
+def _best_transform(identity: BoxCox, clouds: Sequence[Cloud]) -> tuple[BoxCox, list[Cloud]]:
+    """The transform, with the columns that an edge cuts held fixed; and the clouds, with those as free."""
+
+    def fit(cut: Sequence[int]) -> tuple[BoxCox, list[Cloud]]:
+        marked = [replace(cloud, free=(*cloud.free, *cut)) for cloud in clouds]
+        return fit_box_cox(replace(identity, fixed=tuple(cut)), marked), marked
+
+    def misfit(transform: BoxCox, marked: Sequence[Cloud]) -> float:
+        return max(skewness(transform.of(cloud)) for cloud in marked)
+
+    if not (cut := cut_columns(clouds)):
+        return fit(())
+    truncated = fit(cut)
+    if misfit(*truncated) <= NON_GAUSSIAN:
+        return truncated
+    # A fixed column cannot help to straighten a ridge, which may matter more than its edge.
+    return min(truncated, fit(()), key=lambda each: misfit(*each))
+
+
+def _doubt(clouds: Sequence[Cloud], judged: Comparison, diluted: bool, rng: np.random.Generator) -> str:
+    """The warning for non-Gaussian posteriors. An estimate whose verdict is plainly wrong is refused.
+
+    A `diluted` parameter shift counts directions that only the prior limits, so it may read low.
+    """
     doubt = "the posteriors are not Gaussian, so the estimate may be far off: make a joint run."
     if len(clouds) > 2 or len(clouds[0].mean) > MAX_DIMENSIONS:
         return doubt
     shift = parameter_shift(clouds[0], clouds[1], rng)
     found = f"gives {shift.sigma} sigma" if shift.sigma else f"finds that {shift.note}"
     other = f"The parameter-shift estimator, which assumes no shape, {found}."
-    if judged.p.value > MODERATE and (
-        shift.sigma is None or shift.sigma.value > max(2, judged.sigma.value + 1)
-    ):
+    ours, thresholds = judged.sigma.value, sigma_of(np.log([MODERATE, STRONG]))
+    # Beyond the samples, p is below one in their number.
+    theirs = float(shift.sigma or sigma_of(-np.log(min(kish(cloud.weights) for cloud in clouds))))
+    too_high = shift.sigma is not None and not diluted and ours > theirs + 1
+    if (too_high or theirs > ours + 1) and np.any((ours > thresholds) != (theirs > thresholds)):
         raise InputError(
             "the posteriors are too curved, or have too many modes, for an estimate with no joint run: "
-            f"Gaussian fits give only {judged.sigma.value:.1f} sigma. {other} "
+            f"Gaussian fits give {ours:.1f} sigma. {other} "
             "Make a joint run, or choose straighter parameters with --params."
         )
     return f"{doubt} {other}"
@@ -133,21 +156,23 @@ def local_log_prior(run: Run, names: Sequence[str], clouds: Sequence[Cloud], tra
     return Quadratic(slope, np.diag(curvature))
 
 
-def _suspiciousness(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Floats:
-    """(log S, d) of Gaussian posteriors."""
+def _suspiciousness(
+    posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic, cut: Sequence[int]
+) -> Floats:
+    """(log S, d) of Gaussian posteriors, truncated in the columns `cut`."""
     log_prior = _log_prior(posteriors, prior, local)
-    separate, slope, curvature = np.zeros(2), 0 * local.slope, 0 * local.curvature
+    separate, joint_log_l = np.zeros(2), Quadratic(0 * local.slope, 0 * local.curvature)
     for posterior in posteriors:
+        edges, shape = edges_in(posterior, cut)
         # L = P / π, which cannot curve upward: no posterior is taken as wider than the prior.
-        root = np.linalg.cholesky(posterior.covariance)
-        shares, axes = np.linalg.eigh(root.T @ log_prior.curvature @ root)
+        own, root = log_prior + edges, np.linalg.cholesky(posterior.covariance)
+        shares, axes = np.linalg.eigh(root.T @ own.curvature @ root)
         frame = np.linalg.solve(root.T, axes)
         fisher = (frame * (1 - shares).clip(0)) @ frame.T
-        log_l = Quadratic(fisher @ posterior.mean - log_prior.gradient(posterior.mean), fisher)
-        separate += log_l.moments(posterior.mean, posterior.covariance)
-        slope, curvature = slope + log_l.slope, curvature + log_l.curvature
-    covariance = np.linalg.inv(curvature + log_prior.curvature).astype(float)  # Eqs. 21 and 22
-    joint = Quadratic(slope, curvature).moments(covariance @ (slope + log_prior.slope), covariance)
+        log_l = Quadratic(fisher @ posterior.mean - own.gradient(posterior.mean), fisher)
+        separate += log_l.moments(posterior.mean, posterior.covariance, shape)
+        joint_log_l += log_l
+    joint = joint_log_l.moments(*between_edges(joint_log_l + log_prior, cut))
     return np.array([joint[0] - separate[0], separate[1] - joint[1]])
 
 

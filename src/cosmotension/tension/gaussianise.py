@@ -9,7 +9,6 @@ from cosmotension.model.arrays import Floats
 from cosmotension.runs.run import Run, kish
 from cosmotension.tension.shared import Cloud, common_columns
 
-_FIT_POINTS = 10_000
 _MAX_SWAP_PARAMETERS = 12
 
 
@@ -24,6 +23,8 @@ class BoxCox:
     centre: Floats
     half_width: Floats
     shape: Floats
+    fixed: tuple[int, ...] = ()
+    """Columns that stay as they are."""
 
     @classmethod
     def identity(cls, clouds: Sequence[Cloud]) -> "BoxCox":
@@ -53,7 +54,8 @@ class BoxCox:
             # The small penalty settles shapes that the samples cannot tell apart.
             return float(sum(values) + 1e-4 * flat @ flat), np.sum(slopes, axis=0).ravel() + 2e-4 * flat
 
-        limits = [(-4, 4)] * len(self.centre) + [(-6, 6)] * len(self.centre)
+        moves = [i not in self.fixed for i in range(len(self.centre))]
+        limits = [(-limit * each, limit * each) for limit in (4, 6) for each in moves]
         options = {"maxiter": 100, "ftol": 1e-8, "maxcor": 30}
         best = minimize(loss, self.shape.ravel(), jac=True, method="L-BFGS-B", bounds=limits, options=options)
         return replace(self, shape=best.x.reshape(2, -1))
@@ -76,14 +78,13 @@ class BoxCox:
         return float(log_volume - cloud.weights @ log_slope @ fitted), gradient
 
 
-def fit_box_cox(clouds: Sequence[Cloud]) -> tuple[BoxCox, list[Cloud]]:
-    """The common transform, or the identity if noise explains its gain; and the points used in the fit."""
-    identity = BoxCox.identity(clouds)
-    thinned = [cloud.thinned(_FIT_POINTS) for cloud in clouds]
-    fitted = identity.refitted(thinned)
-    gain = sum(kish(each.weights) * (identity.misfit(each)[0] - fitted.misfit(each)[0]) for each in thinned)
-    free = fitted.shape.size
-    return (fitted if 2 * gain > free + 4 * (2 * free) ** 0.5 else identity), thinned
+def fit_box_cox(identity: BoxCox, clouds: Sequence[Cloud]) -> BoxCox:
+    """The common transform, or `identity` if noise explains its gain."""
+    if not (free := identity.shape.size - 2 * len(identity.fixed)):
+        return identity
+    fitted = identity.refitted(clouds)
+    gain = sum(kish(each.weights) * (identity.misfit(each)[0] - fitted.misfit(each)[0]) for each in clouds)
+    return fitted if 2 * gain > free + 4 * (2 * free) ** 0.5 else identity
 
 
 def non_gaussianity(cloud: Cloud, rng: np.random.Generator) -> float:

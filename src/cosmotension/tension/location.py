@@ -56,10 +56,11 @@ def locate(
     usable = joint is not None and len(runs) == 2 and set(names) <= set(joint.names)
     first, second = scale.of(a), scale.of(b)
     both = scale.of(Cloud.of(joint, names)) if joint and usable else None
+    clouds = [first, second, both] if both else [first, second]
     checks = [
         cross_checks.difference_in_means(first, second, curvature),
         cross_checks.updated_difference({between[0]: first, between[1]: second}, both),
-        cross_checks.goodness_of_fit_loss(first, second, both, precision, log_s),
+        cross_checks.goodness_of_fit_loss(clouds, [*two, joint] if joint else two, precision, log_s),
         cross_checks.parameter_shift(first, second, rng),
     ]
     if loose := round(prior_frame([first, second], precision)[2].sum()):
@@ -103,18 +104,8 @@ def _furthest_pair(
             continue
         names = shared if params else straightest_parameters(two, shared)
         a, b = (Cloud.of(run, names) for run in two)
-        found.append(
-            (
-                float(
-                    log_chi2_tail(
-                        chi2_of(a.mean - b.mean, a.covariance + b.covariance, range(len(names))), len(names)
-                    )
-                ),
-                (i, j),
-                shared,
-                names,
-            )
-        )
+        chi2 = chi2_of(a.mean - b.mean, a.covariance + b.covariance, range(len(names)))
+        found.append((float(log_chi2_tail(chi2, len(names))), (i, j), shared, names))
     if not found:
         raise problem
     return min(found)[1:]

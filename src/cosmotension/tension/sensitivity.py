@@ -17,6 +17,7 @@ from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.prior_change import Bounds, PriorChange, cdf, fills
 from cosmotension.runs.reweighting import PRIOR_DRAWS, Reweighter, draws_of
 from cosmotension.runs.run import Run
+from cosmotension.runs.stored import keeping
 from cosmotension.tension.common_prior import is_derived, stated_priors
 from cosmotension.tension.comparison import judge_runs
 from cosmotension.tension.results import Narrowing, Sensitivity, describe_bounds
@@ -44,10 +45,12 @@ def prior_sensitivity(
     reason = _obstacle(runs, priors) if has_log_r else "there is no log R to follow as the prior narrows."
     if reason and not bounds:
         return reason
-    narrower = _Narrower(runs, drawn, labels, rng)
+    needed = {*priors, *bounds, *set.intersection(*(set(run.names) for run in runs))}
+    fewer = [keeping(run, needed) for run in runs]
+    narrower = _Narrower(fewer, drawn, labels, rng)
     stated = narrower.to(bounds, PRIOR_DRAWS) if bounds else None
     try:
-        curve, complete = ([], False) if reason else _curve(narrower, runs, priors)
+        curve, complete = ([], False) if reason else _curve(narrower, fewer, priors)
     except InputError as error:
         curve, complete, reason = [], False, f"the narrowest prior could not be found: {error}"
     if reason and not stated:

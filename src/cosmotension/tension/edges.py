@@ -1,0 +1,127 @@
+"""Gaussians that an edge of the prior cuts, as at a neutrino mass of zero.
+
+A change of variables can make such a posterior look Gaussian, but stretches the far tail, where the tension
+is. Instead the edge stands in each posterior as the Gaussian factor that moves its mean and variance in the
+same way (expectation propagation: Cunningham, Hennig & Lacoste-Julien 2011, arXiv:1111.6832).
+A column runs from −1 to 1 here: an edge that a posterior reaches is where its samples end.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from cosmotension.model.arrays import Floats
+from cosmotension.runs.run import kish
+from cosmotension.tension.gaussianise import BoxCox
+from cosmotension.tension.quadratic import Quadratic
+from cosmotension.tension.shared import Cloud
+
+_CLEAR_GAIN = 8
+"""In log-likelihood: more than noise gives."""
+_CLOSE = 0.02
+"""Nats from a truncated Gaussian."""
+_UNRELATED = 0.9
+_FLAT = 1e-9
+_SWEEPS = 8
+
+
+def cut_columns(clouds: Sequence[Cloud]) -> list[int]:
+    """The columns that truncated Gaussians fit clearly better than any Box-Cox transform does."""
+    found: list[int] = []
+    for i in range(len(clouds[0].mean)):
+        # A ridge that runs from edge to edge is a curve to be straightened, not a peak that is cut.
+        if any(
+            i in cloud.free or cloud.unexplained(i, [*cloud.free, *found]) < _UNRELATED for cloud in clouds
+        ):
+            continue
+        parts = [Cloud(cloud.values[:, [i]], cloud.weights, cloud.groups) for cloud in clouds]
+        identity = BoxCox.identity(parts)
+        fitted, gain = identity.refitted(parts), 0.0
+        for part in parts:
+            gaussian = fitted.misfit(part)[0] + np.log(2 * np.pi * np.e) / 2
+            gain += kish(part.weights) * (gaussian - _untruncated(identity.of(part), 0)[2])
+        if gain > _CLEAR_GAIN and all(_misfit(identity.of(part)) < _CLOSE for part in parts):
+            found.append(i)
+    return found
+
+
+def _misfit(cloud: Cloud) -> float:
+    """One column's divergence from its truncated Gaussian, over 16 bins of equal chance, less noise."""
+    slope, curvature, _ = _untruncated(cloud, 0)
+    nodes = _truncated(slope, curvature)[0]
+    y = np.linspace(nodes[0], nodes[-1], 2000)
+    log_p = y * (slope - curvature * y / 2)
+    cdf = np.exp(log_p - log_p.max()).cumsum()
+    chances = np.interp(cloud.values[:, 0], y, cdf / cdf[-1])
+    shares = np.histogram(chances, 16, (0, 1), weights=cloud.weights)[0]
+    return float(shares @ np.log(16 * shares.clip(1e-300)) - 7.5 / kish(cloud.weights))
+
+
+def edges_in(posterior: Cloud, columns: Sequence[int]) -> tuple[Quadratic, Floats]:
+    """The edges' factor in a posterior, and each column's skewness and excess kurtosis from them."""
+    slope, curvature, shape = *np.zeros((2, len(posterior.mean))), np.zeros((2, len(posterior.mean)))
+    for i in columns:
+        slope[i], curvature[i], shape[:, i] = _factor(*_untruncated(posterior, i)[:2])
+    return Quadratic(slope, np.diag(curvature)), shape
+
+
+def between_edges(log_p: Quadratic, columns: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    """The mean and covariance of exp(log_p) between the edges, and its shape as in `edges_in`."""
+    slope, curvature, shape = *np.zeros((2, len(log_p.slope))), np.zeros((2, len(log_p.slope)))
+    curvature[list(columns)] = 3  # that of a uniform density, to start from
+
+    def moments() -> tuple[Floats, Floats]:
+        covariance = np.linalg.inv(log_p.curvature + np.diag(curvature)).astype(float)  # Eqs. 21 and 22
+        return covariance @ (log_p.slope + slope), covariance
+
+    for i in [*columns] * _SWEEPS:
+        mean, covariance = moments()
+        uncut = mean[i] / covariance[i, i] - slope[i], 1 / covariance[i, i] - curvature[i]
+        slope[i], curvature[i], shape[:, i] = _factor(*uncut)
+    return *moments(), shape
+
+
+def _factor(slope: float, curvature: float) -> tuple[float, float, Floats]:
+    """What the edges add to a Gaussian's slope and curvature, and the skewness and kurtosis they give it."""
+    y, weights, _ = _truncated(slope, curvature)
+    mean = float(weights @ y)
+    variance, third, fourth = (float(weights @ (y - mean) ** power) for power in (2, 3, 4))
+    shape = np.array([third / variance**1.5, fourth / variance**2 - 3])
+    return mean / variance - slope, 1 / variance - curvature, shape
+
+
+def _untruncated(cloud: Cloud, column: int) -> tuple[float, float, float]:
+    """The slope and curvature of the best truncated Gaussian, and minus its mean log density."""
+    from scipy.optimize import minimize
+
+    mean, sd = cloud.mean[column], cloud.covariance[column, column] ** 0.5
+
+    def natural(standard: Floats) -> tuple[float, float]:
+        return standard[0] / sd + standard[1] * mean / sd**2, standard[1] / sd**2
+
+    def loss(standard: Floats) -> tuple[float, Floats]:
+        y, weights, log_norm = _truncated(*natural(standard), centre=mean)
+        z = (y - mean) / sd
+        return log_norm + standard[1] / 2, np.array([weights @ z, (1 - weights @ z**2) / 2])
+
+    best = minimize(loss, [0, 1], jac=True, method="L-BFGS-B", bounds=[(None, None), (0, None)], tol=1e-12)
+    return *natural(best.x), float(best.fun)
+
+
+def _truncated(slope: float, curvature: float, centre: float = 0) -> tuple[Floats, Floats, float]:
+    """Nodes and weights of exp(slope y − curvature y² / 2), and its log integral over its `centre` value."""
+    curvature = max(curvature, _FLAT)
+    peak = min(max(slope / curvature, -1), 1)
+    reach = 8 / max(curvature**0.5, abs(slope - curvature * peak) / 4)
+    low, high = max(peak - reach, -1), min(peak + reach, 1)
+    nodes, widths = _nodes()
+    y = (low + high + (high - low) * nodes) / 2
+    log_p = (y - centre) * (slope - curvature * (y + centre) / 2)
+    weights = widths * (high - low) / 2 * np.exp(log_p - log_p.max())
+    return y, weights / weights.sum(), float(np.log(weights.sum()) + log_p.max())
+
+
+@cache
+def _nodes() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(48)
