@@ -1,5 +1,7 @@
 """Users' own likelihoods: their priors, their faults, their neighbours and their edits."""
 
+from pathlib import Path
+
 import loky
 import numpy as np
 import pytest
@@ -40,10 +42,11 @@ def test_the_same_cut_in_every_dataset_is_a_shared_prior(study):
     assert within(run(study, refine=True).comparisons[0].log_r, np.log(30 * stats.norm(0, 1.5).pdf(4)))
 
 
-def test_a_cut_on_a_listed_parameter_that_no_other_dataset_uses_is_harmless(study):
+def test_a_cut_on_a_listed_parameter_that_no_other_dataset_uses_is_not_refused(study):
     edit(study, "[data]", "y = [-1, 1]\n[data]")
     give_b(study, 'where=lambda p: p["y"] > 0')
-    assert within(run(study, refine=True).comparisons[0].log_r, np.log(40 * stats.norm(0, 1.5).pdf(4)))
+    # Together, each residual has mean 4 / 2.25 and variance 1 - 1 / 2.25. Alone, each ⟨log L⟩ is -1/2.
+    assert within(run(study, refine=True).comparisons[0].log_s, 1 / 2.25 - (4 / 2.25) ** 2)
 
 
 def test_a_likelihood_that_picks_up_anothers_nuisance_parameter_is_refused(study):
@@ -95,6 +98,21 @@ def test_an_edit_to_a_small_part_of_the_posterior_is_not_missed(study):
     before = run(study).runs[0].run
     edit(study.with_name("mine.py"), A_BODY, f'{A_BODY} - 9 * (abs(p["x"] - 2.3) < 0.1)')
     assert not np.array_equal(run(study).runs[0].run.log_l, before.log_l)
+
+
+def test_nor_is_one_between_a_failure_and_its_resumption(study):
+    edit(study, 'between = ["A", "B"]', "")
+    edit(study, "[[compare]]", "")
+    edit(study, 'B = "mine.py:b"', "")
+    give_a(study, "")
+    edit(study.with_name("mine.py"), "Prior({}, ))", "Prior({}), check=lambda *posterior: 1 / 0)")
+    with pytest.raises(ZeroDivisionError):
+        run(study)
+    edit(study.with_name("mine.py"), "1 / 0", "None")
+    # Only the prior's first draws reach this far, so the sampler asks for the same points as before.
+    edit(study.with_name("mine.py"), A_BODY, f'{A_BODY} - 9 * (abs(p["x"]) > 19)')
+    assert np.array_equal(run(study).runs[0].run.log_l, run(study, out="afresh").runs[0].run.log_l)
+    assert list(Path("runs").glob("*.stale"))
 
 
 def mean_of_a(study, **options):

@@ -88,6 +88,15 @@ def test_a_worker_that_crashes_is_a_message(study, monkeypatch):
     assert outcome.code == 2 and "a worker died" in outcome.err
 
 
+def test_a_closed_pipe_does_not_cost_the_report(study):
+    edit(study, 'B = "mine.py:b"\n\n[[compare]]\nbetween = ["A", "B"]', "")
+    process = start(study, "--report", "page.html")
+    process.stdout.close()
+    with process.stderr:
+        assert (process.stderr.read(), process.wait()) == ("", 0)
+    assert Path("page.html").is_file()
+
+
 def test_two_studies_share_one_out(study):
     expected = alone(study)
     both = [start(study, "--workers", "1") for _ in range(2)]

@@ -79,6 +79,6 @@ def _status(command: Callable[[], int]) -> int:
 
 def _reserve_standard_output() -> None:
     """Send what workers and compiled code print to standard error, so that it stays out of the results."""
-    if sys.stdout and sys.stdout is sys.__stdout__:
-        sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)
+    if (real := sys.__stdout__) and real is sys.stdout:
+        sys.stdout = os.fdopen(os.dup(1), "w", encoding=real.encoding, errors=real.errors)
         os.dup2(2, 1)

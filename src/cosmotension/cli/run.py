@@ -45,7 +45,7 @@ def run(
 
     On a cluster: mpiexec -n 64 cosmotension run study.toml --out runs
     """
-    from cosmotension.report.console import warn
+    from cosmotension.report.console import emit, warn
     from cosmotension.report.json_output import print_json, study_document
     from cosmotension.report.latex import latex_table
     from cosmotension.report.terminal import print_study, study_warnings
@@ -73,7 +73,7 @@ def run(
         document = study_document(result, locate)
         print_json(add_verification(document, shifts) if shifts else document)
     elif latex:
-        print(latex_table(result))
+        emit(latex_table(result))
     else:
         print_study(result, locate)
         if shifts:

@@ -4,6 +4,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 MISSING = "–"
 
@@ -16,6 +17,15 @@ def printable(text: object) -> str:
     return "".join(each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in str(text))
 
 
+def emit(text: str, stream: TextIO | None = None) -> None:
+    """A reader that has left, as `head` does, must not cost the report that is still to come."""
+    stream = stream or sys.stdout
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def say(text: str = "") -> None:
     """A line, which a terminal gets broken between words."""
     line, width = printable(text), _width()
@@ -24,14 +34,14 @@ def say(text: str = "") -> None:
         line = textwrap.fill(
             line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
         )
-    print(line)
+    emit(line)
 
 
 def warn(warnings: Iterable[str]) -> None:
     """Each distinct warning, on standard error and after the results."""
     sys.stdout.flush()
     for warning in dict.fromkeys(warnings):
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+        emit(f"warning: {printable(warning)}", sys.stderr)
 
 
 def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]], *, title: str = "") -> None:
@@ -58,8 +68,10 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]], 
             table.columns[-1].max_width = room - 3
         for row in body:
             table.add_row(*(row[i] for i in part))
-        Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED).print(table)
-        say()
+        console = Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED)
+        with console.capture() as captured:
+            console.print(table)
+        emit(captured.get())
 
 
 def _parts(widths: Sequence[int], labels: int) -> list[list[int]]:

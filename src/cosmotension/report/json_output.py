@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cosmotension.report.console import emit
 from cosmotension.report.locating import locate
 from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS
 from cosmotension.runs.run import Stats
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(plain(document), indent=2, allow_nan=False))
+    emit(json.dumps(plain(document), indent=2, allow_nan=False))
 
 
 def plain(value: Any) -> Any:

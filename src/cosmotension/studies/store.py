@@ -46,22 +46,16 @@ class Store:
     @naming_the_line()  # here too, since a traceback does not come back from a worker
     def make(self, job: Job, *, executor: Executor | None = None, progress: bool = False) -> Path:
         """Sample and store the run, unless another process does so first."""
-        from cosmotension.sampling.sample import sample
-
         key = _key(job)
         with self._writing(key):
             if run := self.find(job):
                 return Path(run.info.source)
             checkpoint = self.folder / f".{key}.checkpoint"
-            # One BLAS thread: the cores go to whole runs, and the result does not depend on their number.
-            with threadpool_limits(1):
-                options = {
-                    **job.settings,
-                    "checkpoint": checkpoint,
-                    "executor": executor,
-                    "progress": progress,
-                }
-                run = sample(job.datasets, job.shared_prior, **options)
+            resumed = checkpoint.exists()
+            run = _sampled(job, checkpoint, executor, progress)
+            if resumed and not _still_holds(run, job):  # an edit that the checkpoint's few spot checks missed
+                checkpoint.replace(checkpoint.with_suffix(".stale"))
+                run = _sampled(job, checkpoint, executor, progress)
             stem = re.sub(r"[^\w+]+", "_", f"{job.label[:60]} {job.prior_name[:30]}")
             names = (f"{stem}-{key}{f'-{n}' if n > 1 else ''}.h5" for n in itertools.count(1))
             path = next(self.folder / name for name in names if not (self.folder / name).exists())
@@ -80,6 +74,15 @@ class Store:
             raise InputError(
                 f"cannot write in {self.folder}: {cause}. Choose another --out, or make room."
             ) from error
+
+
+def _sampled(job: Job, checkpoint: Path, executor: Executor | None, progress: bool) -> Run:
+    from cosmotension.sampling.sample import sample
+
+    options = {**job.settings, "checkpoint": checkpoint, "executor": executor, "progress": progress}
+    # One BLAS thread: the cores go to whole runs, and the result does not depend on their number.
+    with threadpool_limits(1):
+        return sample(job.datasets, job.shared_prior, **options)
 
 
 def _key(job: Job) -> str:
