@@ -11,7 +11,8 @@ from scipy.special import softmax
 
 import cosmotension as ct
 from benchmarks.common import print_table
-from cosmotension.lensing import Cluster, mock_catalogue, read_catalogue
+from cosmotension.lensing import BetaPopulation, Cluster, mock_catalogue, read_catalogue
+from cosmotension.lensing.sources import select_sources
 
 MOCKS, DILUTED, GALAXIES = 200, 12, 4000
 STRONG = 2000  # the first seed of the mocks with a strong signal, which are fitted without splits
@@ -19,7 +20,8 @@ REPLACED = "replaced"
 MEMBERS = {1.0: "added, 1 a source", 4.0: "added, 4 a source", REPLACED: "80% of the core"}
 
 
-def analyse(seed, members):
+def setting(seed, members):
+    """The cluster, its true log10 mass and concentration, its mock's options, and the generator."""
     rng = np.random.default_rng([seed, 1])
     strong = seed >= STRONG
     truth = rng.uniform(15.1, 15.4) if strong else rng.uniform(14.9, 15.2)
@@ -33,13 +35,21 @@ def analyse(seed, members):
         "handedness": rng.choice(["west", "east"]),
         "seed": seed,
     }
+    return cluster, truth, concentration, options, rng
+
+
+def analyse(seed, members):
+    cluster, truth, concentration, options, rng = setting(seed, members)
+    convention = options["convention"]
     table = mock_catalogue(cluster, truth, concentration, **options)
     if members == REPLACED:
         centre = SkyCoord(cluster.ra, cluster.dec, unit="deg")
         radius = SkyCoord(table["ra"], table["dec"], unit="deg").separation(centre).arcmin
         rows = (radius * cluster.mpc_per_arcmin < 0.6) & (rng.random(len(table)) < 0.8)
         table[rows] = mock_catalogue(cluster, 8, concentration, **options)[rows]
-    fit = ct.fit_cluster(read_catalogue(table, convention=convention), cluster, seed=seed, checks=not strong)
+    fit = ct.fit_cluster(
+        read_catalogue(table, convention=convention), cluster, seed=seed, checks=seed < STRONG
+    )
     low, high = fit.log10_mass.interval
     return {
         "seed": seed,
@@ -67,36 +77,46 @@ def results(cache):
     return done
 
 
-def ideal_errors(noise, mocks=2000):
-    """Errors in ln M on the weak mocks' halos, from a likelihood that is right by construction."""
-    cluster, rng = Cluster(0, 0, 0.3), np.random.default_rng(0)
-    edges = np.geomspace(0.3, 3, 21) / cluster.mpc_per_arcmin
-    radius, weight = (
-        np.sqrt(edges[1:] * edges[:-1]),
-        GALAXIES * np.diff(edges**2) / np.ptp(edges**2) / noise**2,
-    )
-    mass, c = (x.reshape(-1, 1) for x in np.meshgrid(np.linspace(13, 16, 120), np.geomspace(1, 20, 40)))
-    models = cluster.reduced_shear(radius, 0.9, mass, c)
-    truth = rng.uniform(14.9, 15.2, (mocks, 1))
-    data = cluster.reduced_shear(radius, 0.9, truth, 4 * rng.lognormal(0, 0.25, truth.shape))
-    data += rng.standard_normal(data.shape) / np.sqrt(weight)
-    posterior = softmax(data * weight @ models.T - models**2 @ weight / 2, axis=1)
-    return np.log(10) * (posterior @ mass - truth)
+def control(seed):
+    """The error in ln M of a fit that is right by construction, with the same prior and the same noise.
+
+    Its data are its own model's binned shear plus the mock's shapes before lensing, and it is a grid.
+    """
+    cluster, truth, concentration, options, _ = setting(seed, 0.0)
+    unlensed = read_catalogue(mock_catalogue(cluster, 5, concentration, **options))
+    sources = select_sources(unlensed, cluster, population=BetaPopulation(1.55, 1.55))
+    sources = sources.with_handedness(options["handedness"])
+    (shear, precision), beta = sources.linear_shears(), sources.rule.moment(1)
+    edges = np.geomspace(*sources.radii, 31)
+    bins = np.searchsorted(edges[1:-1], sources.radius)
+    weight = np.bincount(bins, precision * beta**2)
+    noise = np.bincount(bins, precision * beta * shear.real) / weight
+
+    def model(log10_mass, c):
+        kappa, gamma = cluster.kappa_gamma(np.sqrt(edges[1:] * edges[:-1]), log10_mass, c)
+        return gamma / (1 - beta.mean() * kappa)
+
+    mass, c = (x.reshape(-1, 1) for x in np.meshgrid(np.linspace(13, 16, 150), np.geomspace(1, 20, 81)[1::2]))
+    posterior = softmax(-((model(truth, concentration) + noise - model(mass, c)) ** 2) @ weight / 2)
+    return np.log(10) * (posterior @ mass[:, 0] - truth)
 
 
 def share(values):
     return f"{np.mean(values):.1%}"
 
 
-def bias(mocks):
-    errors = 100 * np.array([each["error"] for each in mocks])
+def bias(mocks, key="error"):
+    errors = 100 * np.array([each[key] for each in mocks])
     return f"{errors.mean():+.1f} ± {errors.std(ddof=1) / np.sqrt(len(errors)):.1f}%"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "cluster_mocks.jsonl")
-    done = results(parser.parse_args().cache)
+    parser.add_argument("--cache", type=Path, help="keep each mock's result in this file")
+    kept = parser.parse_args().cache
+    done = results(cache := kept or Path(tempfile.gettempdir()) / "cluster_mocks.jsonl")
+    if not kept:
+        cache.unlink()  # so that the next run measures the code as it is then
     strong = [each for each in done if each["seed"] >= STRONG]
     done = [each for each in done if each["seed"] < STRONG]
     clean = [each for each in done if not each["members"]]
@@ -105,24 +125,21 @@ def main():
         "behind an NFW halo at z = 0.3 with a concentration near 4. Weak signals have log10 M200c from 14.9 "
         f"to 15.2 and {GALAXIES:,} galaxies; strong ones have 15.1 to 15.4, and twice the galaxies in ε. "
         "The analysis fits the population and chooses the handedness. Bias and scatter are those of the "
-        "posterior mean of ln M."
+        "posterior mean of ln M. The control fits its own model plus the same galaxies' unlensed shapes, "
+        "under the same prior: subtracting it removes the prior's pull and the luck of these mocks, and "
+        "leaves the likelihood's own bias."
     )
+    for each in strong + clean:
+        each["excess"] = each["error"] - control(each["seed"])
     rows = []
     for signal, found in (("strong", strong), ("weak", clean)):
         for name in ("both", "epsilon", "chi"):
             mocks = [each for each in found if name in ("both", each["convention"])]
             scatter = f"{np.std([each['error'] for each in mocks], ddof=1):.0%}"
-            rows.append(
-                [signal, name, len(mocks), scatter, bias(mocks), share([m["covered"] for m in mocks])]
-            )
-    print_table(["Signal", "Convention", "Mocks", "Scatter", "Bias", "68% intervals cover"], rows)
-    ideal = [ideal_errors(noise) for noise in (0.27, 0.42)]
-    print(
-        "Where the signal is weak, the prior pulls the posterior mean down. Binned shears with exactly "
-        "Gaussian noise, fitted on a grid under the same prior, have a bias of "
-        + " and ".join(f"{each.mean():+.0%} at a scatter of {each.std():.0%}" for each in ideal)
-        + ".\n"
-    )
+            covered = share([each["covered"] for each in mocks])
+            rows.append([signal, name, len(mocks), scatter, bias(mocks), bias(mocks, "excess"), covered])
+    header = ["Signal", "Convention", "Mocks", "Scatter", "Bias", "Less the control's", "68% intervals cover"]
+    print_table(header, rows)
     print(
         "The share of weak mocks on which each test raises an alarm (p ≤ 0.05, or a warning). "
         f"Diluted mocks are in χ with {2 * GALAXIES:,} galaxies. Members are added with that central "
