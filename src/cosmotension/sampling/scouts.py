@@ -34,8 +34,9 @@ def lost_modes(
 
     def scattered(centres: Floats, scales: Floats | float) -> Floats:
         steps = rng.standard_normal((len(centres), len(main))) @ offsets / np.sqrt(len(main))
-        points = centres + steps * scales
-        return np.where(space.bounded, 1 - abs(points % 2 - 1), points)  # reflected at the walls
+        points: Floats = centres + steps * scales
+        points[:, space.bounded] = 1 - abs(points[:, space.bounded] % 2 - 1)  # reflected at the walls
+        return points
 
     scouts, heights, scales = starts.copy(), height(starts), np.ones((len(starts), 1))
     for _ in range(25 * d + 30):
