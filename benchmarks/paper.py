@@ -10,7 +10,9 @@ from benchmarks.common import print_table
 
 
 def cell(estimate, published=None, scale=1):
-    ours = f"{scale * estimate.value:z.2f} ± {scale * estimate.error:.2f}"
+    value, error = scale * estimate.value, scale * estimate.error
+    digits = 2 if error > 0.01 else 3
+    ours = f"{value:z.{digits}f} ± {error:.{digits}f}"
     return ours if published is None else f"{ours} ({scale * published[0]:.2f})"
 
 
