@@ -8,7 +8,7 @@ import pytest
 
 import cosmotension as ct
 from cosmotension.cosmology import cmb_spectra
-from cosmotension.cosmology.background import hubble_constant
+from cosmotension.cosmology.background import hubble_constant, theta_mc
 from cosmotension.cosmology.registry import DATASET_NAMES, ENTRIES, share_data
 
 TT, TT_WITH_LOW_ELL = "plik_lite_2015_TT", "plik_lite_2015_TT+2_gaussian_lowl_TT_bins"
@@ -136,3 +136,33 @@ def test_misspellings_are_named():
 
 def test_releases_of_one_experiment_share_data():
     assert share_data("desi_dr2", "desi_dr1") and not share_data("desi_dr2", "planck_2018")
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_users_derived_parameters_are_used(exact):
+    derived = {"omch2": lambda p: p["matter"] - p["ombh2"], "H0": lambda p: 100 * p["h"]}
+    prior = ct.Prior(dict.fromkeys(["ombh2", "matter", "h"], ct.Uniform(0, 1)), derived=derived)
+    columns = prior.columns(np.array([[0.022, 0.14, 0.68], [0.022, 0.13, 0.69]]))
+    plain = {"ombh2": 0.022, "omch2": [0.118, 0.108], "H0": [68, 69]}
+    expected = ct.load_dataset("desi_dr2").log_likelihood(plain)
+    assert ct.load_dataset("desi_dr2", exact=exact).log_likelihood(columns) == pytest.approx(
+        expected, abs=0.02
+    )
+    assert theta_mc(columns) == pytest.approx([1.04, 1.04], abs=0.01)
+
+
+@pytest.mark.parametrize("name", ["desi_dr2", "planck_2018"])
+@pytest.mark.parametrize("bad", [{"omch2": np.nan}, {"H0": -67}, {"ombh2": 0}, {"ombh2": -0.01}])
+def test_camb_is_not_asked_for_an_unphysical_point(shared, name, bad):
+    assert ct.load_dataset(name, exact=True).log_likelihood(BEST | bad) == -np.inf
+
+
+def test_a_missing_nuisance_parameter_is_named(shared):
+    with pytest.raises(ct.InputError, match="planck_2018 needs the parameter A_planck"):
+        ct.load_dataset("planck_2018").log_likelihood({key: BEST[key] for key in BEST if key != "A_planck"})
+
+
+def test_a_large_batch_gives_what_its_parts_do(shared):
+    dataset, theta = ct.load_dataset("planck_2018"), np.linspace(1.04, 1.042, 10_000)
+    whole = dataset.log_likelihood(BEST | {"theta": theta})
+    assert whole[::99] == pytest.approx(dataset.log_likelihood(BEST | {"theta": theta[::99]}))

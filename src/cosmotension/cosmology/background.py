@@ -10,7 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.polynomial import laguerre, legendre
 
-from cosmotension.cosmology.camb_settings import H0_RANGE
+from cosmotension.cosmology.camb_settings import H0_RANGE, by_theta
 from cosmotension.cosmology.sound_horizon import sound_horizon as sound_horizon
 from cosmotension.model.arrays import Floats
 from cosmotension.model.parameters import Columns
@@ -101,7 +101,7 @@ def theta_mc(p: Columns) -> Floats:
     """100 θ_MC, CosmoMC's approximation to the acoustic scale, whether it or H0 is sampled."""
     from cosmotension.cosmology.kernels import theta_of_h
 
-    if "H0" not in tuple(p):
+    if by_theta(p):
         return p["theta"]
     points = np.array([p["ombh2"], p["omch2"], hubble_constant(p) / 100], dtype=float)
     return theta_of_h(points, *_theta_rule())

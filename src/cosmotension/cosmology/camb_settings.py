@@ -1,6 +1,8 @@
 """The fixed settings of CAMB, which the exact likelihoods and the emulators' training share."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,9 +37,14 @@ def camb_params(point: Mapping[str, float], **extra: Any) -> Any:
     return camb.set_params(**given | SETTINGS | extra)
 
 
+def by_theta(p: Columns) -> bool:
+    """Whether theta sets the expansion: it does unless H0 is sampled too."""
+    return "theta" in p and "H0" not in tuple(p)
+
+
 def points(p: Columns) -> Iterator[dict[str, float]]:
-    """The sampled cosmological parameters of a batch, one point at a time."""
-    names = [name for name in p if name in _CAMB_NAMES]
+    """The cosmological parameters of a batch, sampled or derived, one point at a time."""
+    names = [name for name in _CAMB_NAMES if name in p and name != ("H0" if by_theta(p) else "theta")]
     for values in zip(*(p[name] for name in names), strict=True):
         yield dict(zip(names, map(float, values), strict=True))
 
@@ -47,8 +54,14 @@ def each_point(theory: Callable[[dict[str, float]], Floats], p: Columns, size: i
     camb = require("camb", "camb")
     rows = []
     for point in points(p):
-        try:
-            rows.append(theory(point))
-        except camb.CAMBError:
-            rows.append(np.full(size, np.nan))
+        rows.append(np.full(size, np.nan))
+        if _is_physical(point):
+            with suppress(camb.CAMBError, camb.CAMBValueError):
+                rows[-1] = theory(point)
     return np.reshape(rows, (-1, size))
+
+
+def _is_physical(point: Mapping[str, float]) -> bool:
+    """CAMB does not check these, and may abort the interpreter on them."""
+    finite = all(map(math.isfinite, point.values()))
+    return finite and point["ombh2"] > 0 and point["omch2"] >= 0 and point.get("tau", 0) >= 0

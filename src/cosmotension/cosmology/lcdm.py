@@ -58,7 +58,7 @@ def lcdm(prior: Prior) -> Prior:
 def require_parameters(user: str, needed: Collection[str], given: Collection[str]) -> None:
     """Refuse parameters that lack one which `user` needs, and point to a likely misspelling."""
     for name in _missing(needed, given):
-        spare = {other.casefold(): other for other in given if other not in (*ALL, "theta", "H0")}
+        spare = {other.casefold(): other for other in given if other not in (*ALL, "theta", "H0", *needed)}
         near = [match for option in name.split(" or ") for match in _near(option, spare, 0.5)]
         hint = f"Is {spare[near[0]]!r} a misspelling of it?" if near else "Add it to the prior."
         message = f"{user} needs the parameter {name}, which is not among {', '.join(given)}. {hint}"

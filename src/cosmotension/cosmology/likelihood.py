@@ -1,17 +1,18 @@
 """The pieces from which the cosmological likelihoods are put together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosmotension.cosmology.background import hubble_constant
-from cosmotension.cosmology.lcdm import BACKGROUND, require_parameters
+from cosmotension.cosmology.lcdm import ALL, BACKGROUND, require_parameters
 from cosmotension.model.arrays import Floats
 from cosmotension.model.parameters import Columns, UnknownParameter
 
 Term = Callable[[Columns], Floats]
+CHUNK = 4096  # points at a time, which bounds the memory
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,40 @@ class Likelihood:
     name: str
     parameters: tuple[str, ...]
     terms: Sequence[Term]
+    nuisance: tuple[str, ...] = ()
 
     def __call__(self, p: Columns) -> Floats:
+        size = len(next(iter(p.values()), ()))
+        if size > CHUNK:
+            return np.concatenate([self(_Rows(p, slice(i, i + CHUNK))) for i in range(0, size, CHUNK)])
         try:
             with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
                 log_l = sum(term(p) for term in self.terms)
         except UnknownParameter:
-            require_parameters(self.name, self.parameters, tuple(p))
-            require_parameters("theta", BACKGROUND if "theta" in p else (), tuple(p))
+            given = (*p, *(name for name in (*ALL, "theta", "H0") if name in p and name not in tuple(p)))
+            require_parameters(self.name, (*self.parameters, *self.nuisance), given)
+            require_parameters("theta", BACKGROUND if "theta" in p else (), given)
             raise
         return np.where(np.isnan(log_l), -np.inf, log_l)
+
+
+class _Rows(Mapping[str, Floats]):
+    """Part of a batch, whose derived columns stay uncomputed until they are asked for."""
+
+    def __init__(self, batch: Columns, rows: slice) -> None:
+        self._batch, self._rows = batch, rows
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._batch[name][self._rows]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._batch
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._batch)
+
+    def __len__(self) -> int:
+        return len(self._batch)
 
 
 @dataclass(frozen=True)

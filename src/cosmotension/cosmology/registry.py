@@ -210,5 +210,6 @@ def load_dataset(name: str, *, exact: bool = False) -> Dataset:
     terms, check = entry.terms(exact), None
     if entry.domain and not exact:
         terms, check = [*terms, FallOff(entry.domain[0])], DomainCheck(name, *entry.domain)
-    likelihood = Likelihood(name, entry.parameters, terms)
-    return Dataset(likelihood, prior=entry.nuisance(), name=name, check=check, citation=entry.citation)
+    nuisance = entry.nuisance()
+    likelihood = Likelihood(name, entry.parameters, terms, nuisance.names)
+    return Dataset(likelihood, prior=nuisance, name=name, check=check, citation=entry.citation)

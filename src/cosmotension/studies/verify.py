@@ -119,12 +119,14 @@ def _all_changes(
 
     names, points = [], []
     for each, picked in zip(runs, rows, strict=True):
+        # Where theta is sampled, CAMB finds its own H0.
+        columns = set(each.run.posterior.names) - ({"H0"} if "theta" in each.job.prior.names else set())
         for start in range(0, len(picked), _CHUNK):
             names.append(
                 [name for name in each.job.references if name in DATASET_NAMES and not each.job.exact]
             )
             chunk = picked[start : start + _CHUNK]
-            points.append({name: each.run.posterior[name][chunk] for name in each.job.prior.names})
+            points.append({name: each.run.posterior[name][chunk] for name in sorted(columns)})
     with ExitStack() as stack:
         if executor is None and workers > 1:
             executor = stack.enter_context(local_pool(workers))
