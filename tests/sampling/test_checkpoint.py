@@ -69,15 +69,23 @@ def test_an_error_keeps_every_call_before_it(tmp_path, whole):
             checkpoint=tmp_path / "new/checkpoint",
         )
     assert fingerprint(run(second, checkpoint=tmp_path / "new/checkpoint")) == fingerprint(whole[0])
-    assert first.calls + second.calls <= whole[0].info.settings["calls"] + 8  # the spot checks
+    assert first.calls + second.calls <= whole[0].info.settings["calls"] + 48  # the spot checks
 
 
-@pytest.mark.parametrize("change", [{"seed": 1}, {"nprior": 100}, {"likelihood": lambda x: 1.001 * peak(x)}])
-def test_another_run_starts_afresh_and_keeps_the_old_file(tmp_path, whole, change):
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seed": 1},
+        {"nprior": 100},
+        {"likelihood": lambda x: 1.001 * peak(x)},
+        {"likelihood": lambda x: np.maximum(peak(x), -80)},
+    ],
+)
+def test_another_run_starts_afresh_and_keeps_the_old_file(tmp_path, caplog, whole, change):
     path = tmp_path / "checkpoint"
     path.write_bytes(whole[1])
-    with pytest.warns(UserWarning, match="another"):
-        assert fingerprint(run(checkpoint=path, **change)) == fingerprint(run(**change))
+    assert fingerprint(run(checkpoint=path, **change)) == fingerprint(run(**change))
+    assert "was made with another" in caplog.text
     assert (tmp_path / "checkpoint.old1").read_bytes() == whole[1]
 
 

@@ -6,8 +6,8 @@ fails its checksum and is computed again.
 """
 
 import itertools
+import logging
 import struct
-import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,19 +15,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.model.arrays import Floats, Ints
 from cosmotension.model.errors import InputError
 
 MAGIC = b"cosmotension checkpoint 1\n"
 HEADER = struct.Struct("<III")  # parameters, points, and the CRC-32 of the numbers that follow
-SPOT_CHECKS = 8
+PROBES = 3  # points stored from each batch
+SPOT_CHECKS = 16  # batches whose probes are computed again on resuming
 
 
 class Record(NamedTuple):
     """One batch: enough of its points to recognise them, and their log L."""
 
     mean: Floats
-    best: Floats
+    probes: Floats
     log_l: Floats
     end: int
 
@@ -66,7 +67,8 @@ class Checkpoint:
                 self._replayed += 1
                 return record.log_l.copy()
         log_l = self._likelihood(theta)
-        numbers = np.concatenate([theta.mean(axis=0), theta[log_l.argmax()], log_l]).astype("<f8").tobytes()
+        parts = [theta.mean(axis=0), theta[_probed(log_l)].ravel(), log_l]
+        numbers = np.concatenate(parts).astype("<f8").tobytes()
         self._file.write(HEADER.pack(theta.shape[1], len(theta), zlib.crc32(numbers)) + numbers)
         self._file.flush()
         return log_l
@@ -76,16 +78,17 @@ class Checkpoint:
         data, end = memoryview(self._file.read()), len(MAGIC)
         while end + HEADER.size <= len(data):
             d, n, checksum = HEADER.unpack_from(data, end)
-            start, end = end + HEADER.size, end + HEADER.size + 8 * (2 * d + n)
+            start, end = end + HEADER.size, end + HEADER.size + 8 * ((1 + PROBES) * d + n)
             if n == 0 or end > len(data) or zlib.crc32(data[start:end]) != checksum:
                 return
             numbers = np.frombuffer(data[start:end], "<f8")
-            yield Record(numbers[:d], numbers[d : 2 * d], numbers[2 * d :], end)
+            yield Record(numbers[:d], numbers[d:-n].reshape(PROBES, d), numbers[-n:], end)
 
     def _same_likelihood(self) -> bool:
         spread = np.unique(np.linspace(0, len(self._records) - 1, SPOT_CHECKS).astype(int))
-        stored = np.array([self._records[i].log_l.max() for i in spread])
-        now = self._likelihood(np.array([self._records[i].best for i in spread]))
+        records = [self._records[i] for i in spread]
+        stored = np.concatenate([record.log_l[_probed(record.log_l)] for record in records])
+        now = self._likelihood(np.concatenate([record.probes for record in records]))
         return np.allclose(now, stored, rtol=1e-6, atol=1e-6)
 
     def _branch(self, reason: str) -> None:
@@ -95,12 +98,19 @@ class Checkpoint:
         copy.write_bytes(self._path.read_bytes())
         del self._records[self._replayed :]
         self._file.truncate(self._records[-1].end if self._records else len(MAGIC))
-        warnings.warn(f"the checkpoint {self._path} {reason}; it is kept as {copy.name}.", stacklevel=1)
+        logging.getLogger(__name__).warning(
+            f"The checkpoint {self._path} {reason}. It is kept as {copy.name}."
+        )
+
+
+def _probed(log_l: Floats) -> Ints:
+    """The worst, middle and best points, so that an edit to the tails shows as well as one to the peak."""
+    return np.argsort(log_l, kind="stable")[[0, len(log_l) // 2, -1]]
 
 
 def _same_points(record: Record, theta: Floats) -> bool:
     """To within the rounding that can differ between processors."""
     if theta.shape != (len(record.log_l), len(record.mean)):
         return False
-    shift = abs(theta.mean(axis=0) - record.mean) + abs(theta[record.log_l.argmax()] - record.best)
+    shift = abs(theta.mean(axis=0) - record.mean) + abs(theta[_probed(record.log_l)] - record.probes)
     return bool(np.all(shift <= 1e-12 * abs(theta).max(axis=0)))
