@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 
+import cosmotension as ct
 from cosmotension.cosmology import growth
 from cosmotension.cosmology.background import omega_matter
 from cosmotension.cosmology.emulator import load_weights
@@ -47,6 +48,22 @@ def test_more_dark_matter_or_a_bluer_tilt_raises_sigma8():
 def test_points_outside_the_domain_are_flagged():
     p = prior_draws(3) | {"H0": np.array([70.0, 120, 150])}
     assert (np.diff(growth.outside(p)) > 0).all()
+
+
+def test_sigma8_follows_camb_past_the_domain():
+    pytest.importorskip("camb")
+    p = {"ombh2": 0.022, "omch2": 0.2, "H0": [120, 70], "logA": 3, "ns": [0.5, 1.5]}
+    p = dict(zip(p, np.broadcast_arrays(*p.values()), strict=True))
+    np.testing.assert_allclose(growth.sigma8(p), growth.sigma8(p, exact=True), rtol=3e-3)
+
+
+@pytest.mark.parametrize(("H0", "reported"), [(70, True), (140, False)])
+def test_a_run_reports_sigma8_only_within_reach(H0, reported):
+    limits = DEFAULT_PRIOR | {"H0": (20, 200)}
+    prior = ct.lcdm(ct.Prior({name: ct.Uniform(*each) for name, each in limits.items()}))
+    data = ct.Dataset(lambda p: -0.5 * (p["H0"] - H0) ** 2)
+    found = ct.sample(data, prior, nlive=50, refine=False, progress=False).parameters
+    assert "omegam" in found and ("sigma8" in found) == ("S8" in found) == reported
 
 
 def test_weights_record_their_training():

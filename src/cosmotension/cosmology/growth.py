@@ -12,6 +12,8 @@ from cosmotension.model.parameters import Columns
 DOMAIN = Box(
     ("ombh2", "omch2", "H0", "ns"), np.array([0.0048, 0.0009, 19.5, 0.75]), np.array([0.104, 1.0, 103, 1.25])
 )
+# σ8 is reported on every run, with no check of its posterior, so it is extrapolated this far and no further.
+REACH = Box(DOMAIN.names, np.array([*DOMAIN.low[:3], 0.5]), np.array([*DOMAIN.high[:2], 120, 1.5]))
 K_MAX = 5.0  # in 1/Mpc
 CHUNK = 128  # points at a time, which keeps their kernel in the cache
 
@@ -39,27 +41,30 @@ def _exact(point: dict[str, float]) -> Floats:
     return transfer.growth(point["logA"], point["ns"])
 
 
-def _growth(p: Columns, exact: bool) -> Floats:
-    if exact:
-        return each_cosmology(_exact, p, 1 + len(BOSS_REDSHIFTS))
-    x, weights = np.clip(_coordinates(p), DOMAIN.low, DOMAIN.high), load_weights("growth")
+def _emulated(x: Floats, logA: Floats) -> Floats:
+    weights = load_weights("growth")
     points, logarithms = warp(x), np.empty((len(x), 1 + len(BOSS_REDSHIFTS)))
     for start in range(0, len(x), CHUNK):
         rows = slice(start, start + CHUNK)
         cubics = similarity(points[rows], weights["centres"]) @ weights["coefficients"]
         tilts = (x[rows, 3:] - 1) ** np.arange(4)
         logarithms[rows] = np.einsum("ij,ijk->ik", tilts, cubics.reshape(len(tilts), 4, -1))
-    return np.asarray(np.exp(logarithms + p["logA"][:, None] / 2))
+    return np.asarray(np.exp(logarithms + logA[:, None] / 2))
 
 
 def sigma8(p: Columns, exact: bool = False) -> Floats:
-    """σ8 today, (n,)."""
-    return _growth(p, exact)[:, 0]
+    """σ8 today, (n,). The emulator gives NaN beyond its `REACH`."""
+    if exact:
+        return each_cosmology(_exact, p, 1 + len(BOSS_REDSHIFTS))[:, 0]
+    x = _coordinates(p)
+    return _emulated(np.where((x >= REACH.low) & (x <= REACH.high), x, np.nan), p["logA"])[:, 0]
 
 
 def f_sigma8(p: Columns, exact: bool = False) -> Floats:
-    """fσ8 at BOSS's three redshifts, (n, 3)."""
-    return _growth(p, exact)[:, 1:]
+    """fσ8 at BOSS's three redshifts, (n, 3). The emulator gives that of its domain's nearest point."""
+    if exact:
+        return each_cosmology(_exact, p, 1 + len(BOSS_REDSHIFTS))[:, 1:]
+    return _emulated(np.clip(_coordinates(p), DOMAIN.low, DOMAIN.high), p["logA"])[:, 1:]
 
 
 def outside(p: Columns) -> Floats:
