@@ -126,9 +126,10 @@ def test_a_shift_off_the_table_is_refused(des, good, shift):
         des.log_likelihood(good | {"DES_DzL3": [0, shift]})
 
 
-def test_a_missing_parameter_is_named(des, good):
-    with pytest.raises(InputError, match="des_y1 needs the parameter logA"):
-        des.log_likelihood({name: value for name, value in good.items() if name != "logA"})
+@pytest.mark.parametrize("missing", ["logA", "DES_b1"])
+def test_a_missing_parameter_is_named(des, good, missing):
+    with pytest.raises(InputError, match=f"des_y1 needs the parameter {missing}, .* Add it"):
+        des.log_likelihood({name: value for name, value in good.items() if name != missing})
 
 
 def test_weights_record_their_training():

@@ -74,5 +74,5 @@ def des_y1(*, exact: bool = False) -> Dataset:
     else:
         theory = emulated = emulator.EmulatedTheory(load_weights("des_y1"))
         check = DomainCheck("des_y1", emulated.excess, str(emulator.DOMAIN))
-    likelihood = Likelihood("des_y1", MATTER, [ThreeByTwo(survey, theory)])
+    likelihood = Likelihood("des_y1", MATTER, [ThreeByTwo(survey, theory)], NUISANCE.names)
     return Dataset(likelihood, prior=NUISANCE, name="des_y1", check=check, citation=CITATION)
