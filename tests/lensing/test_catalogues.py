@@ -41,6 +41,9 @@ SAVED = {
     "byte-order mark": "\ufeff" + text().replace("\n", "\r\n"),
     "title": "Shapes near A 1703, 2012\n\n" + text(),
     "title as wide as the table": "Shapes of the galaxies here\n" + text(" "),
+    "title with numbers": "Cluster,150.0,2.0,0.3\n" + text(),
+    "labelled header": "# Columns: " + text(" "),
+    "ipac": "|ra|dec|e1|e2|weight|\n|real|real|real|real|real|\n" + text(" ", None),
     "comments": "# made with care\n" + text(" ") + "# the end\n",
     "commented header": "# version 2\n# " + text(" "),
     "units": text().replace("\n", "\ndeg,deg,,,\n", 1),
@@ -64,7 +67,17 @@ def test_text_as_people_save_it(tmp_path, form, columns):
     assert_clean(read(tmp_path, SAVED[form], columns=columns))
 
 
-@pytest.mark.parametrize("above", ["", "Shapes\n", "# a b\n", "One two three four five\n"])
+@pytest.mark.parametrize(
+    "above",
+    [
+        "",
+        "Shapes\n",
+        "# a b\n",
+        "One two three four five\n",
+        "# A1703 at z = 0.277\n",
+        "# A1703 RA 198.8 Dec 51.8\n",
+    ],
+)
 def test_columns_name_a_file_with_no_header(tmp_path, above):
     assert_clean(read(tmp_path, above + text(" ", None), columns="ra,dec,e1,e2,weight"))
 
@@ -99,10 +112,20 @@ def test_the_catalogue_is_found_among_fits_extensions(tmp_path):
 
 def test_missing_sentinel_and_repeated_rows_are_counted(tmp_path):
     bad = "10,-4,,0.1,1\n10,-4,-99,-99,1\n10,-4,0.1,NaN,1\n10,-4,0.1,0.2,0\nNA,-4,0.1,0.2,1\n10,-4,0,0,1\n"
+    bad += "-99,-4,0.1,0.2,1\n"
     catalogue = read(tmp_path, text(rows=[]) + bad + text(header=None) + text(header=None, rows=ROWS[:2]))
     np.testing.assert_array_equal(catalogue["e1"], ROWS[:, 2])
-    assert "6 of 20 rows" in catalogue.warnings[0]
+    assert "7 of 21 rows" in catalogue.warnings[0]
     assert "2 rows repeat" in catalogue.warnings[1]
+
+
+def test_calibrations_under_other_names_are_used_or_ignored_on_request():
+    shapes, small = dict(zip(ROLES, ROWS.T, strict=True)), ROWS[:, 2] / 10
+    catalogue = read_catalogue(shapes | {"mult_bias": small, "add_bias1": 2 * small, "c2_corr": 3 * small})
+    for k, role in enumerate(["m", "c1", "c2"], 1):
+        np.testing.assert_array_equal(catalogue[role], k * small)
+    assert "m" in read_catalogue(shapes | {"m1": small, "m2": small}, columns="m=m1")
+    assert "m" not in read_catalogue(shapes | {"m1": small, "m2": small}, columns="m=")
 
 
 def test_gridded_redshifts_in_three_layouts(tmp_path):
@@ -140,6 +163,10 @@ def test_names_give_the_convention(tmp_path, names, convention):
         (text() + "13:15:05,-4,0.1,0.1,1\n", {}, "line 14.*decimal degrees"),
         (text(header=["ra", "dec", "e1", "e2", "g1"]), {}, "could each be e1"),
         (text(header=["ra", "dec", "e1", "e2", "m"]), {}, "cannot be m"),
+        (text(header=[*ROLES[:4], "m"], rows=ROWS * [1, 1, 1, 1, 0] + [0, 0, 0, 0, 0.9]), {}, r"1 \+ m"),
+        (text(header=[*ROLES[:4], "R11"]), {}, "'R11' may calibrate"),
+        (text(header=[*ROLES[:4], "e_bias_1"]), {}, "c1=e_bias_1"),
+        ("10 -4 0.1\n" + text(" ", None), {"columns": ROLES}, "line 1 has 3 values"),
         (text(), {"columns": "e1=gamma"}, "unknown column 'gamma'"),
         (text(), {"columns": "e1=ra,ra=ra"}, "two roles"),
         (text(), {"labels": ["size"]}, "unknown column 'size'"),

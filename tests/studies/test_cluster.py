@@ -3,6 +3,7 @@ import csv
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
+from astropy.wcs import WCS
 from scipy.special import logsumexp
 from scipy.stats import multivariate_t
 
@@ -65,6 +66,22 @@ def test_turned_axes_stop_the_fit(turn, message):
     table["e1"], table["e2"] = e.real, e.imag
     with pytest.raises(ct.InputError, match=message):
         fit(table)
+
+
+@pytest.mark.parametrize("north", ["each galaxy", "the centre"])
+def test_near_a_pole_the_signal_tells_whose_north_the_axes_follow(north):
+    polar = Cluster(40.0, 89.95, 0.3)
+    table = mock(cluster=polar, handedness="east")
+    if north == "the centre":  # an image taken on the equator, and given the polar field's coordinates
+        table, image = mock(cluster=Cluster(40.0, 0.0, 0.3), handedness="east"), WCS(naxis=2)
+        image.wcs.ctype, image.wcs.crval = ["RA---TAN", "DEC--TAN"], [40, 0]
+        pixels = image.wcs_world2pix(table["ra"], table["dec"], 0)
+        image.wcs.crval = [polar.ra, polar.dec]
+        table["ra"], table["dec"] = image.wcs_pix2world(*pixels, 0)
+    result = ct.fit_cluster(read_catalogue(table), polar, checks=False, progress=False)
+    assert abs(result.log10_mass.mean - 15) < 3 * result.log10_mass.sd < 0.45
+    assert result.sources.north.startswith(f"at {north}")
+    assert result.handedness[:2] == ("east", "evidence")
 
 
 def test_a_non_detection_gives_both_handednesses():

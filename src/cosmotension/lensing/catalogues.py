@@ -1,6 +1,5 @@
-"""Shape catalogues: which column is which, and which rows can be used."""
+"""Shape catalogues: their values by role, and which rows can be used."""
 
-import difflib
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,39 +9,18 @@ from typing import Any
 import numpy as np
 from astropy.table import Table
 
+from cosmotension.lensing.column_roles import REQUIRED, assign_roles, find_column, plain, role_of
 from cosmotension.lensing.halos import MAX_REDSHIFT
 from cosmotension.lensing.table_files import Columns, read_table
 from cosmotension.model.arrays import Bools, Floats
 from cosmotension.model.errors import InputError, unknown
 
 MAX_ELLIPTICITY = 5.0
-REQUIRED = ("ra", "dec", "e1", "e2")
-
-# Usual names, in lower case and without punctuation.
-NAMES = {
-    "ra": "ra radeg raj2000 ra2000 alpha alphaj2000 alphawinj2000 rightascension coordra ira",
-    "dec": "dec decdeg de dedeg decj2000 dej2000 dec2000 delta deltaj2000 deltawinj2000 declination decl "
-    "coorddec idec",
-    "e1": "e1 g1 eps1 epsilon1 ell1 ellip1 ellipticity1 gamma1 shear1 chi1",
-    "e2": "e2 g2 eps2 epsilon2 ell2 ellip2 ellipticity2 gamma2 shear2 chi2",
-    "weight": "weight weights w wt wgt shapeweight lensfitweight",
-    "noise": "noise sigmae esigma eerr gerr stdnoise sigmanoise shapeerr",
-    "e_rms": "erms rmse",
-    "m": "m mbias biasm shearbiasm",
-    "c1": "c1 biasc1 shearbiasc1",
-    "c2": "c2 biasc2 shearbiasc2",
-    "z": "z redshift zs zsource zsrc zb zphot photoz zbest zmean zspec photozbest",
-    "z_err": "zerr zerror sigmaz zsigma dz ez zphoterr photozerr redshifterr redshifterror zstd",
-    "pz": "pz pzpdf pdf zpdf pofz",
-    "z_grid": "zgrid zbins pzbins pzgrid",
-}
-_ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
-_HSC_PREFIX = re.compile("^i(shapehsm|hsmshape)regauss(derived)?")
 _GRID_COLUMN = re.compile(r"pz_?(\d+\.\d+)", re.IGNORECASE)
 
 # Anything else, such as NaN or −99, marks a missing value.
 _VALID: dict[str, Callable[[Floats], Bools]] = {
-    "ra": lambda x: abs(x) <= 360,
+    "ra": lambda x: (abs(x) <= 360) & (x != -99),
     "dec": lambda x: abs(x) <= 90,
     "e1": lambda x: abs(x) < MAX_ELLIPTICITY,
     "e2": lambda x: abs(x) < MAX_ELLIPTICITY,
@@ -113,8 +91,8 @@ def read_catalogue(
     """
     entries = [each.strip() for each in (columns.split(",") if isinstance(columns, str) else columns)]
     if isinstance(source, str | Path):
-        mentioned = {_plain(each.split("=")[-1]) for each in entries} - {""}
-        file = read_table(source, lambda name: bool(_role(name)) or _plain(name) in mentioned, least=3)
+        mentioned = {plain(each.split("=")[-1]) for each in entries} - {""}
+        file = read_table(source, lambda name: bool(role_of(name)) or plain(name) in mentioned, least=3)
     else:
         try:
             file = Columns(Table(source, copy=False), "the catalogue")
@@ -123,105 +101,26 @@ def read_catalogue(
     if not len(file.table):
         raise InputError(f"{file.source} has no rows.")
     ignored = () if redshifts else ("z", "z_err", "pz", "z_grid")
-    origins, renamed = _assign(file, entries, ignored)
+    origins, renamed = assign_roles(file, entries, ignored)
     values = {role: _values(file, role, name) for role, name in origins.items()}
     z_grid = _gridded_redshifts(file, values, redshift_grid) if redshifts else None
     if "z_err" in values and "z" not in values:
         raise InputError(f"{file.source} has redshift errors but no redshifts. Name them: --columns z=NAME.")
     if convention not in {None, "epsilon", "chi"}:
         raise unknown("convention", str(convention), ["epsilon", "chi"])
-    is_distortion = bool(re.search("chi1|regauss", _plain(origins["e1"])))
+    is_distortion = bool(re.search("chi1|regauss", plain(origins["e1"])))
     catalogue = Catalogue(
         columns=values,
-        labels={name: _labels(file, (origins | renamed).get(name) or _find(file, name)) for name in labels},
+        labels={
+            name: _labels(file, (origins | renamed).get(name) or find_column(file, name)) for name in labels
+        },
         z_grid=z_grid,
         convention=convention or ("chi" if is_distortion else "epsilon"),
-        convention_assumed=not convention
-        and not re.search("chi|regauss|^g|eps|shear", _plain(origins["e1"])),
+        convention_assumed=not convention and not re.search("chi|regauss|^g|eps|shear", plain(origins["e1"])),
         source=file.source,
         origins={role: origins.get(role, role) for role in values},
     )
     return _usable(catalogue)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[(\[].*[)\]]|[\W_]", "", name).lower()
-
-
-def _role(name: str) -> str | None:
-    return _ROLES.get(_HSC_PREFIX.sub("", _plain(name)))
-
-
-def _matches(file: Columns, name: str) -> list[str]:
-    names = file.table.colnames
-    return [name] if name in names else [each for each in names if _plain(each) == _plain(name)]
-
-
-def _find(file: Columns, name: str) -> str:
-    """A column by its name, or by its number from 1."""
-    names: list[str] = file.table.colnames
-    if len(found := _matches(file, name)) == 1:
-        return found[0]
-    if name.isdecimal() and 1 <= int(name) <= len(names):
-        return names[int(name) - 1]
-    raise InputError(f"{file.source}: {unknown('column', name, names)}")
-
-
-def _assign(
-    file: Columns, entries: list[str], ignored: Sequence[str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Each role's column, and the columns that `entries` name only by their place."""
-    names: list[str] = file.table.colnames
-    usual = {role: [name for name in names if _role(name) == role] for role in NAMES}
-    stated: dict[str, str] = {}
-    renamed: dict[str, str] = {}
-    for place, entry in enumerate(entries):
-        word, is_pair, name = (part.strip() for part in entry.partition("="))
-        role = _role(word)
-        if is_pair:
-            if not role:
-                raise unknown("column role", word, NAMES)
-            name = name and _find(file, name)
-        elif not _plain(word):
-            continue
-        elif file.has_header and _matches(file, word):
-            name = _find(file, word)
-            role = role or dict(enumerate([*REQUIRED, "weight"])).get(place)
-        elif role and usual[role]:
-            continue
-        elif place >= len(names):
-            raise InputError(f"--columns names {len(entries)} columns, but {file.source} has {len(names)}.")
-        elif _role(names[place]):
-            raise InputError(f"{file.source}: {unknown('column', word, names)}")
-        else:
-            name = renamed[word] = names[place]
-            if not role and (near := difflib.get_close_matches(_plain(word), NAMES, n=1, cutoff=0.8)):
-                raise InputError(
-                    f"--columns has {word!r}. Did you mean {near[0]!r}? To skip a column, write _."
-                )
-        if role in stated:
-            raise InputError(f"--columns gives {role} twice.")
-        if role:
-            stated[role] = name
-    for role, found in usual.items():
-        found = [name for name in found if name not in stated.values()]
-        if role not in stated and role not in ignored and found:
-            if len(found) > 1:
-                raise InputError(
-                    f"{file.source}: {' and '.join(map(repr, found))} could each be {role}. "
-                    f"Choose one, as in --columns {role}={found[0]}."
-                )
-            stated[role] = found[0]
-    origins = {role: name for role, name in stated.items() if name and role not in ignored}
-    if len(set(origins.values())) < len(origins):
-        raise InputError(f"--columns gives one column of {file.source} two roles.")
-    if absent := [role for role in REQUIRED if role not in origins]:
-        has = f"the columns {', '.join(names[:30])}" if file.has_header else f"{len(names)} unnamed columns"
-        raise InputError(
-            f"{file.source} has {has}, and none is known to be {' or '.join(absent)}. Give their roles in "
-            f"order, as in --columns ra,dec,e1,e2,weight, or by name, as in --columns {absent[0]}=NAME."
-        )
-    return origins, renamed
 
 
 def _values(file: Columns, role: str, name: str) -> Floats:
@@ -288,6 +187,11 @@ def _usable(catalogue: Catalogue) -> Catalogue:
                 f"{catalogue[role][fault.argmax()].flat[0]:g}). Name the right column with "
                 f"--columns {role}=NAME" + ("." if role in REQUIRED else f", or none with --columns {role}=.")
             )
+    if "m" in catalogue and np.median(catalogue["m"][~faults["m"]]) > 0.5:
+        raise InputError(
+            f"{catalogue.source}: column {catalogue.origins['m']!r} is near 1, so it seems to hold 1 + m. "
+            "Subtract 1 from it, or ignore it with --columns m=."
+        )
     missing = np.any(list(faults.values()), axis=0)
     notes = []
     if missing.any():

@@ -6,7 +6,7 @@ from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
 from cosmotension.lensing.free_likelihood import FreeLikelihood, centre_prior, population_prior
 from cosmotension.lensing.halos import Cluster
-from cosmotension.lensing.handedness import choose_handedness
+from cosmotension.lensing.handedness import choose_handedness, choose_north
 from cosmotension.lensing.populations import Population
 from cosmotension.lensing.redshifts import SourceRedshift
 from cosmotension.lensing.sources import select_sources
@@ -51,6 +51,7 @@ def cluster_dataset(
     sources = select_sources(
         catalogue, cluster, radii=radii, source_redshift=source_redshift, population=population, method=method
     )
+    sources = choose_north(sources)
     chosen = choose_handedness(sources, prior, handedness)[0]
     if chosen.basis == "undecided":
         raise InputError(

@@ -1,6 +1,7 @@
-"""Which way a catalogue's axes turn. With the wrong answer the signal all but vanishes."""
+"""Which way a catalogue's axes point and turn. With the wrong answer the signal all but vanishes."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from cosmotension.model.prior import Prior
 DECISIVE = math.log(100)
 _EVIDENCE_TOLERANCE = 0.03
 _WRONG_AXES = 4.5  # σ
+_NEGLIGIBLE_LOSS = 0.002  # of the shear, from taking the wrong north
 
 
 class Handedness(NamedTuple):
@@ -32,6 +34,27 @@ class Handedness(NamedTuple):
 
 def surface_of(sources: Sources, samples: Bools, prior: Prior, tolerance: float = TOLERANCE) -> Surface:
     return Surface(ClusterLikelihood(sources).sums, samples, prior, tolerance)
+
+
+def choose_north(sources: Sources) -> Sources:
+    """Point y north at each galaxy, as surveys do, or north at the centre, as one image's pixels do.
+
+    The two differ only near a pole. There the stronger signal wins: the worse a mistake, the plainer it is.
+    """
+    fixed = -sources.position.conj() / sources.position
+    fixed = fixed if sources.handedness == "west" else fixed.conj()
+    if np.mean((fixed * sources.tangent.conj()).real) > 1 - _NEGLIGIBLE_LOSS:
+        return sources
+    frames = {"each galaxy": sources, "the centre": replace(sources, tangent=fixed)}
+    signals = {
+        place: max(amplitude(frame.with_handedness(name)).real for name in HANDEDNESSES)
+        for place, frame in frames.items()
+    }
+    best, other = sorted(signals, key=signals.__getitem__, reverse=True)
+    north = (
+        f"at {best} (a signal of {signals[best]:.1f}σ, against {signals[other]:.1f}σ for north at {other})"
+    )
+    return replace(frames[best], north=north)
 
 
 def choose_handedness(

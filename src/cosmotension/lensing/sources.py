@@ -34,6 +34,8 @@ class Sources:
     tangent: Complexes
     """The direction of tangential shear, in the catalogue's frame."""
     handedness: str
+    north: str = ""
+    """Whose north the y axis follows, and why, in a field where that matters."""
     e: Complexes
     gain: Floats
     """1 + m."""

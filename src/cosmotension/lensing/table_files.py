@@ -115,7 +115,10 @@ def _text_table(lines: list[str], source: str, is_name: Callable[[str], bool], l
         delimiter = " " if all(_count_numbers(row, " ") == len(_split(row, " ")) for row in rows) else "\t"
     width = Counter(len(_split(line, delimiter)) for line in rows).most_common(1)[0][0]
     first = next(n for n in filled if _count_numbers(lines[n], delimiter) >= least)
-    header_line, names = _header(lines[:first], delimiter, width, is_name)
+    # A title may hold numbers too, so the header is sought as far as the first row of full width.
+    numeric = (n for n in filled if _count_numbers(lines[n], delimiter) >= least)
+    full = next(n for n in numeric if len(_split(lines[n], delimiter)) == width)
+    header_line, names = _header(lines[:full], delimiter, width, is_name)
     if names:  # rows with missing values may come before the first full one; a line of units has no number
         first = next(n for n in filled if n > header_line and _count_numbers(lines[n], delimiter))
     repeated = lines[header_line] if names else None
@@ -165,10 +168,13 @@ def _header(
     for n, line in enumerate(above):
         # Units in brackets would split a name in two.
         text = re.sub(r" *[(\[][^()\[\],;]*[)\]]", lambda m: m[0].replace(" ", ""), line.lstrip("#%!/ "))
+        text = re.sub(r"^[\w ]+: ", "", text)  # as in "Columns: ra dec"
         for separator in (delimiter, ",", " "):
-            names = _split(text, separator) if text.strip() else []
+            names = _split(text.replace("|", separator), separator) if text.strip() else []
             names += [""] * (width - len(names) == 1 and separator == delimiter != " ")
             known = sum(map(is_name, names))
+            if known < 3 and any(map(_NUMBER.fullmatch, names)):
+                continue  # a title, such as "A1703 at z = 0.277"
             if not any(names[width:]) and len(names) >= width and (known or all(names)):
                 candidates.append((known, not _is_comment(line), n, names[:width]))
                 break

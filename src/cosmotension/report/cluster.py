@@ -90,6 +90,7 @@ def setup(fit: "ClusterFit") -> list[tuple[str, str]]:
         ("Shapes", f"{catalogue.convention}, with the {sources.method} marginal"),
         ("Population", sources.description),
         ("Handedness", f"x points {name}, {why[basis]} (log odds {log_odds:.1f})"),
+        *([("North", f"y points north {sources.north}")] if sources.north else []),
         ("Cosmology", f"{world.name or type(world).__name__}, H0 = {world.H0.value:g}, Ω_m = {world.Om0:g}"),
     ]
 

@@ -11,7 +11,7 @@ from cosmotension.lensing.dataset import CONCENTRATION_RANGE, MASS_RANGE, halo_p
 from cosmotension.lensing.dilution import CORE, concentration_deficit, member_excess
 from cosmotension.lensing.free_likelihood import centre_prior, population_prior
 from cosmotension.lensing.halos import Cluster
-from cosmotension.lensing.handedness import DECISIVE, Handedness, choose_handedness, surface_of
+from cosmotension.lensing.handedness import DECISIVE, Handedness, choose_handedness, choose_north, surface_of
 from cosmotension.lensing.populations import Population
 from cosmotension.lensing.redshifts import SourceRedshift
 from cosmotension.lensing.scatter import e_rms_of
@@ -112,6 +112,7 @@ def fit_cluster(
     sources = select_sources(
         catalogue, cluster, radii=radii, source_redshift=source_redshift, population=population, method=method
     )
+    sources = choose_north(sources)
     if free_population:
         population_prior(sources.population)  # refuses early what cannot be free
     splits, notes = splits_of(sources) if checks else ([], [])
