@@ -57,6 +57,18 @@ def test_a_mode_that_loses_its_live_points_is_found_again():
     assert run.posterior.weights @ ((x[:, 0] > 0.5) & (x[:, 1] < 0.5)) == pytest.approx(0.3, abs=0.02)
 
 
+def test_a_spike_on_a_slab_is_found():
+    def log_l(x):
+        r2 = ((x - 0.5) ** 2).sum(axis=1)
+        return np.logaddexp(
+            *(-0.5 * r2 / sd**2 - 10 * np.log(sd * np.sqrt(2 * np.pi)) for sd in (0.08, 0.008))
+        )
+
+    run = ct.sample(log_l, cube(10), nlive=200, max_calls=400_000)
+    assert "lost a mode" in run.stats().warnings[0]
+    assert run.stats().log_z.value == pytest.approx(np.log(2), abs=0.1)
+
+
 def test_a_boosted_prior_phase():
     run = ct.sample(peak, cube(2), nlive=100, nprior=5000, refine=False)
     plain = ct.sample(peak, cube(2), nlive=100, refine=False)

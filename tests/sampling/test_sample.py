@@ -154,9 +154,16 @@ def test_a_divergent_likelihood_ends():
         ct.sample(lambda x: -2 * np.log(x[:, 0]), cube(1), nlive=20)
 
 
+def test_a_posterior_beyond_the_reach_of_a_ppf_is_refused():
+    prior = ct.Prior({"a": ct.TruncatedNormal(0, 1, -30, 30)})
+    with pytest.raises(ct.InputError, match="'a' lies too far in the tail"):
+        ct.sample(lambda x: -0.5 * ((x[:, 0] - 9) / 0.1) ** 2, prior, nlive=50)
+
+
 def test_a_constant_likelihood_ends_at_once():
     run = ct.sample(lambda x: np.full(len(x), 3.0), cube(3))
     assert len(run) == 1000
+    assert "log L is 3 at all 1,000 prior draws" in run.stats().warnings[0]
     assert agrees(run.stats().log_z, 3)
     assert run.stats().d.value == pytest.approx(0, abs=1e-9)
 

@@ -1,7 +1,7 @@
 """A search for modes that nested sampling lost.
 
 A narrow mode can lose its last live point by chance, although it has a wide basin. So some of the
-first points climb uphill, each alone, and any that ends high and far from the posterior is reported.
+first points climb uphill, each alone, and any that ends high where q does not reach is reported.
 """
 
 import numpy as np
@@ -32,13 +32,14 @@ def lost_modes(
     main = z[labels == np.bincount(labels).argmax()]
     offsets = main - main.mean(axis=0)
 
-    def scattered(centres: Floats, scales: Floats | float) -> Floats:
+    def scattered(centres: Floats, scales: Floats) -> Floats:
         steps = rng.standard_normal((len(centres), len(main))) @ offsets / np.sqrt(len(main))
         points: Floats = centres + steps * scales
         points[:, space.bounded] = 1 - abs(points[:, space.bounded] % 2 - 1)  # reflected at the walls
         return points
 
-    scouts, heights, scales = starts.copy(), height(starts), np.ones((len(starts), 1))
+    scouts: Floats = starts.copy()
+    heights, scales = height(starts), np.ones((len(starts), 1))
     for _ in range(25 * d + 30):
         trials = scattered(scouts, scales)
         new = height(trials)
@@ -53,5 +54,13 @@ def lost_modes(
         return scouts[:0]
     scouts, heights = scouts[stray], heights[stray]
     nearest = [squared_lengths((z - scout) / (offsets.std(axis=0) + 1e-300)).argmin() for scout in scouts]
-    scouts = scouts[height((scouts + z[nearest]) / 2) < np.minimum(heights, known[nearest]) - VALLEY]
-    return scattered(np.resize(scouts, (CLOUD, d)), 0.8) if len(scouts) else scouts
+    apart = height((scouts + z[nearest]) / 2) < np.minimum(heights, known[nearest]) - VALLEY
+    # A Gaussian's peak lies Var(log L) above its mean, so anything far higher is a spike on top of it.
+    spike = heights > known.mean() + 2 * known.var() + UNCOVERED
+    scouts, heights = scouts[apart | spike], heights[apart | spike]
+    if not len(scouts):
+        return scouts
+    widths = np.ones((len(scouts), 1))
+    for _ in range(60):  # toward the width at which the height has fallen by d / 2
+        widths *= np.where(heights - height(scattered(scouts, widths)) > d / 2, 0.85, 1.1)[:, None]
+    return scattered(np.resize(scouts, (CLOUD, d)), np.resize(widths, (CLOUD, 1)))

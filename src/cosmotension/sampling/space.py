@@ -56,6 +56,16 @@ class Space:
             outside, -np.inf, self._log_peak - (z * z) @ self._gaussian / 2 if self._log_peak else 0.0
         )
 
+    def check_reach(self, z: Floats, weights: Floats) -> None:
+        """Refuse a posterior that lies where a `ppf` cannot follow, since its argument rounds to 0 or 1."""
+        for i, each in self._others:
+            column = z[:, self._coordinate[i]]
+            if type(each) is not LogUniform and weights @ ((column > 7.5) | (column < -36)) > 1e-3:
+                raise InputError(
+                    f"the posterior of {self.prior.names[i]!r} lies too far in the tail of its prior, "
+                    f"{each!r}, for a ppf to reach. Widen or move that prior."
+                )
+
     def parameters(self, z: Floats) -> Floats:
         theta = (z if self.repeats == 1 else z[:, self._coordinate]) * self._scale
         theta += self._offset

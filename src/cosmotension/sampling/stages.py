@@ -59,6 +59,11 @@ class _Attempt:
         start, stated = target.calls, settings.max_calls
 
         z, log_l = first_points(target, settings.nprior, rng)
+        if np.all(log_l == log_l[0]):
+            self._warnings.append(
+                f"log L is {log_l[0]:g} at all {len(z):,} prior draws, so any small peak was missed. "
+                "If that value stands for zero likelihood, return -inf; or narrow the prior."
+            )
         self._fraction, self._fraction_error = allowed_fraction(target.space, rng)
         budget = NESTED_CALLS if stated is None else stated * (NESTED_SHARE if settings.refine else 1)
         label = "Nested sampling, again" if careful else "Nested sampling"
@@ -79,6 +84,7 @@ class _Attempt:
             )
 
         nested = NestedRun(log_l=dead.log_l, log_l_birth=dead.log_l_birth)
+        target.space.check_reach(dead.z, nested.weights)
         if not settings.refine:
             insertion_p = nested.diagnostics.insertion_p
             self.suspect = insertion_p is not None and insertion_p < INSERTION_ALARM
@@ -133,6 +139,8 @@ class _Attempt:
                 f"The errors are widened to match. Raise {'nlive' if self._dead.finished else 'max_calls'}."
             )
             covariance += np.outer(gaps, gaps) / 4
+        if self._lost_mode:  # others may be missing, so claim no more than the nested stage does
+            covariance += np.cov(plain)
 
         z, log_l, weights = bridge.posterior()
         posterior = WeightedRun(log_l=log_l, weights=weights, samples=self._columns(z), names=self._names)
