@@ -106,6 +106,13 @@ def test_the_default_prior_has_no_false_peak(des, good):
     assert -2 * log_l.max() > BEST - 10
 
 
+def test_the_domain_holds_cosmomcs_own_posterior(des, good, shared):
+    chain = ct.read(shared / "data/chains/getdist/planck18_desy1/DES").posterior
+    p = {name: np.full(len(chain.weights), value) for name, value in good.items()}
+    p |= {name: chain[name] for name in ("H0", "logA", "ns")}
+    assert not des.check.excess(p | {"ombh2": chain["omegabh2"], "omch2": chain["omegach2"]}).any()
+
+
 @pytest.mark.parametrize("change", [{"H0": 110, "omch2": 0.3, "logA": 2.2}, {"DES_DzS2": -0.15}])
 def test_a_posterior_outside_the_domain_is_refused(des, good, change):
     p = {name: np.array([value, change.get(name, value)]) for name, value in good.items()}
