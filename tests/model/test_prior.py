@@ -83,3 +83,6 @@ def test_a_joint_prior_has_every_cut_and_lets_the_shared_prior_override():
 def test_a_dataset_broadcasts_single_numbers(vectorized):
     dataset = ct.Dataset(lambda p: p["x"] * p["y"], vectorized=vectorized)
     assert dataset.log_likelihood({"x": [1, 2], "y": 3}).tolist() == [3, 6]
+    assert dataset.log_likelihood({"x": [1, 2], "y": [[3], [4]]}).tolist() == [[3, 6], [4, 8]]
+    with pytest.raises(ct.InputError, match=r"'y': \(3,\)"):
+        dataset.log_likelihood({"x": [1, 2], "y": [3, 4, 5]})

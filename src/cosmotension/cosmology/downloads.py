@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cosmotension.model.errors import InputError
+from cosmotension.model.progress import bar
 
 HOST = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30
@@ -73,12 +74,9 @@ class _ProgressBar:
     """A Rich bar behind the interface that pooch drives."""
 
     def __init__(self, label: str) -> None:
-        from rich.console import Console
-        from rich.progress import DownloadColumn, Progress
+        from rich.progress import DownloadColumn
 
-        console = Console(stderr=True)
-        columns = (*Progress.get_default_columns(), DownloadColumn())
-        self._progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+        self._progress = bar(DownloadColumn())
         self._task = self._progress.add_task(label)
         self.total: int | None = None
 

@@ -61,11 +61,17 @@ class Dataset:
         )
 
     def log_likelihood(self, parameters: Mapping[str, ArrayLike]) -> Floats:
-        """log L, (n,), at points given by name. Single numbers are broadcast."""
+        """log L at points given by name, in the shape to which the arrays broadcast: (n,) at the least."""
         if not isinstance(parameters, Parameters):
-            arrays = (np.atleast_1d(np.asarray(values, dtype=float)) for values in parameters.values())
-            columns = map(np.array, np.broadcast_arrays(*arrays))
-            parameters = Parameters(dict(zip(parameters, columns, strict=True)), self.prior.derived)
+            arrays = {name: np.asarray(values, dtype=float) for name, values in parameters.items()}
+            shapes = {name: values.shape for name, values in arrays.items()}
+            try:
+                shape = np.broadcast_shapes((1,), *shapes.values())
+            except ValueError:
+                raise InputError(f"the parameters' shapes do not fit together: {shapes}.") from None
+            columns = {name: np.broadcast_to(values, shape).flatten() for name, values in arrays.items()}
+            log_l = self.log_likelihood(Parameters(columns, self.prior.derived))
+            return log_l.reshape(shape) if len(shape) > 1 else log_l
         if self.vectorized:
             return np.asarray(self.function(parameters), dtype=float)
         size = len(next(iter(parameters.values())))

@@ -48,6 +48,7 @@ class Posterior:
 
 def plus_minus(value: float, error: float) -> str:
     """`value ± error`, rounded to two digits of the error and at most six of the value."""
+    error = 0.0 if error < 1e-12 * abs(value) else error  # rounding, not an error
     size = max(abs(value), error)
     if size == 0 or not math.isfinite(value + error):
         return f"{value:g} ± {error:g}"

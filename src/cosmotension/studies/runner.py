@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cosmotension.formats import native
 from cosmotension.model.errors import unknown
+from cosmotension.model.progress import counted
 from cosmotension.runs.draws import generator
 from cosmotension.runs.estimate import Posterior
 from cosmotension.runs.prior_change import Bounds, checked_bounds
@@ -136,14 +137,8 @@ def _runs(
 
 
 def _side_by_side(jobs: Sequence[Job], store: Store, executor: Executor, progress: bool) -> list[Path]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
-
     futures = [executor.submit(store.make, job) for job in jobs]
-    console = Console(stderr=True)
-    columns = SpinnerColumn(), "Sampling: runs done", MofNCompleteColumn(), TimeElapsedColumn()
-    shown = progress and (console.is_terminal or console.is_jupyter)
-    with Progress(*columns, console=console, transient=True, disable=not shown) as bar:
-        for future in bar.track(as_completed(futures), total=len(futures)):
-            future.result()  # the first failure stops the study
+    finished = as_completed(futures)
+    for future in counted(finished, "Sampling runs", len(futures)) if progress else finished:
+        future.result()  # the first failure stops the study
     return [future.result() for future in futures]

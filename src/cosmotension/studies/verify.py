@@ -10,6 +10,7 @@ import numpy as np
 from cosmotension.cosmology.registry import DATASET_NAMES, load_dataset
 from cosmotension.model.arrays import Floats, Ints
 from cosmotension.model.errors import InputError, require
+from cosmotension.model.progress import counted
 from cosmotension.runs.estimate import Estimate
 from cosmotension.studies.runner import StudyResult, StudyRun
 from cosmotension.studies.workers import local_pool, worker_count
@@ -114,9 +115,6 @@ def _all_changes(
     runs: Sequence[StudyRun], rows: Sequence[Ints], workers: int, executor: Executor | None
 ) -> Floats:
     """log L by CAMB less log L by emulator, (runs, samples)."""
-    from rich.console import Console
-    from rich.progress import track
-
     names, points = [], []
     for each, picked in zip(runs, rows, strict=True):
         # Where theta is sampled, CAMB finds its own H0.
@@ -131,15 +129,7 @@ def _all_changes(
         if executor is None and workers > 1:
             executor = stack.enter_context(local_pool(workers))
         pieces = executor.map(_change, names, points) if executor else map(_change, names, points)
-        console = Console(stderr=True)
-        shown = track(
-            pieces,
-            "Running CAMB",
-            len(names),
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-        )
+        shown = counted(pieces, "Running CAMB", len(names))
         return np.concatenate(list(shown)).reshape(len(runs), -1)
 
 
