@@ -173,8 +173,9 @@ def test_a_small_budget_gives_wide_errors_and_says_so():
     assert run.info.settings["calls"] < 13_000
     assert "ran out of calls" in run.stats().warnings[0]
     assert agrees(run.stats().log_z, peak_log_z(6))
-    with pytest.raises(ct.InputError, match="before the posterior was reached"):
-        ct.sample(lambda x: 1e5 * peak(x), cube(6), nlive=200, max_calls=3000)
+    for refine in (True, False):
+        with pytest.raises(ct.InputError, match="before the posterior was reached"):
+            ct.sample(lambda x: 1e5 * peak(x), cube(6), nlive=200, max_calls=3000, refine=refine)
 
 
 def test_stages_that_disagree_widen_the_errors(monkeypatch):

@@ -59,7 +59,7 @@ def lost_modes(
     spike = heights > known.mean() + 2 * known.var() + UNCOVERED
     scouts, heights = scouts[apart | spike], heights[apart | spike]
     if not len(scouts):
-        return scouts
+        return starts[:0]
     widths = np.ones((len(scouts), 1))
     for _ in range(60):  # toward the width at which the height has fallen by d / 2
         widths *= np.where(heights - height(scattered(scouts, widths)) > d / 2, 0.85, 1.1)[:, None]

@@ -10,7 +10,7 @@ from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
 from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.nested import INSERTION_ALARM, NestedRun, Refinement
+from cosmotension.runs.nested import INSERTION_ALARM, UNFINISHED_SHARE, NestedRun, Refinement
 from cosmotension.runs.weighted import WeightedRun
 from cosmotension.sampling.bridge import MAX_STORED, Bridge
 from cosmotension.sampling.nested import nested_sampling
@@ -27,6 +27,7 @@ MAX_SCOUTS = 64
 MIN_EFFECTIVE_DRAWS = 50
 MIN_ACCEPTANCE = 0.02
 DISAGREEMENT = 4.5  # standard errors
+OUT_OF_CALLS = "the calls ran out before the posterior was reached. Raise max_calls."
 NAMES = ("log Z", "the mean of log L", "d")
 
 
@@ -86,6 +87,8 @@ class _Attempt:
         nested = NestedRun(log_l=dead.log_l, log_l_birth=dead.log_l_birth)
         target.space.check_reach(dead.z, nested.weights)
         if not settings.refine:
+            if not dead.finished and (nested.diagnostics.live_evidence or 0) > UNFINISHED_SHARE:
+                raise InputError(OUT_OF_CALLS)
             insertion_p = nested.diagnostics.insertion_p
             self.suspect = insertion_p is not None and insertion_p < INSERTION_ALARM
             return
@@ -112,7 +115,7 @@ class _Attempt:
                 "refinement failed, so these are the nested stage's results. Raise nlive or max_calls."
             )
         else:
-            raise InputError("the calls ran out before the posterior was reached. Raise max_calls.")
+            raise InputError(OUT_OF_CALLS)
 
     def _accept(self, bridge: Bridge, nested: NestedRun) -> bool:
         """Take the refined results. Returns whether the nested stage agrees with them."""
