@@ -1,32 +1,21 @@
 """The speed of the cluster likelihood and of the whole analysis."""
 
-import math
 import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import numba
 import numpy as np
 
 from benchmarks.common import command_cost, cpu_seconds, print_table
+from benchmarks.xeon import XEON_STEP, step_seconds
 from cosmotension.lensing import BetaPopulation, Cluster, GaussianPopulation, mock_catalogue, read_catalogue
 from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
 from cosmotension.lensing.sources import select_sources
 
-XEON_STEP = 10.8e-9
-"""A step of x = exp(−x) on the processor where NumCosmo was measured."""
 CLUSTER = Cluster(150.0, 2.0, 0.3)
 GALAXIES = 5000
-
-
-@numba.njit
-def chain(steps):
-    x = 0.5
-    for _ in range(steps):
-        x = math.exp(-x)
-    return x
 
 
 def likelihood_row(name, population, convention, gridded, scale):
@@ -76,7 +65,7 @@ def commands(folder):
 
 
 def main():
-    scale = XEON_STEP / (cpu_seconds(lambda: chain(10**7)) / 10**7)
+    scale = XEON_STEP / step_seconds()
     print(
         f"CPU time a galaxy with its own p(z), on a mock of {GALAXIES:,}, for halos near the posterior. "
         f"Times are multiplied by {scale:.2f} to carry them to the 2.8 GHz Xeon of NumCosmo's figures, "

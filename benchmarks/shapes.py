@@ -2,15 +2,14 @@
 
 from functools import partial
 
-import numba
 import numpy as np
 
 from benchmarks.common import cpu_seconds, print_table
+from benchmarks.xeon import XEON_STEP, step_seconds
 from cosmotension.lensing import BetaPopulation, GaussianPopulation, apply_shear, log_marginal
 from tests.lensing.shape_oracle import REGIMES, random_case
 
 GAUSSIAN, BETA = GaussianPopulation(0.27), BetaPopulation(1.55, 1.55)
-XEON_STEP = 10.8e-9
 ROWS = [  # ours, then NumCosmo's nearest method and its microseconds on the Xeon
     ("exact", "epsilon", GAUSSIAN, "FixedQuad", 15),
     ("exact", "chi", GAUSSIAN, "FixedQuad", 15),
@@ -22,14 +21,6 @@ ROWS = [  # ours, then NumCosmo's nearest method and its microseconds on the Xeo
     ("laplace", "chi", BETA, "Laplace", 7.9),
     ("var_add", "epsilon", GAUSSIAN, "VarAdd", 0.028),
 ]
-
-
-@numba.njit
-def exponential_chain(steps):
-    x = 0.5
-    for _ in range(steps):
-        x = np.exp(-x)
-    return x
 
 
 def microseconds(method, convention, population, shears):
@@ -52,7 +43,7 @@ def single_calls(method):
 
 
 def main():
-    scale = cpu_seconds(lambda: exponential_chain(10**7)) / 10**7 / XEON_STEP
+    scale = step_seconds() / XEON_STEP
     print(
         "Microseconds a galaxy on one thread, for mock galaxies with noise from 0.03 to 0.4, and a "
         "Gaussian(0.27) or Beta(1.55, 1.55) population. NumCosmo is not run here: its figures are those of "
