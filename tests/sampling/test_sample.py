@@ -178,6 +178,21 @@ def test_a_small_budget_gives_wide_errors_and_says_so():
             ct.sample(lambda x: 1e5 * peak(x), cube(6), nlive=200, max_calls=3000, refine=refine)
 
 
+def test_a_tail_that_refinement_misses_widens_the_error_of_d(monkeypatch):
+    assert not ct.sample(peak, cube(2)).stats().warnings
+    refine, seen = stages.Refiner.run, {"down_to": -np.inf}
+
+    def blind_to_the_tail(refiner, *arguments):
+        seen["down_to"] = -6.5
+        return refine(refiner, *arguments)
+
+    monkeypatch.setattr(stages.Refiner, "run", blind_to_the_tail)
+    result = ct.sample(lambda x: np.where(peak(x) > seen["down_to"], peak(x), -np.inf), cube(2)).stats()
+    assert "faint tail" in result.warnings[0]
+    assert result.d.value < 1.95
+    assert agrees(result.d, 2)
+
+
 def test_stages_that_disagree_widen_the_errors(monkeypatch):
     nested_sampling = stages.nested_sampling
 

@@ -17,6 +17,7 @@ from cosmotension.sampling.nested import nested_sampling
 from cosmotension.sampling.prior_draws import allowed_fraction, first_points
 from cosmotension.sampling.progress import Show
 from cosmotension.sampling.refinement import Refiner, shortfall
+from cosmotension.sampling.tails import missed_tail
 from cosmotension.sampling.target import Target
 
 NESTED_CALLS = 200_000_000  # the default budget of the first stage
@@ -27,6 +28,7 @@ MAX_SCOUTS = 64
 MIN_EFFECTIVE_DRAWS = 50
 MIN_ACCEPTANCE = 0.02
 DISAGREEMENT = 4.5  # standard errors
+TAIL_ALARM = 3.0  # errors of d
 OUT_OF_CALLS = "the calls ran out before the posterior was reached. Raise max_calls."
 NAMES = ("log Z", "the mean of log L", "d")
 
@@ -147,6 +149,13 @@ class _Attempt:
 
         z, log_l, weights = bridge.posterior()
         posterior = WeightedRun(log_l=log_l, weights=weights, samples=self._columns(z), names=self._names)
+        missed, error = missed_tail(nested, posterior)
+        if missed > max(DISAGREEMENT * error, TAIL_ALARM * covariance[2, 2] ** 0.5):
+            self._warnings.append(
+                f"refinement missed part of the posterior's faint tail, so d may be {missed:.2g} too low. "
+                "Its error is widened to match. Compare seeds."
+            )
+            covariance[2, 2] += missed**2
         self._refinement = Refinement(posterior=posterior, mean=mean, covariance=covariance)
         return agree
 
