@@ -109,8 +109,8 @@ def test_nor_is_one_between_a_failure_and_its_resumption(study):
     with pytest.raises(ZeroDivisionError):
         run(study)
     edit(study.with_name("mine.py"), "1 / 0", "None")
-    # Only the prior's first draws reach this far, so the sampler asks for the same points as before.
-    edit(study.with_name("mine.py"), A_BODY, f'{A_BODY} - 9 * (abs(p["x"]) > 19)')
+    # Too slight to change the points asked for, and away from the worst ones, which the checkpoint tries.
+    edit(study.with_name("mine.py"), A_BODY, f'{A_BODY} - 0.05 * (abs(abs(p["x"]) - 17.5) < 0.5)')
     assert np.array_equal(run(study).runs[0].run.log_l, run(study, out="afresh").runs[0].run.log_l)
     assert list(Path("runs").glob("*.stale"))
 
