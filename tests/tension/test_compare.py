@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 import cosmotension as ct
 from cosmotension.tension.comparison import judge
-from cosmotension.tension.probability import log_chi2_tail, log_tension_probability, sigma_of
+from cosmotension.tension.probability import log_tension_probability
+from cosmotension.tension.tails import log_chi2_tail, sigma_of
 from tests.perfect import gaussian_run, within
 
 MEAN_A, MEAN_B = np.array([0.0, 0.0, 0.0]), np.array([0.9, -0.5, 0.3])
@@ -198,3 +199,12 @@ def test_runs_that_kept_different_shares_of_the_prior_are_reported():
     shares = (ct.Estimate(share, 0.01) for share in (0.5, 0.5, 0.9))
     a, b, ab = (run.with_info(allowed_fraction=next(shares)) for run in perfect_triple(2, nlive=100))
     assert any("kept 50.0%" in warning for warning in ct.compare(a, b, joint=ab).warnings)
+
+
+def test_tails_match_scipy_wherever_it_reaches():
+    rng = np.random.default_rng(0)
+    dof = 10 ** rng.uniform(0, 5, 3000)
+    chi2 = stats.chi2.isf(np.append(rng.random(2000), 10 ** rng.uniform(-250, 0, 1000)), dof)
+    assert log_chi2_tail(chi2, dof) == pytest.approx(stats.chi2.logsf(chi2, dof), rel=1e-9, abs=1e-10)
+    log_p = -np.geomspace(1e-9, 1e12, 500)
+    assert sigma_of(log_p) == pytest.approx(-special.ndtri_exp(log_p - np.log(2)), rel=1e-9, abs=1e-12)

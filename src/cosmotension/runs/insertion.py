@@ -13,14 +13,14 @@ _FEWEST_POINTS = 30
 
 def insertion_p(log_l: Floats, log_l_birth: Floats) -> float | None:
     """The Kolmogorov-Smirnov p-value of the ranks, or None if too few points were inserted."""
-    from scipy.special import kolmogorov
-
     rng = np.random.default_rng(0)  # only breaks ties
     index, live = insertion_indexes(log_l, log_l_birth, rng)
     if (size := len(index)) < _FEWEST_POINTS:
         return None
     excess = np.sort((index + rng.random(size)) / (live + 1)) - np.arange(size) / size
-    return float(kolmogorov(max(excess.max(), 1 / size - excess.min()) * size**0.5))
+    distance = max(excess.max(), 1 / size - excess.min()) * size**0.5
+    k = np.arange(1, 101)  # Kolmogorov's series, which spares `compare` the import of SciPy
+    return float(np.clip(-2 * np.sum((-1.0) ** k * np.exp(-2 * (k * distance) ** 2)), 0, 1))
 
 
 def insertion_indexes(log_l: Floats, log_l_birth: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
-from cosmotension.tension.probability import log_tension_probability, sigma_of
+from cosmotension.tension.probability import log_tension_probability
+from cosmotension.tension.tails import sigma_of
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,9 @@ from cosmotension.model.arrays import Floats
 from cosmotension.runs.draws import Draws
 from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.run import Run
-from cosmotension.tension.probability import (
-    Verdict,
-    log_tension_probability,
-    sigma_of,
-    threshold_notes,
-    verdict_of,
-)
+from cosmotension.tension.probability import Verdict, log_tension_probability, threshold_notes, verdict_of
 from cosmotension.tension.results import Location, Sensitivity
+from cosmotension.tension.tails import sigma_of
 
 Method = Literal["joint", "gaussian"]
 

@@ -11,9 +11,9 @@ from cosmotension.runs.prior_change import log_density
 from cosmotension.runs.run import Run, kish
 from cosmotension.tension.common_prior import stated_priors
 from cosmotension.tension.densities import shift_probability
-from cosmotension.tension.probability import log_chi2_tail, sigma_of
 from cosmotension.tension.results import CrossCheck
 from cosmotension.tension.shared import GROUPS, Cloud, jackknife_covariance
+from cosmotension.tension.tails import log_chi2_tail, sigma_of
 
 _LEAST_UPDATE = 0.05
 """A mode whose variance changes by a smaller share than this is noise."""

@@ -26,7 +26,7 @@ from cosmotension.tension.gaussianise import (
     skewness,
     straightest_parameters,
 )
-from cosmotension.tension.probability import MODERATE, STRONG, sigma_of
+from cosmotension.tension.probability import MODERATE, STRONG
 from cosmotension.tension.quadratic import Quadratic
 from cosmotension.tension.shared import (
     GROUPS,
@@ -37,6 +37,7 @@ from cosmotension.tension.shared import (
     prior_precision,
     shared_parameters,
 )
+from cosmotension.tension.tails import sigma_of
 
 NON_GAUSSIAN = 0.1
 """Nats of divergence from a Gaussian above which the estimate is not to be trusted."""

@@ -16,7 +16,6 @@ from cosmotension.tension.densities import log_r_by_eq_7
 from cosmotension.tension.direction import beyond_the_prior, chi2_of, direction_of, shift_of
 from cosmotension.tension.gaussian_estimate import NON_GAUSSIAN, local_log_prior, prior_frame
 from cosmotension.tension.gaussianise import BoxCox, skewness, straightest_parameters
-from cosmotension.tension.probability import log_chi2_tail
 from cosmotension.tension.results import Location
 from cosmotension.tension.shared import (
     Cloud,
@@ -25,6 +24,7 @@ from cosmotension.tension.shared import (
     prior_precision,
     shared_parameters,
 )
+from cosmotension.tension.tails import log_chi2_tail
 
 
 def locate(
