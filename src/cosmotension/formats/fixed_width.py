@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmotension.model.arrays import Floats
+from cosmotension.model.arrays import Bools, Floats
 
 Bytes = NDArray[np.uint8]
 
 # In a layout, 0 is a place that always holds a digit, + one that holds a sign, and ~ a sign or a space.
 _NUMBER = re.compile(rb"(?:^| ) *[~+]?(0{1,40})(?:\.(0{1,40})[Ee]\+(0{1,3}))?(?=[ \n])")
-_EXACT_POWERS = np.array([float(10**n) for n in range(23)])
+_POWERS = np.array([float(10**n) for n in range(23)])
 
 
 class FixedWidth:
@@ -74,21 +75,38 @@ def _numbers(words: NDArray[np.bytes_], whole: int, fraction: int, exponent: int
     """The numbers that words of one form spell, or None if the place of a sign holds something else.
 
     A whole number below 2⁵³, multiplied or divided by an exact power of ten, is rounded once and so
-    correctly (Clinger 1990). Only the rest go through Python's conversion, which is several times slower.
+    correctly (Clinger 1990); a long double stretches this to 19 digits. Only the rest go through Python's
+    conversion, which is several times slower.
     """
     characters = words.view(np.uint8).reshape(len(words), -1)
     signs = characters[:, [0, -exponent - 1 if fraction else 0]].T
     if signs.tobytes().translate(None, b" +-"):
         return None
     digits = [*range(1, 1 + whole), *range(2 + whole, 2 + whole + fraction)]
-    worth = np.zeros((words.itemsize, 2))
-    worth[digits, 0] = _EXACT_POWERS.take(np.arange(len(digits))[::-1], mode="clip")
-    worth[words.itemsize - exponent :, 1] = _EXACT_POWERS[:exponent][::-1]
-    integer, power = ((characters & 15).astype(float) @ worth).T
+    worth = np.zeros((words.itemsize, 3))
+    for column, places in enumerate(
+        [digits[:-9], digits[-9:], range(words.itemsize - exponent, words.itemsize)]
+    ):
+        worth[list(places), column] = _POWERS.take(np.arange(len(places))[::-1], mode="clip")
+    billions, units, power = ((characters & 15).astype(float) @ worth).T
     power = np.where(signs[1] == ord("-"), -power, power) - fraction
-    scale = _EXACT_POWERS.take(np.abs(power).astype(np.intp), mode="clip")
-    values: Floats = np.where(power < 0, integer / scale, integer * scale)
+    values, inexact = _scaled(billions, units, power, np.float64)
+    if len(rows := np.flatnonzero(inexact)):
+        wide, inexact = _scaled(billions[rows], units[rows], power[rows], np.longdouble)
+        values[rows] = rounded = wide.astype(float)
+        # Rounding twice can go wrong only from a value that is halfway between two floats.
+        mirror = 2 * wide - rounded
+        rows = rows[inexact | ((mirror != wide) & (mirror == mirror.astype(float)))]
     np.negative(values, out=values, where=signs[0] == ord("-"))
-    inexact = (integer >= 2.0**53) | (np.abs(power) >= len(_EXACT_POWERS))
-    values[inexact] = words[inexact]
-    return values
+    values[rows] = words[rows]
+    return np.asarray(values)
+
+
+def _scaled(billions: Floats, units: Floats, power: Floats, kind: Any) -> tuple[NDArray[Any], Bools]:
+    """(billions × 10⁹ + units) × 10^power in a kind of float, and where that took more than one rounding."""
+    bits = min(np.finfo(kind).nmant + 1, 64)
+    exact_powers = np.cumprod([1] + [10] * int(bits / np.log2(5)), dtype=kind)
+    integer = billions.astype(kind) * 10**9 + units
+    scale = exact_powers.take(np.abs(power).astype(np.intp), mode="clip")
+    inexact = (integer >= 2.0**bits) | (np.abs(power) >= len(exact_powers))
+    return np.where(power < 0, integer / scale, integer * scale), inexact

@@ -35,6 +35,8 @@ class BoxCox:
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         """y, and log dy/du."""
         u = (x - self.centre) / self.half_width
+        if not self.shape.any():
+            return u, np.zeros(u.shape)
         inside = u.clip(-1, 1)
         b, rate = (np.where(each == 0, 1e-30, each) for each in (np.tanh(self.shape[0]), self.shape[1]))
         log_base = np.log1p(b * inside)

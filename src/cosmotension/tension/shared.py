@@ -39,7 +39,7 @@ class Cloud:
         """The run's posterior, less points that together hold under 1e-5 of it."""
         posterior = run.posterior
         rows = np.flatnonzero(posterior.weights > 1e-5 / len(posterior))
-        values = np.column_stack([posterior[name][rows] for name in names])
+        values = posterior.samples[rows[:, None], [posterior.names.index(name) for name in names]]
         weights, order = posterior.weights[rows], np.arange(len(rows))
         groups = order % GROUPS if posterior.chain is None else order * GROUPS // len(rows)
         return cls(values, weights / weights.sum(), groups)

@@ -41,4 +41,4 @@ def sigma_of(log_p: ArrayLike) -> Floats:
     square = leading = -2 * np.minimum(log_p, _UNDERFLOW)
     for _ in range(4):  # erfc's asymptotic series, solved for σ²
         square = leading - np.log(np.pi * square / 2) - 2 / square + 5 / square**2
-    return np.where(np.less(log_p, _UNDERFLOW), np.sqrt(square), abs(near))
+    return np.asarray(np.where(np.less(log_p, _UNDERFLOW), np.sqrt(square), abs(near)))
