@@ -29,7 +29,7 @@ if any(out.glob("*.h5")) and any(each.stat().st_size > 1000 for each in out.glob
 
 def shorten(study):
     """Each batch of a costly likelihood makes a round trip to the workers, so its runs are kept short."""
-    edit(study, "nlive = 100", "nlive = 20\nrefine = false\nmax_calls = 300")
+    edit(study, "nlive = 100", "nlive = 20\nrefine = false")
 
 
 def mpiexec():
