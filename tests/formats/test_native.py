@@ -63,3 +63,10 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         temporary.write_text("half")
         raise OSError(28, "full")
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_a_reweighted_run_keeps_the_errors_of_the_run_that_it_came_from(run, tmp_path):
+    moved = ct.reweight(run.nested_stage, add=lambda p: -0.1 * p["x"] ** 2)
+    ct.write(moved, tmp_path / "moved.h5")
+    before, after = moved.stats(), ct.read(tmp_path / "moved.h5").stats()
+    assert (after.log_z, after.d_kl, after.d) == (before.log_z, before.d_kl, before.d)

@@ -17,6 +17,7 @@ from cosmotension.model.prior import Prior
 from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun, Refinement
+from cosmotension.runs.reweighting import ReweightedRun, Reweighting
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
@@ -74,6 +75,12 @@ def _write_run(group: Any, run: Run) -> None:
         arrays["weights"] = run.weights
         if (chain := run.posterior.chain) is not None:
             arrays["chain"] = chain
+        if isinstance(run, ReweightedRun):
+            kept = {
+                name: np.atleast_1d(getattr(run.reweighting, name))
+                for name in ("mean", "covariance", "overlap")
+            }
+            _write_arrays(group.create_group("reweighting"), kept)
     _write_arrays(group, arrays)
 
 
@@ -87,7 +94,11 @@ def _read_run(group: Any, info: RunInfo) -> Run:
     common["names"] = json.loads(group["names"][()])
     if group.attrs["kind"] == "weighted":
         chain = group["chain"][()] if "chain" in group else None
-        return WeightedRun(**common, weights=group["weights"][()], chain=chain, independent=chain is None)
+        run = WeightedRun(**common, weights=group["weights"][()], chain=chain, independent=chain is None)
+        if kept := group.get("reweighting"):
+            moments = kept["mean"][()], kept["covariance"][()], float(kept["overlap"][0])
+            return ReweightedRun(run, Reweighting(run.weights, run.log_l, *moments), info)
+        return run
     refinement = None
     if stage := group.get("refinement"):
         posterior = _read_run(stage, RunInfo()).posterior

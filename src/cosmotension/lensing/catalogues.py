@@ -11,7 +11,7 @@ from astropy.table import Table
 
 from cosmotension.lensing.column_roles import REQUIRED, assign_roles, find_column, plain, role_of
 from cosmotension.lensing.halos import MAX_REDSHIFT
-from cosmotension.lensing.table_files import Columns, read_table
+from cosmotension.lensing.table_files import Columns, check_rows, read_table
 from cosmotension.model.arrays import Bools, Floats
 from cosmotension.model.errors import InputError, unknown
 
@@ -98,8 +98,7 @@ def read_catalogue(
             file = Columns(Table(source, copy=False), "the catalogue")
         except (TypeError, ValueError) as error:
             raise InputError(f"a catalogue is a file, a table or a dictionary of arrays: {error}") from error
-    if not len(file.table):
-        raise InputError(f"{file.source} has no rows.")
+    check_rows(len(file.table), file.source)
     ignored = () if redshifts else ("z", "z_err", "pz", "z_grid")
     origins, renamed = assign_roles(file, entries, ignored)
     values = {role: _values(file, role, name) for role, name in origins.items()}

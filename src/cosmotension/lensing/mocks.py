@@ -12,9 +12,8 @@ from cosmotension.lensing.halos import ARCMIN, Cluster
 from cosmotension.lensing.populations import BetaPopulation, Population
 from cosmotension.lensing.shear import apply_shear, is_chi
 from cosmotension.lensing.sources import DEFAULT_RADII, HANDEDNESSES, tangent_towards
+from cosmotension.lensing.table_files import MAX_GALAXIES
 from cosmotension.model.errors import InputError, unknown
-
-MAX_GALAXIES = 20_000_000
 
 
 def mock_catalogue(

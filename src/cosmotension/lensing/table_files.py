@@ -16,6 +16,9 @@ from astropy.utils.data import get_readable_fileobj
 from cosmotension.model.arrays import Floats
 from cosmotension.model.errors import InputError
 
+MAX_GALAXIES = 20_000_000
+MAX_TEXT_BYTES = 2_000_000_000
+
 MISSING = frozenset({"", "-", "--", "?", ".", "...", "na", "n/a", "#n/a", "null", "none", "\\n", "indef"})
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _COMMENT = ("# ", "#", "%", "!", "//")
@@ -65,7 +68,11 @@ def read_table(path: str | Path, is_name: Callable[[str], bool], least: int) -> 
             is_fits = file.read(9) == b"SIMPLE  ="
             file.seek(0)
             if is_fits:
-                return Columns(_largest_table(file), str(path))
+                return Columns(_largest_table(file, str(path)), str(path))
+            if Path(path).stat().st_size > MAX_TEXT_BYTES:
+                raise InputError(
+                    f"{path}: a text catalogue holds at most {MAX_TEXT_BYTES:,} bytes. Save it as FITS."
+                )
             lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
             if lines and lines[0].startswith("# %ECSV"):
                 return Columns(ascii.read(lines, format="ecsv"), str(path))
@@ -76,13 +83,24 @@ def read_table(path: str | Path, is_name: Callable[[str], bool], least: int) -> 
         raise InputError(f"{path} is damaged, or is not a FITS, ECSV or text table: {error}") from error
 
 
-def _largest_table(file: Any) -> Any:
+def check_rows(rows: int, source: str) -> None:
+    if not rows:
+        raise InputError(f"{source} has no rows.")
+    if rows > MAX_GALAXIES:
+        raise InputError(
+            f"{source} has {rows:,} rows; the limit is {MAX_GALAXIES:,}. Cut it to the cluster's field."
+        )
+
+
+def _largest_table(file: Any, source: str) -> Any:
     """The catalogue among a FITS file's extensions; LDAC files keep an image header in the first."""
     with fits.open(file) as extensions:
         tables = [each for each in extensions if isinstance(each, fits.BinTableHDU | fits.TableHDU)]
         if not tables:
             raise ValueError("it has no table extension")
-        return Table.read(max(tables, key=lambda each: each.header["NAXIS2"]))
+        largest = max(tables, key=lambda each: each.header["NAXIS2"])
+        check_rows(largest.header["NAXIS2"], source)  # before any is read
+        return Table.read(largest)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
