@@ -47,7 +47,7 @@ class Posterior:
 
 
 def plus_minus(value: float, error: float) -> str:
-    """`value ± error`, rounded to two digits of the error and at most six of the value."""
+    """`value ± error`, to two digits of the error (one, if it is small) and at most six of the value."""
     error = 0.0 if error < 1e-12 * abs(value) else error  # rounding, not an error
     size = max(abs(value), error)
     if size == 0 or not math.isfinite(value + error):
@@ -55,6 +55,9 @@ def plus_minus(value: float, error: float) -> str:
     exponent = math.floor(math.log10(size))
     if not -4 <= exponent < 7 and exponent > -300:
         return f"({plus_minus(value / 10.0**exponent, error / 10.0**exponent)})e{exponent}"
-    decimals = 1 - math.floor(math.log10(error)) if error > 0 else 2 - exponent
+    leading, power = f"{error:.1e}".split("e")
+    decimals = 1 - int(power) if error > 0 else 2 - exponent
+    if decimals > 3 and float(leading) >= 3:
+        decimals -= 1
     decimals = min(max(decimals, 0), max(5 - exponent, 3), 10)
     return f"{value:z.{decimals}f} ± {error:.{decimals}f}"
