@@ -10,7 +10,7 @@ import numpy as np
 from rich.progress import track
 
 import cosmotension.cosmology
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 
 WEIGHTS = Path(cosmotension.cosmology.__file__).parent / "weights"
 

@@ -1,18 +1,18 @@
+from .core.dataset import Dataset as Dataset
+from .core.distributions import LogUniform as LogUniform
+from .core.distributions import Normal as Normal
+from .core.distributions import TruncatedNormal as TruncatedNormal
+from .core.distributions import Uniform as Uniform
+from .core.errors import InputError as InputError
+from .core.prior import Prior as Prior
 from .cosmology.lcdm import lcdm as lcdm
 from .cosmology.registry import load_dataset as load_dataset
-from .model.dataset import Dataset as Dataset
-from .model.distributions import LogUniform as LogUniform
-from .model.distributions import Normal as Normal
-from .model.distributions import TruncatedNormal as TruncatedNormal
-from .model.distributions import Uniform as Uniform
-from .model.errors import InputError as InputError
-from .model.prior import Prior as Prior
 
 __version__: str
+from .core.cobaya_model import cobaya_dataset as cobaya_dataset
+from .core.estimate import Estimate as Estimate
 from .formats.read import read as read
 from .formats.write import write as write
-from .model.cobaya_model import cobaya_dataset as cobaya_dataset
-from .runs.estimate import Estimate as Estimate
 from .runs.merging import merge as merge
 from .runs.nested import NestedRun as NestedRun
 from .runs.reweighting import reweight as reweight

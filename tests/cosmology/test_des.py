@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
+from cosmotension.core.errors import InputError
 from cosmotension.cosmology.des import emulator
 from cosmotension.cosmology.des.dataset import CHUNK, NUISANCE
 from cosmotension.cosmology.des.survey import read_survey
 from cosmotension.cosmology.emulator import load_weights
-from cosmotension.model.errors import InputError
 
 BEST = 507.34  # the least χ² in the reference
 

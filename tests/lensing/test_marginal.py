@@ -11,8 +11,8 @@ from numpy.polynomial import Chebyshev
 from scipy.integrate import dblquad
 from scipy.special import betaln, expit, i0e, logsumexp
 
+from cosmotension.core.errors import InputError
 from cosmotension.lensing import BetaPopulation, GaussianPopulation, apply_shear, log_marginal
-from cosmotension.model.errors import InputError
 from tests.lensing.shape_oracle import REGIMES, Case, quadrature, random_case
 
 CONVENTIONS = ["epsilon", "chi"]

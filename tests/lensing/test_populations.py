@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from scipy.integrate import quad
 
+from cosmotension.core.errors import InputError
 from cosmotension.lensing import (
     BetaPopulation,
     GaussianPopulation,
@@ -16,7 +17,6 @@ from cosmotension.lensing import (
     log_marginal,
     radial_form,
 )
-from cosmotension.model.errors import InputError
 from tests.lensing.shape_oracle import Case, quadrature
 from tests.lensing.test_marginal import CONVENTIONS, marginal
 

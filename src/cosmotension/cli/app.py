@@ -14,7 +14,7 @@ from cosmotension.cli.compare import compare
 from cosmotension.cli.datasets import datasets
 from cosmotension.cli.run import run
 from cosmotension.cli.stats import stats
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.report.console import printable
 
 app = typer.Typer(

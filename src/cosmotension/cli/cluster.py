@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cosmotension.cli.options import Json, Report, Seed
-from cosmotension.model.errors import InputError, unknown
+from cosmotension.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from cosmotension.lensing.populations import Population

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.report.destination import checked_destination
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]

@@ -10,10 +10,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.polynomial import laguerre, legendre
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.camb_settings import H0_RANGE, by_theta
 from cosmotension.cosmology.sound_horizon import sound_horizon as sound_horizon
-from cosmotension.model.arrays import Floats
-from cosmotension.model.parameters import Columns
 
 SPEED_OF_LIGHT = 299792.458
 HUBBLE_DISTANCE = SPEED_OF_LIGHT / 100

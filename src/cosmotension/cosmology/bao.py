@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.background import SPEED_OF_LIGHT
 from cosmotension.cosmology.downloads import fetch
 from cosmotension.cosmology.expansion import expansion
 from cosmotension.cosmology.likelihood import gaussian, whitener
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.parameters import Columns
 
 # DESI DR2 (arXiv:2503.14738): z, D_M/r_d and its error, D_H/r_d and its error, their correlation.
 _DR2 = (

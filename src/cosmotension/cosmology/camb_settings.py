@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import require
-from cosmotension.model.parameters import Columns
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import require
+from cosmotension.core.parameters import Columns
 
 H0_RANGE = (20.0, 100.0)  # CosmoMC's limits
 

@@ -9,12 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import require
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.background import theta_mc
 from cosmotension.cosmology.camb_settings import camb_params, each_point
 from cosmotension.cosmology.emulator import Box, load_weights, monomials
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import require
-from cosmotension.model.parameters import Columns
 
 MAX_ELL = 2508
 ELLS = np.arange(2, MAX_ELL + 1)

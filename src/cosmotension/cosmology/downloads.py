@@ -7,8 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from cosmotension.model.errors import InputError
-from cosmotension.model.progress import bar
+from cosmotension.core.errors import InputError
+from cosmotension.core.progress import bar
 
 HOST = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.parameters import Columns
 
 MAX_OUTSIDE = 1e-3  # the share of a posterior that may lie outside an emulator's domain
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import require
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.background import comoving_distance, hubble_constant, hubble_rate
 from cosmotension.cosmology.camb_settings import camb_params, each_point
 from cosmotension.cosmology.sound_horizon import sound_horizon
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import require
-from cosmotension.model.parameters import Columns
 
 
 class Expansion(NamedTuple):

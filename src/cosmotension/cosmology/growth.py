@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.background import hubble_constant
 from cosmotension.cosmology.emulator import Box, load_weights
 from cosmotension.cosmology.matter_power import BOSS_REDSHIFTS, Transfer, each_cosmology
-from cosmotension.model.arrays import Floats
-from cosmotension.model.parameters import Columns
 
 # logA has no limits, since both quantities are proportional to √A_s.
 DOMAIN = Box(

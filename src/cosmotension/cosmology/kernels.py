@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.compiled import kernel
 from cosmotension.cosmology.background import EARLY, HUBBLE_DISTANCE, OMNUH2, RADIATION
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.compiled import kernel
 
 # Before a = EARLY the massive neutrino adds this times a² to a⁴h²: the first term in its mass.
 _MASS_TERM = 0.05245

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.parameters import Columns, UnknownParameter
+from cosmotension.core.prior import Prior
 from cosmotension.cosmology.background import max_optical_depth, omega_matter, solve_hubble_constant
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns, UnknownParameter
-from cosmotension.model.prior import Prior
 
 EXPANSION = "theta or H0"
 BACKGROUND = ("ombh2", "omch2", EXPANSION)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.parameters import Columns, UnknownParameter
 from cosmotension.cosmology.background import hubble_constant
 from cosmotension.cosmology.lcdm import ALL, BACKGROUND, require_parameters
-from cosmotension.model.arrays import Floats
-from cosmotension.model.parameters import Columns, UnknownParameter
 
 Term = Callable[[Columns], Floats]
 CHUNK = 4096  # points at a time, which bounds the memory

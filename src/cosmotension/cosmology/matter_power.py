@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import require
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.background import hubble_constant
 from cosmotension.cosmology.camb_settings import camb_params, each_point
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import require
-from cosmotension.model.parameters import Columns
 
 BOSS_REDSHIFTS = (0.38, 0.51, 0.61)
 # HMcode's cost is per redshift, and ln P is smooth: these few span DES's sources.

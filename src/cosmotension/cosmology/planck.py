@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology import cmb_spectra
 from cosmotension.cosmology.cmb_spectra import ELLS, KINDS
 from cosmotension.cosmology.downloads import fetch
 from cosmotension.cosmology.likelihood import gaussian
-from cosmotension.model.arrays import Floats
-from cosmotension.model.parameters import Columns
 
 _PLIK_BINS = {"TT": 215, "TE": 199, "EE": 199}
 _PLIK_VERSIONS = {2015: 18, 2018: 22}

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.distributions import Normal
+from cosmotension.core.errors import require, unknown
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import Prior
 from cosmotension.cosmology import bao, cmb_spectra, planck, sound_horizon, supernovae
 from cosmotension.cosmology.downloads import HOST, is_cached, sources
 from cosmotension.cosmology.emulator import DomainCheck
 from cosmotension.cosmology.lcdm import ALL, BACKGROUND, EXPANSION, MATTER
 from cosmotension.cosmology.likelihood import FallOff, Likelihood, Measurement, Term
-from cosmotension.model.arrays import Floats
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.distributions import Normal
-from cosmotension.model.errors import require, unknown
-from cosmotension.model.parameters import Columns
-from cosmotension.model.prior import Prior
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.downloads import fetch
 from cosmotension.cosmology.expansion import expansion
 from cosmotension.cosmology.likelihood import gaussian, whitener
-from cosmotension.model.arrays import Floats
-from cosmotension.model.parameters import Columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.formats.chains import is_ordered, markov_run
 from cosmotension.formats.dead_points import checked_last_points
 from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import head, read_table
 from cosmotension.formats.text import find, understood
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

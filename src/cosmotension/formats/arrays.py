@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 
 
 def named_columns(points: Any) -> tuple[Floats, list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
+from cosmotension.core.prior import Prior
 from cosmotension.formats.companions import evidence
 from cosmotension.formats.dead_points import as_nested
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.text import contents, find, opened, understood
-from cosmotension.model.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
-from cosmotension.model.prior import Prior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.weighted import WeightedRun
 

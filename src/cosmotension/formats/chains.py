@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError
 from cosmotension.formats.table import Table
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import InputError
 from cosmotension.runs.burn_in import settled_rows
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.stored import Stored

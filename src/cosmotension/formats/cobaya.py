@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Prior
 from cosmotension.formats import polychord
 from cosmotension.formats.chains import consecutive, looks_nested, markov_run, numbered, stacked, with_rows
 from cosmotension.formats.companions import Names, evidence, read_paramnames
@@ -16,10 +20,6 @@ from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import contents, find, is_folder, understood
-from cosmotension.model.arrays import Floats
-from cosmotension.model.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cosmotension.core.distributions import Uniform
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.prior import Prior
 from cosmotension.formats.text import contents, entries, find, is_number, number
-from cosmotension.model.distributions import Uniform
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
-from cosmotension.runs.estimate import Estimate
 
 
 @dataclass(frozen=True)

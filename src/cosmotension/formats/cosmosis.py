@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Prior
 from cosmotension.formats.chains import (
     consecutive,
     interleaved,
@@ -29,9 +32,6 @@ from cosmotension.formats.dead_points import as_nested, described, rebuilt
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import find, is_number, number
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun

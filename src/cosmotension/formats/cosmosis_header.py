@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from cosmotension.core.distributions import Distribution, LogUniform, TruncatedNormal, Uniform
+from cosmotension.core.errors import InputError
 from cosmotension.formats.text import is_number, number
-from cosmotension.model.distributions import Distribution, LogUniform, TruncatedNormal, Uniform
-from cosmotension.model.errors import InputError
 
 
 def column_names(lines: Sequence[str]) -> tuple[int, list[str]]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.errors import InputError
 from cosmotension.formats.companions import Names
 from cosmotension.formats.table import Table
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
 from cosmotension.formats.chains import interleaved, markov_run
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import hdf5_file, holds, opened_hdf5
-from cosmotension.model.arrays import Floats
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.weighted import WeightedRun
 

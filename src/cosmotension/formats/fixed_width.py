@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmotension.model.arrays import Bools, Floats
+from cosmotension.core.arrays import Bools, Floats
 
 Bytes = NDArray[np.uint8]
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.draws import generator
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.reweighting import ReweightedRun, Reweighter
 from cosmotension.runs.run import Run
 from cosmotension.runs.stored import Stored

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cosmotension.core.errors import InputError
 from cosmotension.formats.chains import consecutive, looks_nested, markov_run, numbered, stacked, with_rows
 from cosmotension.formats.companions import Names, evidence, read_paramnames, read_ranges
 from cosmotension.formats.dead_points import described
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import read_table
 from cosmotension.formats.text import entries, find, number, understood
-from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun, are_counts

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from cosmotension.core.errors import InputError
 from cosmotension.formats import (
     anesthetic,
     bilby,
@@ -26,7 +27,6 @@ from cosmotension.formats.chains import numbered
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import hdf5_file, holds
 from cosmotension.formats.text import find, is_folder
-from cosmotension.model.errors import InputError
 
 MAX_FOLDER_FILES = 2000
 _DEPTH, _LISTED = 2, 8

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from cosmotension.core.errors import InputError
 from cosmotension.formats.companions import Names, logged_evidence, optional_names
 from cosmotension.formats.dead_points import as_nested, both, described, read_posterior, refuse_gap
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, read_table
 from cosmotension.formats.text import find, need
-from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

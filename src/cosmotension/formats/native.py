@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 import cosmotension
+from cosmotension.core.distributions import from_description
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.prior import Prior
 from cosmotension.formats.atomic import atomic_path
-from cosmotension.model.distributions import from_description
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun, Refinement
 from cosmotension.runs.reweighting import ReweightedRun, Reweighting

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
 from cosmotension.formats.arrays import named_columns
 from cosmotension.formats.companions import evidence
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import hdf5_file, holds, opened_hdf5
-from cosmotension.model.arrays import Floats
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import kish
 from cosmotension.runs.weighted import WeightedRun

@@ -1,11 +1,11 @@
 """Nested_fit: weight, +log L and parameters in one file, and the births in another."""
 
+from cosmotension.core.errors import InputError
 from cosmotension.formats.companions import logged_evidence, optional_names, read_ranges
 from cosmotension.formats.dead_points import described, read_posterior
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import head, read_table
 from cosmotension.formats.text import find, need
-from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

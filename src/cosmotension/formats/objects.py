@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.errors import InputError
 from cosmotension.formats import anesthetic, emcee, nautilus
 from cosmotension.formats.arrays import named_columns
 from cosmotension.formats.chains import consecutive, looks_nested, markov_run
@@ -12,7 +13,6 @@ from cosmotension.formats.companions import Names, evidence, prior_from_limits
 from cosmotension.formats.dead_points import as_nested, described, rebuilt
 from cosmotension.formats.getdist import PRIORS_LEFT_IN, likelihood_terms
 from cosmotension.formats.text import understood
-from cosmotension.model.errors import InputError
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.formats.companions import Names, logged_evidence, optional_names
 from cosmotension.formats.dead_points import (
     both,
@@ -18,8 +20,6 @@ from cosmotension.formats.dead_points import (
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import contents, find, is_number, need, number
-from cosmotension.model.errors import InputError
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

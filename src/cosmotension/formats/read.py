@@ -5,10 +5,10 @@ import re
 from numbers import Real
 from pathlib import Path
 
+from cosmotension.core.errors import InputError, unknown
 from cosmotension.formats.format import Request
 from cosmotension.formats.locate import FORMATS, locate
 from cosmotension.formats.objects import from_object
-from cosmotension.model.errors import InputError, unknown
 from cosmotension.runs.run import Run
 
 _SAYS_NOTHING = re.compile(r"1?|test|chains?|run|output|nf_output(_points)?|\d{4}-\d\d-\d\d_\d+")

@@ -14,10 +14,10 @@ from typing import TextIO
 
 import numpy as np
 
+from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.errors import InputError
 from cosmotension.formats.fixed_width import Bytes, FixedWidth
 from cosmotension.formats.text import is_number, number, opened
-from cosmotension.model.arrays import Bools, Floats, Ints
-from cosmotension.model.errors import InputError
 
 MAX_LINE_CHARACTERS = 4_000_000
 MAX_NUMBER_CHARACTERS = 100

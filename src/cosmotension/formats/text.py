@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 
 MAX_COMPANION_CHARACTERS = 20_000_000
 _PIECE = 1 << 16

@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
+from cosmotension.core.arrays import Floats
 from cosmotension.formats.companions import Names, evidence
 from cosmotension.formats.dead_points import described, read_posterior
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import opened_hdf5
 from cosmotension.formats.table import head, read_table
 from cosmotension.formats.text import contents, find, need, understood
-from cosmotension.model.arrays import Floats
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.formats import native
 from cosmotension.formats.anesthetic import BOOKKEEPING
 from cosmotension.formats.atomic import atomic_path
@@ -14,8 +16,6 @@ from cosmotension.formats.chains import numbered
 from cosmotension.formats.read import split_format
 from cosmotension.formats.table import head
 from cosmotension.formats.text import find
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cosmotension.model.arrays import Bools, Complexes, Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Bools, Complexes, Floats
+from cosmotension.core.errors import InputError
 
 
 def bounded(name: str, values: ArrayLike, low: float, high: float) -> Floats:

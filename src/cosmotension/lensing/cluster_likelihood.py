@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.parameters import Columns
 from cosmotension.lensing.shear_tables import ShearTables
 from cosmotension.lensing.sources import Sources
-from cosmotension.model.arrays import Bools, Floats, Ints
-from cosmotension.model.parameters import Columns
 
 _BLOCK = 8192  # galaxies
 _HALOS = 128  # at a time, which bounds the table of terms

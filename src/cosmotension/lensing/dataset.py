@@ -2,6 +2,10 @@
 
 import warnings
 
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.distributions import LogUniform, Uniform
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Prior
 from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
 from cosmotension.lensing.free_likelihood import FreeLikelihood, centre_prior, population_prior
@@ -10,10 +14,6 @@ from cosmotension.lensing.handedness import choose_handedness, choose_north
 from cosmotension.lensing.populations import Population
 from cosmotension.lensing.redshifts import SourceRedshift
 from cosmotension.lensing.sources import select_sources
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.distributions import LogUniform, Uniform
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
 
 MASS_RANGE = (13.0, 16.0)
 CONCENTRATION_RANGE = (1.0, 20.0)

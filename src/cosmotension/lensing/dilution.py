@@ -9,9 +9,9 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.estimate import Estimate
 from cosmotension.lensing.sources import Sources
-from cosmotension.model.arrays import Floats
-from cosmotension.runs.estimate import Estimate
 
 CORE = 0.7  # proper Mpc
 _NEIGHBOURS = 5

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.special import gammainc
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError, unknown
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError, unknown
 
 ARCMIN = math.pi / (180 * 60)
 MAX_REDSHIFT = 15.0

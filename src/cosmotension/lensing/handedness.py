@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cosmotension.core.arrays import Bools, Complexes
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Prior
 from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
 from cosmotension.lensing.shear_profile import amplitude
 from cosmotension.lensing.sources import HANDEDNESSES, Sources
 from cosmotension.lensing.surfaces import TOLERANCE, Surface
-from cosmotension.model.arrays import Bools, Complexes
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
 
 DECISIVE = math.log(100)
 _EVIDENCE_TOLERANCE = 0.03

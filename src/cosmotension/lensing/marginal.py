@@ -9,6 +9,8 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cosmotension.core.arrays import Complexes, Floats
+from cosmotension.core.errors import InputError, unknown
 from cosmotension.lensing.arguments import bounded, common_shape, finite
 from cosmotension.lensing.methods.exact import exact, radial_rules
 from cosmotension.lensing.methods.laplace import laplace
@@ -16,8 +18,6 @@ from cosmotension.lensing.methods.rings import RINGS
 from cosmotension.lensing.methods.var_add import var_add
 from cosmotension.lensing.populations import GaussianPopulation, Population
 from cosmotension.lensing.shear import MAX_SHEAR, is_chi
-from cosmotension.model.arrays import Complexes, Floats
-from cosmotension.model.errors import InputError, unknown
 
 METHODS = ("exact", "laplace", "var_add")
 NOISE_RANGE = (1e-5, 1e6)

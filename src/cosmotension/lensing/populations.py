@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosmotension.core.arrays import Complexes, Floats
+from cosmotension.core.errors import InputError
 from cosmotension.lensing.arguments import bounded, common_shape
 from cosmotension.lensing.radial_form import Density, RadialForm, cells, tabulate
-from cosmotension.model.arrays import Complexes, Floats
-from cosmotension.model.errors import InputError
 
 SIGMA_RANGE = (1e-4, 1e3)
 E_RMS_RANGE = (1e-4, 0.4999)  # an even spread over the disc has 0.5

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
+from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.errors import InputError
 from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.marginal import log_marginal
 from cosmotension.lensing.populations import BETA_RANGE, BetaPopulation, GaussianPopulation, Population
-from cosmotension.model.arrays import Bools, Floats, Ints
-from cosmotension.model.errors import InputError
 
 NOISE_FLOOR = 0.02
 NARROW = 0.03  # the σ of a population too narrow to matter, for which the fit is least squares

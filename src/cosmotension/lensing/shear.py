@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosmotension.core.arrays import Complexes
+from cosmotension.core.errors import unknown
 from cosmotension.lensing.arguments import common_shape, finite
-from cosmotension.model.arrays import Complexes
-from cosmotension.model.errors import unknown
 
 CONVENTIONS = ("epsilon", "chi")
 MAX_SHEAR = 1e100

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.special import logsumexp
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.compiled import kernel
-from cosmotension.model.parameters import Columns
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.compiled import kernel
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import Prior
 
 TOLERANCE = 0.002  # on what one tile's error can add to log Z or ⟨log L⟩
 NEGLIGIBLE = 20.0  # this far below a sample's peak, it has no posterior mass

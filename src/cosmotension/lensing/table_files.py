@@ -13,8 +13,8 @@ from astropy.io import ascii, fits
 from astropy.table import Table
 from astropy.utils.data import get_readable_fileobj
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 
 MAX_GALAXIES = 20_000_000
 MAX_TEXT_BYTES = 2_000_000_000

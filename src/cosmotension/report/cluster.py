@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cosmotension.core.estimate import Posterior
 from cosmotension.report.console import print_table, say
 from cosmotension.report.json_output import attributes, comparison_document
 from cosmotension.report.tables import Table
 from cosmotension.report.words import COMPARISON_STATISTICS, verdict_sentence
-from cosmotension.runs.estimate import Posterior
 
 if TYPE_CHECKING:
     from cosmotension.studies.cluster import ClusterFit

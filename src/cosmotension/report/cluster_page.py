@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from cosmotension.model.distributions import Uniform
-from cosmotension.model.prior import Prior
+from cosmotension.core.distributions import Uniform
+from cosmotension.core.prior import Prior
 from cosmotension.report import cluster
 from cosmotension.report.figures.posteriors import plot_contours
 from cosmotension.report.figures.style import COLOURS, GREY, INK, axes_or_new, legend_above, styled, tint

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 
 
 def checked_destination(path: str | os.PathLike[str]) -> Path:

@@ -12,8 +12,8 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 import cosmotension
+from cosmotension.core.errors import InputError
 from cosmotension.formats.atomic import atomic_path
-from cosmotension.model.errors import InputError
 from cosmotension.report.console import MISSING, printable
 from cosmotension.report.destination import checked_destination
 from cosmotension.report.figures.style import COLUMN, styled

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from cosmotension.core.estimate import Estimate
 from cosmotension.report.console import printable
-from cosmotension.runs.estimate import Estimate
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:

@@ -1,6 +1,6 @@
 """Whether to show where a tension lies. That reads every parameter, while the verdict needs only log L."""
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.results import Location
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.report import pictures, tables
 from cosmotension.report.destination import checked_destination
 from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, Picture, write_page

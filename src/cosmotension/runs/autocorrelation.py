@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 
 _BINS = 2048  # summing neighbours first keeps the covariance of the total, and bounds the cost
 _SIGNIFICANT = 2.33  # the normal deviate that chance exceeds once in a hundred times

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 
 _SHORTEST = 20  # fewer rows than this show nothing
 _SLACK = 5.0  # a settled chain's log L has an exponential lower tail, with a scale near 1

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 
 R_MINUS_ONE_ALARM = 0.05
 FEWEST_EFFECTIVE_SAMPLES = 100

@@ -6,7 +6,7 @@ Taking them as independent would make the errors too small by about √d.
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 
 _LAG, _STEADY, _SHARE = 32, 0.05, 0.4
 _SMALLEST = 1e-12  # of the greatest weight: the points below this add nothing

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from cosmotension.model.prior import Prior
-from cosmotension.runs.estimate import Estimate
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.prior import Prior
 
 
 @dataclass(frozen=True, kw_only=True)

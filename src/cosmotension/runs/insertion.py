@@ -6,7 +6,7 @@ points is uniform.
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 
 _FEWEST_POINTS = 30
 

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.runs.nested import NestedRun, Refinement
 from cosmotension.runs.weighted import WeightedRun
 

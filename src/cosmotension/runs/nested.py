@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.draws import Draws, gaussian_draws
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.insertion import insertion_p
 from cosmotension.runs.run import LOG_ZERO, Diagnostics, Run, Samples, checked_log_l, kish

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.distributions import (
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.distributions import (
     Distribution,
     LogUniform,
     Normal,
@@ -16,10 +16,10 @@ from cosmotension.model.distributions import (
     TruncatedNormal,
     Uniform,
 )
-from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns, Derived, Parameters, UnknownParameter
-from cosmotension.model.prior import Cut, Prior
-from cosmotension.runs.estimate import Estimate
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.parameters import Columns, Derived, Parameters, UnknownParameter
+from cosmotension.core.prior import Cut, Prior
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run, kish
 

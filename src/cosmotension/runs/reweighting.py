@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.errors import InputError, unknown
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.estimate import Estimate, Posterior
+from cosmotension.core.prior import Prior
 from cosmotension.runs.autocorrelation import covariance_of_sum
 from cosmotension.runs.draws import Draws, gaussian_draws, generator
-from cosmotension.runs.estimate import Estimate, Posterior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.prior_change import (

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import InputError, unknown
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.estimate import Estimate, Posterior
 from cosmotension.runs.draws import Draws, generator
-from cosmotension.runs.estimate import Estimate, Posterior
 from cosmotension.runs.info import RunInfo
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.runs.run import Run
 
 

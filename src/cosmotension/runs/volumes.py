@@ -6,7 +6,7 @@ half of point i − 1 and half of point i. The last of the N + 1 shells reaches 
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.runs.draws import Draws
 
 BLOCK_LOG_X = 0.1

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError
 from cosmotension.runs.autocorrelation import covariance_of_sum
 from cosmotension.runs.convergence import FEWEST_EFFECTIVE_SAMPLES, R_MINUS_ONE_ALARM, r_minus_one
 from cosmotension.runs.dead_weights import covariance_of_weighted

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import chdtri
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.sampling.mixture import squared_lengths
 
 CAP = 30.0  # C / Z

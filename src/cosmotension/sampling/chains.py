@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Bools, Floats
+from cosmotension.core.arrays import Bools, Floats
 from cosmotension.sampling.proposal import Proposal
 from cosmotension.sampling.target import Target
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError
 
 MAGIC = b"cosmotension checkpoint 1\n"
 HEADER = struct.Struct("<III")  # parameters, points, and the CRC-32 of the numbers that follow

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from cosmotension.model.arrays import Bools, Floats, Ints
-from cosmotension.model.compiled import kernel
+from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.compiled import kernel
 
 MAX_LOG_STRETCH = 5.0
 LOG_ROOT_2_PI = math.log(2 * math.pi) / 2

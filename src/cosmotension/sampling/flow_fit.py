@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.sampling.flow import Flow
 from cosmotension.sampling.mixture_fit import shrinkage
 from cosmotension.sampling.regression import Row, Sample

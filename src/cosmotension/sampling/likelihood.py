@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Prior
 
 LOG_ZERO = -1e29  # other samplers have taught users to return -1e30 for zero likelihood
 

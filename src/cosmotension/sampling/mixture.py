@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.linalg.lapack import dtrtri
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.sampling.radial import Radial
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 from cosmotension.sampling.mixture import Mixture, squared_lengths
 
 MAX_COMPONENTS = 32

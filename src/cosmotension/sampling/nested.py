@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.sampling.replacement import Replacer
 from cosmotension.sampling.target import Target
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.errors import InputError
 from cosmotension.sampling.proposal import fit_proposal
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target

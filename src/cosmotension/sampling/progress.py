@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from cosmotension.model.progress import bar, is_watched
+from cosmotension.core.progress import bar, is_watched
 
 Show = Callable[[str, float, int], None]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.sampling.flow import Flow
 from cosmotension.sampling.flow_fit import fit_flows
 from cosmotension.sampling.mixture import Mixture, squared_lengths

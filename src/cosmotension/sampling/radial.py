@@ -7,7 +7,7 @@ in log χ², so the map, its inverse and its density are all exact.
 import numpy as np
 from scipy.special import chdtri, fdtri, ndtr
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 
 FAR = 1500.0  # beyond the log of any float
 QUANTILES = np.array([0.03, 0.15, 0.35, 0.6, 0.8, 0.93, 1.0])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 from cosmotension.sampling.bridge import Batch, Bridge, Cycle, Reservoir, strata
 from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.proposal import Proposal, fit_proposal

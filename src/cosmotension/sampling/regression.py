@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.special import ndtri
 
-from cosmotension.model.arrays import Bools, Floats, Ints
+from cosmotension.core.arrays import Bools, Floats, Ints
 from cosmotension.sampling.flow import LOG_ROOT_2_PI, MAX_LOG_STRETCH
 
 MAX_TERMS = 24  # for each coordinate

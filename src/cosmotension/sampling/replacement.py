@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.proposal import Proposal, fit_proposal
 from cosmotension.sampling.radial import Radial

@@ -11,10 +11,10 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.dataset import Dataset, joint_prior
-from cosmotension.model.errors import InputError, unknown
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset, joint_prior
+from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.prior import Prior
 from cosmotension.runs.nested import NestedRun
 from cosmotension.sampling.checkpoint import Checkpoint
 from cosmotension.sampling.likelihood import Likelihood

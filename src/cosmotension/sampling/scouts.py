@@ -7,7 +7,7 @@ first points climb uphill, each alone, and any that ends high where q does not r
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 from cosmotension.sampling.mixture import squared_lengths
 from cosmotension.sampling.proposal import Proposal
 from cosmotension.sampling.target import Target

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.distributions import LogUniform, Normal, Uniform
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import LogUniform, Normal, Uniform
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Prior
 
 OVERSAMPLING = 8  # values of the fast parameters for each value of the slow ones
 

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from cosmotension import __version__
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
-from cosmotension.runs.estimate import Estimate
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import INSERTION_ALARM, UNFINISHED_SHARE, NestedRun, Refinement
 from cosmotension.runs.weighted import WeightedRun

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cosmotension.model.arrays import Bools, Floats
+from cosmotension.core.arrays import Bools, Floats
 from cosmotension.sampling.space import Space
 
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.sampling.likelihood import Likelihood
 
 # Batches are cut alike for any number of workers, since rounding can depend on the size of a batch.

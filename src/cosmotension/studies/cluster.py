@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.estimate import Estimate, Posterior
 from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.dataset import CONCENTRATION_RANGE, MASS_RANGE, halo_prior
 from cosmotension.lensing.dilution import CORE, concentration_deficit, member_excess
@@ -18,8 +20,6 @@ from cosmotension.lensing.scatter import e_rms_of
 from cosmotension.lensing.shear_profile import NullTest, ShearProfile, null_test, shear_profile
 from cosmotension.lensing.sources import Sources, select_sources
 from cosmotension.lensing.surfaces import Surface
-from cosmotension.model.dataset import Dataset
-from cosmotension.runs.estimate import Estimate, Posterior
 from cosmotension.runs.run import Run
 from cosmotension.sampling.sample import sample
 from cosmotension.studies.cluster_splits import splits_of

@@ -13,6 +13,10 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 from scipy.stats import multivariate_t
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.prior import Prior
 from cosmotension.lensing.free_likelihood import (
     FreeLikelihood,
     LeastSquares,
@@ -21,10 +25,6 @@ from cosmotension.lensing.free_likelihood import (
     population_prior,
 )
 from cosmotension.lensing.sources import Sources
-from cosmotension.model.arrays import Floats
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.prior import Prior
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run, kish
 from cosmotension.runs.weighted import WeightedRun

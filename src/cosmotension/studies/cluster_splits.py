@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.errors import InputError
 from cosmotension.lensing.sources import Sources
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.errors import InputError
 
 FEWEST_IN_PART = 20
 MAX_SPLITS = 8

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cosmotension.core.errors import unknown
+from cosmotension.core.estimate import Posterior
+from cosmotension.core.progress import counted
 from cosmotension.formats import native
-from cosmotension.model.errors import unknown
-from cosmotension.model.progress import counted
 from cosmotension.runs.draws import generator
-from cosmotension.runs.estimate import Posterior
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run, Stats
 from cosmotension.studies.sources import naming_the_line

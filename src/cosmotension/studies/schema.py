@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from cosmotension.model.errors import InputError, unknown
+from cosmotension.core.errors import InputError, unknown
 
 MAX_STUDY_BYTES = 1_000_000
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.errors import InputError, unknown
 from cosmotension.cosmology.registry import load_dataset
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.errors import InputError, unknown
 
 _MODULE_PREFIX = "cosmotension_user_"
 

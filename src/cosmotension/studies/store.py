@@ -14,8 +14,8 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 import cosmotension
+from cosmotension.core.errors import InputError
 from cosmotension.formats import native
-from cosmotension.model.errors import InputError
 from cosmotension.runs.run import LOG_ZERO, Run
 from cosmotension.sampling.likelihood import Likelihood
 from cosmotension.studies.sources import UserDataset, naming_the_line

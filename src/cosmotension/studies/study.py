@@ -9,12 +9,12 @@ from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
+from cosmotension.core.dataset import Dataset, joint_prior
+from cosmotension.core.distributions import KINDS, from_description
+from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.prior import Prior
 from cosmotension.cosmology.lcdm import lcdm
 from cosmotension.cosmology.registry import ENTRIES, share_data
-from cosmotension.model.dataset import Dataset, joint_prior
-from cosmotension.model.distributions import KINDS, from_description
-from cosmotension.model.errors import InputError, unknown
-from cosmotension.model.prior import Prior
 from cosmotension.studies.schema import StudyFile, parse
 from cosmotension.studies.sources import load_sources
 

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import UnknownParameter
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.parameters import UnknownParameter
 from cosmotension.studies.sources import UserDataset
 from cosmotension.studies.study import Job
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError, require
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.progress import counted
 from cosmotension.cosmology.registry import DATASET_NAMES, load_dataset
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import InputError, require
-from cosmotension.model.progress import counted
-from cosmotension.runs.estimate import Estimate
 from cosmotension.studies.runner import StudyResult, StudyRun
 from cosmotension.studies.workers import local_pool, worker_count
 from cosmotension.tension.comparison import joint_minus_separate

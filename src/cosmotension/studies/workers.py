@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
-from cosmotension.model.errors import InputError, require
+from cosmotension.core.errors import InputError, require
 
 MAX_WORKERS = 1024
 

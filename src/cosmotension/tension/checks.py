@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.runs.run import Run
 
 _ABSURD_LOG_S, _ORDINARY_LOG_S = 100, (-50, 20)

@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.tension.probability import log_tension_probability
 from cosmotension.tension.tails import sigma_of
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cosmotension.model.distributions import Distribution, describe
-from cosmotension.model.errors import InputError
-from cosmotension.model.prior import Cut
+from cosmotension.core.distributions import Distribution, describe
+from cosmotension.core.errors import InputError
+from cosmotension.core.prior import Cut
 from cosmotension.runs.prior_change import PriorChange, restricted, support
 from cosmotension.runs.reweighting import reweighted
 from cosmotension.runs.run import Run

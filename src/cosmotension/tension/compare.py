@@ -6,7 +6,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.runs.draws import Draws, generator
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run

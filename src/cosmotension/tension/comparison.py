@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.draws import Draws
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.run import Run
 from cosmotension.tension.probability import Verdict, log_tension_probability, threshold_notes, verdict_of
 from cosmotension.tension.results import Location, Sensitivity

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
-from cosmotension.runs.estimate import Estimate
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.prior_change import log_density
 from cosmotension.runs.run import Run, kish
 from cosmotension.tension.common_prior import stated_priors

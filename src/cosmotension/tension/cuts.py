@@ -6,8 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
-from cosmotension.model.parameters import UnknownParameter
-from cosmotension.model.prior import Cut, Prior
+from cosmotension.core.parameters import UnknownParameter
+from cosmotension.core.prior import Cut, Prior
 from cosmotension.runs.prior_change import all_cuts, columns_of
 from cosmotension.runs.run import Run
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.distributions import Normal
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.distributions import Normal
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.draws import generator
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.prior_change import cdf
 from cosmotension.runs.run import Run, kish
 from cosmotension.tension.common_prior import stated_priors, to_common_prior

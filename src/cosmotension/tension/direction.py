@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.runs.estimate import Estimate, Posterior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.estimate import Estimate, Posterior
 from cosmotension.tension.gaussian_estimate import prior_frame
 from cosmotension.tension.results import Direction, Shift
 from cosmotension.tension.shared import GROUPS, Cloud, jackknife_covariance

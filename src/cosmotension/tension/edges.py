@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 from cosmotension.runs.run import kish
 from cosmotension.tension.gaussianise import BoxCox
 from cosmotension.tension.quadratic import Quadratic

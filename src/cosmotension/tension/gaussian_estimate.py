@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.runs.draws import gaussian_draws
 from cosmotension.runs.prior_change import log_density
 from cosmotension.runs.run import Run, kish

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from cosmotension.model.errors import InputError
-from cosmotension.runs.estimate import Estimate
+from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.runs.run import Run
 from cosmotension.tension import cross_checks
 from cosmotension.tension.common_prior import to_common_prior

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats
-from cosmotension.runs.estimate import Estimate
+from cosmotension.core.arrays import Floats
+from cosmotension.core.estimate import Estimate
 from cosmotension.tension.tails import log_chi2_tail
 
 Verdict = Literal["consistent", "moderate tension", "strong tension", "suspicious concordance"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.runs.estimate import Estimate, Posterior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.estimate import Estimate, Posterior
 from cosmotension.runs.prior_change import Bounds
 from cosmotension.runs.run import Run
 from cosmotension.tension.probability import Verdict

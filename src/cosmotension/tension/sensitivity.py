@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.distributions import Distribution, Uniform
-from cosmotension.model.errors import InputError, unknown
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import Distribution, Uniform
+from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.prior import Prior
 from cosmotension.runs.draws import Draws, gaussian_draws
-from cosmotension.runs.estimate import Estimate
 from cosmotension.runs.prior_change import Bounds, PriorChange, cdf, fills
 from cosmotension.runs.reweighting import PRIOR_DRAWS, Reweighter, draws_of
 from cosmotension.runs.run import Run

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.errors import InputError, unknown
-from cosmotension.model.parameters import UnknownParameter
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.parameters import UnknownParameter
+from cosmotension.core.prior import Prior
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.prior_change import has_hidden_cut
 from cosmotension.runs.run import Run, kish

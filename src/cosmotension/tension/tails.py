@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats
+from cosmotension.core.arrays import Floats
 
 _STEP = 1 / 16
 _UNDERFLOW = -700

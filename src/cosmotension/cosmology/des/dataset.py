@@ -2,6 +2,11 @@
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.distributions import TruncatedNormal, Uniform
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import Prior
 from cosmotension.cosmology.background import hubble_constant
 from cosmotension.cosmology.des import emulator
 from cosmotension.cosmology.des.limber import ExactTheory, Theory
@@ -10,11 +15,6 @@ from cosmotension.cosmology.des.windows import BIASES, CALIBRATIONS, Windows
 from cosmotension.cosmology.emulator import DomainCheck, load_weights
 from cosmotension.cosmology.lcdm import MATTER
 from cosmotension.cosmology.likelihood import Likelihood
-from cosmotension.model.arrays import Floats
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.distributions import TruncatedNormal, Uniform
-from cosmotension.model.parameters import Columns
-from cosmotension.model.prior import Prior
 
 CITATION = "DES Collaboration (Abbott et al.) 2018, arXiv:1708.01530"
 CHUNK = 256  # points at a time, which keeps their tables in the processor's cache

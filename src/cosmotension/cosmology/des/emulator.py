@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.background import OMNUH2, hubble_constant
 from cosmotension.cosmology.des.limber import Reals, Tables
 from cosmotension.cosmology.des.survey import PROBES
 from cosmotension.cosmology.des.windows import SHIFTS
 from cosmotension.cosmology.emulator import Box, monomials
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.parameters import Columns
 
 DOMAIN = Box(
     ("omegam", "H0", "baryon fraction", "ns", "S8", "ombh2", "every redshift shift"),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
+from cosmotension.core.compiled import kernel
 from cosmotension.cosmology.des.limber import Reals
 from cosmotension.cosmology.des.survey import LENSES, PROBES, SOURCES, Z_STEP
-from cosmotension.model.arrays import Floats
-from cosmotension.model.compiled import kernel
 
 N_SOURCES, N_LENSES = len(SOURCES), len(LENSES)
 N_PAIRS = tuple(len(probe.pairs) for probe in PROBES.values())

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology import background
 from cosmotension.cosmology.des.survey import Z_STEP, Survey, Z
 from cosmotension.cosmology.matter_power import REDSHIFTS, Transfer, each_cosmology
-from cosmotension.model.arrays import Floats, Ints
-from cosmotension.model.parameters import Columns
 
 Reals = NDArray[np.floating[Any]]  # single precision from the emulator, double from CAMB
 

@@ -5,8 +5,8 @@ from itertools import combinations_with_replacement, product
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.cosmology.downloads import fetch
-from cosmotension.model.arrays import Floats, Ints
 
 SOURCES = ("src0", "src1", "src2", "src3")
 LENSES = ("lens0", "lens1", "lens2", "lens3", "lens4")

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cosmotension.core.errors import InputError
+from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.des.limber import Reals, Tables, Theory
 from cosmotension.cosmology.des.survey import SOURCES, Z_STEP, Survey, Z
-from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns
 
 SHIFTS = (*(f"DES_DzS{i}" for i in (1, 2, 3, 4)), *(f"DES_DzL{i}" for i in (1, 2, 3, 4, 5)))
 CALIBRATIONS = tuple(f"DES_m{i}" for i in (1, 2, 3, 4))

@@ -2,9 +2,9 @@
 
 import math
 
+from cosmotension.core.arrays import Floats
 from cosmotension.lensing.methods.elementary import inline, inner, log
 from cosmotension.lensing.methods.rings import Rings, place, tabulated
-from cosmotension.model.arrays import Floats
 
 
 @inner

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from cosmotension.model.compiled import kernel
+from cosmotension.core.compiled import kernel
 
 # For functions that only kernels call: they are cached inside their callers, need no Python entry, and
 # allocate nothing, so they need not count references.

@@ -10,11 +10,11 @@ import math
 
 import numpy as np
 
+from cosmotension.core.arrays import Complexes, Floats
+from cosmotension.core.compiled import kernel
 from cosmotension.lensing.methods.angular import average
 from cosmotension.lensing.methods.elementary import exp, inline, inner, log
 from cosmotension.lensing.methods.rings import LANES, Rings, fold, place, tabulated
-from cosmotension.model.arrays import Complexes, Floats
-from cosmotension.model.compiled import kernel
 
 _NEGLIGIBLE = 23.0  # a panel that is bounded by e^-23 of the total is dropped
 _TRIM = 30.0  # a panel is trimmed to where its bound is within e^-30 of the top

@@ -9,11 +9,11 @@ import math
 
 import numpy as np
 
+from cosmotension.core.arrays import Complexes, Floats
+from cosmotension.core.compiled import kernel
 from cosmotension.lensing.methods.derivatives import expand, profile
 from cosmotension.lensing.methods.elementary import inline, inner, log
 from cosmotension.lensing.methods.rings import LANES, Rings, fold
-from cosmotension.model.arrays import Complexes, Floats
-from cosmotension.model.compiled import kernel
 
 _GAPS = 5  # in the first grid
 _GAPS_A_PIECE, _MAX_GAPS = 32, 256  # for a user's density, which may have fine structure

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
 from cosmotension.lensing.methods.elementary import inline, inner
-from cosmotension.model.arrays import Floats
 
 LANES = 48  # rings handled at once, one to a SIMD lane
 

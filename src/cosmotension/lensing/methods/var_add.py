@@ -2,9 +2,9 @@
 
 import math
 
+from cosmotension.core.arrays import Complexes, Floats
+from cosmotension.core.compiled import kernel
 from cosmotension.lensing.methods.rings import fold
-from cosmotension.model.arrays import Complexes, Floats
-from cosmotension.model.compiled import kernel
 
 
 @kernel()

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.prior_change import support
 from cosmotension.runs.run import Run, kish

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.report.figures.labels import plain_text
 from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, legend_above, styled, tint
 from cosmotension.tension.comparison import Comparison

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from cosmotension.model.errors import InputError
+from cosmotension.core.errors import InputError
 from cosmotension.report.figures.style import (
     COLOURS,
     GREY,

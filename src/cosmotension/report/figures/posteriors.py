@@ -10,8 +10,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.report.figures.choice import most_telling
 from cosmotension.report.figures.density import Curve, posterior_curve, posterior_surface
 from cosmotension.report.figures.labels import parameter_label, plain_text

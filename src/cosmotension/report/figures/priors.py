@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.distributions import Distribution
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import Distribution
+from cosmotension.core.errors import InputError
 from cosmotension.report.figures.density import Curve, curve, posterior_curve, prior_limits
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.posteriors import draw_curve

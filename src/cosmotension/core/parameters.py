@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError, unknown, users_call
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError, unknown, users_call
 
 Columns = Mapping[str, Floats]
 Derived = Mapping[str, Callable[[Columns], Floats]]

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.errors import InputError
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 
 
 class Distribution(Protocol):

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import cosmotension as ct
-from cosmotension.model.dataset import joint_prior
-from cosmotension.model.distributions import describe, from_description
+from cosmotension.core.dataset import joint_prior
+from cosmotension.core.distributions import describe, from_description
 
 PAIRS = [
     (ct.Uniform(-1, 3), stats.uniform(-1, 4)),

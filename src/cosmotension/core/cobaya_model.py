@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.dataset import Dataset
-from cosmotension.model.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
-from cosmotension.model.errors import InputError, require
-from cosmotension.model.parameters import Columns
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
+from cosmotension.core.errors import InputError, require
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import Prior
 
 _PEAK_SEARCH_POINTS = 2000
 _PEAK_MARGIN = 0.1

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.model.arrays import Floats
-from cosmotension.model.distributions import describe
-from cosmotension.model.errors import InputError
-from cosmotension.model.parameters import Columns, Parameters
-from cosmotension.model.prior import Prior
+from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import describe
+from cosmotension.core.errors import InputError
+from cosmotension.core.parameters import Columns, Parameters
+from cosmotension.core.prior import Prior
 
 PosteriorCheck = Callable[[Columns, Floats], None]
 

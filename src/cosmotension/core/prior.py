@@ -5,10 +5,10 @@ from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from cosmotension.model.arrays import Bools, Floats
-from cosmotension.model.distributions import Distribution, describe
-from cosmotension.model.errors import InputError, users_call
-from cosmotension.model.parameters import Columns, Derived, Parameters
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.distributions import Distribution, describe
+from cosmotension.core.errors import InputError, users_call
+from cosmotension.core.parameters import Columns, Derived, Parameters
 
 Cut = Callable[[Columns], Bools]
 

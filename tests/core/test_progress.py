@@ -3,7 +3,7 @@ import io
 import pytest
 
 import cosmotension as ct
-from cosmotension.model.progress import counted
+from cosmotension.core.progress import counted
 
 
 @pytest.mark.parametrize("terminal", [True, False])
