@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.common import command_cost, cpu_seconds, print_table
 from benchmarks.xeon import XEON_STEP, step_seconds
+from cosmotension.clusters.galaxies import select_sources
+from cosmotension.clusters.likelihood import ClusterLikelihood
 from cosmotension.lensing import BetaPopulation, Cluster, GaussianPopulation, mock_catalogue, read_catalogue
-from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
-from cosmotension.lensing.sources import select_sources
 
 CLUSTER = Cluster(150.0, 2.0, 0.3)
 GALAXIES = 5000

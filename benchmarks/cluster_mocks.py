@@ -11,8 +11,8 @@ from scipy.special import softmax
 
 import cosmotension as ct
 from benchmarks.common import print_table
+from cosmotension.clusters.galaxies import select_sources
 from cosmotension.lensing import BetaPopulation, Cluster, mock_catalogue, read_catalogue
-from cosmotension.lensing.sources import select_sources
 
 MOCKS, DILUTED, GALAXIES = 200, 12, 4000
 STRONG = 2000  # the first seed of the mocks with a strong signal, which are fitted without splits

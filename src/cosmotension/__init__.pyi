@@ -9,6 +9,7 @@ from .cosmology.lcdm import lcdm as lcdm
 from .cosmology.registry import load_dataset as load_dataset
 
 __version__: str
+from .clusters.fit import fit_cluster as fit_cluster
 from .core.cobaya_model import cobaya_dataset as cobaya_dataset
 from .core.estimate import Estimate as Estimate
 from .formats.read import read as read
@@ -18,6 +19,5 @@ from .runs.nested import NestedRun as NestedRun
 from .runs.reweighting import reweight as reweight
 from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.sample import sample as sample
-from .studies.cluster import fit_cluster as fit_cluster
 from .studies.runner import run_study as run_study
 from .tension.compare import compare as compare

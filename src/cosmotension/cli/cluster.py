@@ -65,12 +65,12 @@ def cluster(
 
     Example: cosmotension cluster shapes.fits --ra 198.77 --dec 51.82 --redshift 0.277
     """
-    from cosmotension.lensing.catalogues import read_catalogue
-    from cosmotension.lensing.halos import Cluster
+    from cosmotension.clusters.catalogue.read import read_catalogue
+    from cosmotension.clusters.fit import fit_cluster
+    from cosmotension.clusters.halos import Cluster
     from cosmotension.report.cluster import cluster_document, cluster_warnings, print_cluster
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import print_json
-    from cosmotension.studies.cluster import fit_cluster
 
     lens = Cluster(
         ra,

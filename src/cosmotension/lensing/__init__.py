@@ -1,4 +1,4 @@
-"""Galaxy shapes behind a cluster: shear maps, populations, marginals, halos and catalogues."""
+"""The shape of a lensed galaxy: shear maps, populations of shapes, and the marginal P(e | g)."""
 
 import lazy_loader
 

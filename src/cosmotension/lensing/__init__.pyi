@@ -1,9 +1,9 @@
-from .catalogues import read_catalogue as read_catalogue
-from .dataset import cluster_dataset as cluster_dataset
-from .halos import Cluster as Cluster
+from .cluster_names import Cluster as Cluster
+from .cluster_names import cluster_dataset as cluster_dataset
+from .cluster_names import mock_catalogue as mock_catalogue
+from .cluster_names import read_catalogue as read_catalogue
 from .marginal import laplace_mode as laplace_mode
 from .marginal import log_marginal as log_marginal
-from .mocks import mock_catalogue as mock_catalogue
 from .populations import BetaPopulation as BetaPopulation
 from .populations import GaussianPopulation as GaussianPopulation
 from .populations import RadialPopulation as RadialPopulation

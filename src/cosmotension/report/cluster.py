@@ -11,7 +11,7 @@ from cosmotension.report.tables import Table
 from cosmotension.report.words import COMPARISON_STATISTICS, verdict_sentence
 
 if TYPE_CHECKING:
-    from cosmotension.studies.cluster import ClusterFit
+    from cosmotension.clusters.fit import ClusterFit
 
 _PROFILES = {"nfw": "NFW", "einasto": "Einasto", "hernquist": "Hernquist"}
 _FREE = {

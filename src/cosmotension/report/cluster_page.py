@@ -21,7 +21,7 @@ from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
 if TYPE_CHECKING:
-    from cosmotension.studies.cluster import ClusterFit
+    from cosmotension.clusters.fit import ClusterFit
 
 
 @styled()

@@ -4,8 +4,8 @@ import difflib
 import re
 from collections.abc import Sequence
 
+from cosmotension.clusters.catalogue.files import Columns
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.lensing.table_files import Columns
 
 REQUIRED = ("ra", "dec", "e1", "e2")
 

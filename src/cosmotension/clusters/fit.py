@@ -6,23 +6,23 @@ from functools import partial
 
 import numpy as np
 
+from cosmotension.clusters.catalogue.read import Catalogue
+from cosmotension.clusters.dataset import CONCENTRATION_RANGE, MASS_RANGE, halo_prior
+from cosmotension.clusters.dilution import CORE, concentration_deficit, member_excess
+from cosmotension.clusters.free_likelihood import centre_prior, population_prior
+from cosmotension.clusters.galaxies import Sources, select_sources
+from cosmotension.clusters.halos import Cluster
+from cosmotension.clusters.handedness import DECISIVE, Handedness, choose_handedness, choose_north, surface_of
+from cosmotension.clusters.interpolation import Surface
+from cosmotension.clusters.redshifts import SourceRedshift
+from cosmotension.clusters.scatter import e_rms_of
+from cosmotension.clusters.shear_profile import NullTest, ShearProfile, null_test, shear_profile
+from cosmotension.clusters.splits import splits_of
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.estimate import Estimate, Posterior
-from cosmotension.lensing.catalogues import Catalogue
-from cosmotension.lensing.dataset import CONCENTRATION_RANGE, MASS_RANGE, halo_prior
-from cosmotension.lensing.dilution import CORE, concentration_deficit, member_excess
-from cosmotension.lensing.free_likelihood import centre_prior, population_prior
-from cosmotension.lensing.halos import Cluster
-from cosmotension.lensing.handedness import DECISIVE, Handedness, choose_handedness, choose_north, surface_of
 from cosmotension.lensing.populations import Population
-from cosmotension.lensing.redshifts import SourceRedshift
-from cosmotension.lensing.scatter import e_rms_of
-from cosmotension.lensing.shear_profile import NullTest, ShearProfile, null_test, shear_profile
-from cosmotension.lensing.sources import Sources, select_sources
-from cosmotension.lensing.surfaces import Surface
 from cosmotension.runs.run import Run
 from cosmotension.sampling.sample import sample
-from cosmotension.studies.cluster_splits import splits_of
 from cosmotension.tension.compare import compare
 from cosmotension.tension.comparison import Comparison
 
@@ -136,7 +136,7 @@ def fit_cluster(
             made.append(Check(**{f.name: getattr(found, f.name) for f in fields(found)}, split=split.name))
         no_lens = unlensed
         if free_centre or free_population:
-            from cosmotension.studies.cluster_free import free_run, no_lens_evidence
+            from cosmotension.clusters.free_fit import free_run, no_lens_evidence
 
             prior = halo.extended(centre)
             run = free_run(turned, prior, whole, population=free_population, seed=seed, progress=progress)

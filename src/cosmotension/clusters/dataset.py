@@ -2,18 +2,18 @@
 
 import warnings
 
+from cosmotension.clusters.catalogue.read import Catalogue
+from cosmotension.clusters.free_likelihood import FreeLikelihood, centre_prior, population_prior
+from cosmotension.clusters.galaxies import select_sources
+from cosmotension.clusters.halos import Cluster
+from cosmotension.clusters.handedness import choose_handedness, choose_north
+from cosmotension.clusters.likelihood import ClusterLikelihood
+from cosmotension.clusters.redshifts import SourceRedshift
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.distributions import LogUniform, Uniform
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Prior
-from cosmotension.lensing.catalogues import Catalogue
-from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
-from cosmotension.lensing.free_likelihood import FreeLikelihood, centre_prior, population_prior
-from cosmotension.lensing.halos import Cluster
-from cosmotension.lensing.handedness import choose_handedness, choose_north
 from cosmotension.lensing.populations import Population
-from cosmotension.lensing.redshifts import SourceRedshift
-from cosmotension.lensing.sources import select_sources
 
 MASS_RANGE = (13.0, 16.0)
 CONCENTRATION_RANGE = (1.0, 20.0)

@@ -13,18 +13,18 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 from scipy.stats import multivariate_t
 
-from cosmotension.core.arrays import Floats
-from cosmotension.core.dataset import Dataset
-from cosmotension.core.estimate import Estimate
-from cosmotension.core.prior import Prior
-from cosmotension.lensing.free_likelihood import (
+from cosmotension.clusters.free_likelihood import (
     FreeLikelihood,
     LeastSquares,
     population_at,
     population_parameters,
     population_prior,
 )
-from cosmotension.lensing.sources import Sources
+from cosmotension.clusters.galaxies import Sources
+from cosmotension.core.arrays import Floats
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.estimate import Estimate
+from cosmotension.core.prior import Prior
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run, kish
 from cosmotension.runs.weighted import WeightedRun

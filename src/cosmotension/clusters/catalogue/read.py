@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from astropy.table import Table
 
+from cosmotension.clusters.catalogue.files import Columns, check_rows, read_table
+from cosmotension.clusters.catalogue.roles import REQUIRED, assign_roles, find_column, plain, role_of
+from cosmotension.clusters.halos import MAX_REDSHIFT
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.lensing.column_roles import REQUIRED, assign_roles, find_column, plain, role_of
-from cosmotension.lensing.halos import MAX_REDSHIFT
-from cosmotension.lensing.table_files import Columns, check_rows, read_table
 
 MAX_ELLIPTICITY = 5.0
 _GRID_COLUMN = re.compile(r"pz_?(\d+\.\d+)", re.IGNORECASE)

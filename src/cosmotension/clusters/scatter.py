@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
+from cosmotension.clusters.catalogue.read import Catalogue
 from cosmotension.core.arrays import Bools, Floats, Ints
 from cosmotension.core.errors import InputError
-from cosmotension.lensing.catalogues import Catalogue
 from cosmotension.lensing.marginal import log_marginal
 from cosmotension.lensing.populations import BETA_RANGE, BetaPopulation, GaussianPopulation, Population
 

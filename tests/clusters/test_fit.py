@@ -8,8 +8,8 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_t
 
 import cosmotension as ct
+from cosmotension.clusters import free_fit
 from cosmotension.lensing import Cluster, GaussianPopulation, cluster_dataset, mock_catalogue, read_catalogue
-from cosmotension.studies import cluster_free
 
 CLUSTER = Cluster(359.98, -45.0, 0.3)
 ROUND = GaussianPopulation(0.12)  # so that a small catalogue has a strong signal
@@ -123,7 +123,7 @@ def test_a_column_split_finds_a_miscalibrated_half_and_the_null_test_a_turned_on
 
 
 def test_a_free_centre_and_population_are_recovered(monkeypatch):
-    monkeypatch.setattr(cluster_free, "EFFECTIVE_SAMPLES", 150)
+    monkeypatch.setattr(free_fit, "EFFECTIVE_SAMPLES", 150)
     true = Cluster(CLUSTER.ra, CLUSTER.dec + 0.4 / 60, 0.3)
     table = mock(galaxies=500, cluster=true, radii=(1, 5))
     result = fit(table, radii=(0.5, 6), free_centre=0.5, free_population=True, checks=False)

@@ -7,13 +7,13 @@ from astropy.coordinates import offset_by
 from astropy.table import Table
 from scipy.special import ndtr, ndtri
 
+from cosmotension.clusters.catalogue.files import MAX_GALAXIES
+from cosmotension.clusters.dilution import CORE
+from cosmotension.clusters.galaxies import DEFAULT_RADII, HANDEDNESSES, tangent_towards
+from cosmotension.clusters.halos import ARCMIN, Cluster
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.lensing.dilution import CORE
-from cosmotension.lensing.halos import ARCMIN, Cluster
 from cosmotension.lensing.populations import BetaPopulation, Population
 from cosmotension.lensing.shear import apply_shear, is_chi
-from cosmotension.lensing.sources import DEFAULT_RADII, HANDEDNESSES, tangent_towards
-from cosmotension.lensing.table_files import MAX_GALAXIES
 
 
 def mock_catalogue(

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from cosmotension.clusters.galaxies import Sources
+from cosmotension.clusters.shear_tables import GAUSS_NODES, WEAK_LIMIT, kappa_gamma
 from cosmotension.core.arrays import Complexes, Floats
 from cosmotension.core.compiled import kernel
 from cosmotension.core.distributions import LogUniform, Normal
@@ -13,8 +15,6 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
 from cosmotension.lensing.populations import BETA_RANGE, BetaPopulation, GaussianPopulation, Population
-from cosmotension.lensing.shear_tables import GAUSS_NODES, WEAK_LIMIT, kappa_gamma
-from cosmotension.lensing.sources import Sources
 
 OFFSETS = ("offset_east", "offset_north")
 SIGMA_PRIOR = (0.005, 3.0)

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from cosmotension.clusters.galaxies import Sources
+from cosmotension.clusters.shear_tables import ShearTables
 from cosmotension.core.arrays import Bools, Floats, Ints
 from cosmotension.core.parameters import Columns
-from cosmotension.lensing.shear_tables import ShearTables
-from cosmotension.lensing.sources import Sources
 
 _BLOCK = 8192  # galaxies
 _HALOS = 128  # at a time, which bounds the table of terms

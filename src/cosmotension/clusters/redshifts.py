@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
+from cosmotension.clusters.catalogue.files import read_table
+from cosmotension.clusters.catalogue.read import Catalogue
+from cosmotension.clusters.halos import MAX_REDSHIFT, Cluster
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.lensing.catalogues import Catalogue
-from cosmotension.lensing.halos import MAX_REDSHIFT, Cluster
-from cosmotension.lensing.table_files import read_table
 
 PHOTO_Z_NODES = 40
 _PHOTO_Z_SPAN = 6.0  # standard deviations each side

@@ -6,6 +6,13 @@ from astropy.coordinates import SkyCoord
 from scipy.special import logsumexp
 
 from cosmotension import InputError
+from cosmotension.clusters import interpolation
+from cosmotension.clusters.dataset import halo_prior
+from cosmotension.clusters.free_likelihood import FreeLikelihood
+from cosmotension.clusters.galaxies import select_sources
+from cosmotension.clusters.handedness import surface_of
+from cosmotension.clusters.likelihood import ClusterLikelihood
+from cosmotension.clusters.scatter import e_rms_of
 from cosmotension.lensing import (
     BetaPopulation,
     Cluster,
@@ -14,14 +21,7 @@ from cosmotension.lensing import (
     log_marginal,
     mock_catalogue,
     read_catalogue,
-    surfaces,
 )
-from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
-from cosmotension.lensing.dataset import halo_prior
-from cosmotension.lensing.free_likelihood import FreeLikelihood
-from cosmotension.lensing.handedness import surface_of
-from cosmotension.lensing.scatter import e_rms_of
-from cosmotension.lensing.sources import select_sources
 
 CLUSTER = Cluster(150.0, 30.0, 0.3)
 BETA = BetaPopulation(1.55, 1.55)
@@ -146,9 +146,11 @@ def test_the_dataset_survives_pickling_and_impossible_halos():
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(dataset)).log_likelihood(points), before)
 
 
-@pytest.mark.parametrize("most", [surfaces.MAX_TILES, 0])
+@pytest.mark.parametrize("most", [interpolation.MAX_TILES, 0])
 def test_the_surface_gives_the_likelihood_s_statistics(monkeypatch, most):
-    monkeypatch.setattr(surfaces, "MAX_TILES", most)  # with none to spare, rough tiles are evaluated directly
+    monkeypatch.setattr(
+        interpolation, "MAX_TILES", most
+    )  # with none to spare, rough tiles are evaluated directly
     table = mock_catalogue(CLUSTER, 15, 5, galaxies=400, radii=(0.3, 6), photo_z_error=0, convention="chi")
     sources = select_sources(read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA)
     samples = np.array([sources.radius > 0, sources.radius < 2, sources.radius >= 2])

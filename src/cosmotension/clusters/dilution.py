@@ -9,9 +9,9 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
+from cosmotension.clusters.galaxies import Sources
 from cosmotension.core.arrays import Floats
 from cosmotension.core.estimate import Estimate
-from cosmotension.lensing.sources import Sources
 
 CORE = 0.7  # proper Mpc
 _NEIGHBOURS = 5

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cosmotension.clusters.galaxies import Sources
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
-from cosmotension.lensing.sources import Sources
 
 FEWEST_IN_PART = 20
 MAX_SPLITS = 8

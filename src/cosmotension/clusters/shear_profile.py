@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from cosmotension.clusters.galaxies import Sources
 from cosmotension.core.arrays import Floats, Ints
-from cosmotension.lensing.sources import Sources
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,14 +7,14 @@ import numpy as np
 from astropy.coordinates import angular_separation, position_angle
 from scipy.special import logsumexp
 
+from cosmotension.clusters.catalogue.read import Catalogue
+from cosmotension.clusters.halos import ARCMIN, Cluster
+from cosmotension.clusters.redshifts import Efficiencies, SourceRedshift, efficiencies
+from cosmotension.clusters.scatter import e_rms_of, scatter_of
 from cosmotension.core.arrays import Complexes, Floats
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.lensing.catalogues import Catalogue
-from cosmotension.lensing.halos import ARCMIN, Cluster
 from cosmotension.lensing.marginal import METHODS, log_marginal
 from cosmotension.lensing.populations import GaussianPopulation, Population
-from cosmotension.lensing.redshifts import Efficiencies, SourceRedshift, efficiencies
-from cosmotension.lensing.scatter import e_rms_of, scatter_of
 
 DEFAULT_RADII = (0.3, 3.0)  # proper Mpc
 FEWEST_GALAXIES = 50

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cosmotension.clusters.galaxies import HANDEDNESSES, Sources
+from cosmotension.clusters.interpolation import TOLERANCE, Surface
+from cosmotension.clusters.likelihood import ClusterLikelihood
+from cosmotension.clusters.shear_profile import amplitude
 from cosmotension.core.arrays import Bools, Complexes
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Prior
-from cosmotension.lensing.cluster_likelihood import ClusterLikelihood
-from cosmotension.lensing.shear_profile import amplitude
-from cosmotension.lensing.sources import HANDEDNESSES, Sources
-from cosmotension.lensing.surfaces import TOLERANCE, Surface
 
 DECISIVE = math.log(100)
 _EVIDENCE_TOLERANCE = 0.03

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from cosmotension.clusters.halos import LOG_X_LIMIT, LOG_X_STEP
+from cosmotension.clusters.redshifts import Efficiencies
 from cosmotension.core.arrays import Bools, Floats, Ints
 from cosmotension.core.compiled import kernel
-from cosmotension.lensing.halos import LOG_X_LIMIT, LOG_X_STEP
-from cosmotension.lensing.redshifts import Efficiencies
 
 TERMS = 16
 TOLERANCE = 2e-7

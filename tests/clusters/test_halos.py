@@ -6,7 +6,7 @@ from colossus.halo import profile_einasto, profile_hernquist, profile_nfw
 from scipy.integrate import quad
 
 from cosmotension import InputError
-from cosmotension.lensing.halos import ARCMIN, Cluster
+from cosmotension.clusters.halos import ARCMIN, Cluster
 
 C2_OVER_4PI_G = 299792.458**2 / (4 * np.pi * 4.30091727e-6)  # M☉ / kpc
 

@@ -1,0 +1,1 @@
+"""Shape catalogues: their files, their columns and their calibration."""
