@@ -6,8 +6,8 @@ from scipy import stats
 
 from cosmotension.sampling.bridge import Batch, Bridge, Cycle, Reservoir, strata
 from cosmotension.sampling.chains import Chains
-from cosmotension.sampling.proposal import fit_proposal
-from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.proposal.density import fit_proposal
+from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target
 from tests.sampling.conftest import cube, peak, peak_log_z

@@ -16,16 +16,15 @@ from numpy.random import Generator
 from scipy.special import chdtri
 
 from cosmotension.core.arrays import Floats, Ints
-from cosmotension.sampling.mixture import squared_lengths
+from cosmotension.sampling import tuning
+from cosmotension.sampling.proposal.mixture import squared_lengths
 
-CAP = 30.0  # C / Z
 MAX_STORED = 100_000
-STRATA = 24
 
 
 def strata(white: Floats) -> Ints:
     """Which of the equally likely shells each unit Gaussian vector lies in."""
-    edges: Floats = chdtri(white.shape[1], np.arange(STRATA - 1, 0, -1) / STRATA)
+    edges: Floats = chdtri(white.shape[1], np.arange(tuning.STRATA - 1, 0, -1) / tuning.STRATA)
     return edges.searchsorted(squared_lengths(white))
 
 
@@ -38,6 +37,8 @@ class Batch(NamedTuple):
 
 
 class Cycle(NamedTuple):
+    """One round of sampling: draws from q, the stratum of each, and where the chains then stood."""
+
     draws: Batch
     strata: Ints
     states: Batch
@@ -77,11 +78,13 @@ class Bridge:
         self._log_cap = float(np.median(states))
         for _ in range(20):  # C depends on Z, which depends a little on C
             below = np.exp(np.minimum(draws - self._log_cap, 0)).mean() + 1e-3 / len(draws)
-            self._log_cap += np.log(CAP * below / np.exp(np.minimum(self._log_cap - states, 0)).mean())
+            self._log_cap += np.log(
+                tuning.WEIGHT_CAP * below / np.exp(np.minimum(self._log_cap - states, 0)).mean()
+            )
         self._centre = float(np.median(pilot[-1].states.log_l))
         self._chains = len(pilot[0].states.z)
         # Counts, then weight × (log L − centre)^(0, 1, 2), in each stratum of draws and lastly in the states.
-        self._sums = np.zeros((groups, STRATA + 1, 4))
+        self._sums = np.zeros((groups, tuning.STRATA + 1, 4))
         self._squares = 0.0
         self._stored = Reservoir(MAX_STORED * 9 // 10, rng), Reservoir(MAX_STORED // 10, rng)
         for cycle in pilot:
@@ -91,7 +94,7 @@ class Bridge:
         below = np.exp(np.minimum(cycle.draws.log_weight - self._log_cap, 0))
         above = -np.expm1(np.minimum(self._log_cap - cycle.states.log_weight, 0))
         self._tally(cycle.draws, below, cycle.strata)
-        self._tally(cycle.states, above, STRATA)
+        self._tally(cycle.states, above, tuning.STRATA)
         for stored, batch, weights in zip(
             self._stored, (cycle.draws, cycle.states), (below, above), strict=True
         ):
@@ -100,16 +103,20 @@ class Bridge:
 
     def _tally(self, batch: Batch, weights: Floats, stratum: Ints | int) -> None:
         groups, shifted = len(self._sums), np.where(weights > 0, batch.log_l - self._centre, 0)
-        cells = np.arange(len(weights)) % self._chains * groups // self._chains * (STRATA + 1) + stratum
+        cells = (
+            np.arange(len(weights)) % self._chains * groups // self._chains * (tuning.STRATA + 1) + stratum
+        )
         for k, terms in enumerate([None, weights, weights * shifted, weights * shifted * shifted]):
-            self._sums[..., k] += np.bincount(cells, terms, groups * (STRATA + 1)).reshape(groups, -1)
+            self._sums[..., k] += np.bincount(cells, terms, groups * (tuning.STRATA + 1)).reshape(groups, -1)
 
     @property
     def draws(self) -> int:
+        """The number of draws from q so far."""
         return int(self._sums[:, :-1, 0].sum())
 
     @property
     def effective_draws(self) -> float:
+        """Kish's count of the draws, under their capped weights."""
         return float(self._sums[:, :-1, 1].sum() ** 2 / (self._squares + 1e-300))
 
     def _statistics(self, sums: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Bools, Floats
-from cosmotension.sampling.proposal import Proposal
+from cosmotension.sampling.proposal.density import Proposal
 from cosmotension.sampling.target import Target
 
 DRAWS_AT_ONCE = 1024

@@ -54,6 +54,7 @@ class Checkpoint:
         self._file.truncate(self._records[-1].end if self._records else len(MAGIC))
 
     def close(self) -> None:
+        """Close the file, which stays on disk."""
         self._file.close()
 
     def __call__(self, theta: Floats) -> Floats:

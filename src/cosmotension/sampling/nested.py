@@ -9,11 +9,9 @@ from numpy.random import Generator
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
+from cosmotension.sampling import tuning
 from cosmotension.sampling.replacement import Replacer
 from cosmotension.sampling.target import Target
-
-LIVE_EVIDENCE = 0.01  # stop when the live points can add no more than this share
-MAX_NATS = 200  # of compression, for each dimension
 
 
 class DeadPoints(NamedTuple):
@@ -46,10 +44,10 @@ def nested_sampling(
         order = np.argsort(log_l, kind="stable")
         z, log_l, birth = z[order], log_l[order], birth[order]
         log_live_share = log_l[-1] + log_x - log_z
-        finished = log_l[0] == log_l[-1] or log_live_share < math.log(LIVE_EVIDENCE)
+        finished = log_l[0] == log_l[-1] or log_live_share < math.log(tuning.LIVE_EVIDENCE)
         if finished or target.calls >= max_calls:
             break
-        if log_x < -MAX_NATS * z.shape[1]:
+        if log_x < -tuning.MAX_NATS * z.shape[1]:
             raise InputError(
                 f"the likelihood still rises, past log L = {log_l[-1]:.6g}, in e^{log_x:.0f} of the prior: "
                 "it diverges, or its peak is far outside the prior."
@@ -79,4 +77,6 @@ def nested_sampling(
 def _nats_left(log_l: Floats, log_live_share: float, d: int) -> float:
     """A rough guess, for the progress bar: about a Gaussian peak, the spread of log L falls as X^(2/d)."""
     spread = log_l[-1] - log_l[len(log_l) // 2]
-    return float(d / 2 * np.log1p(spread / 2) + min(log_live_share, 2) - math.log(LIVE_EVIDENCE) + 1e-9)
+    return float(
+        d / 2 * np.log1p(spread / 2) + min(log_live_share, 2) - math.log(tuning.LIVE_EVIDENCE) + 1e-9
+    )

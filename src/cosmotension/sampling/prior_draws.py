@@ -7,13 +7,11 @@ from numpy.random import Generator
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
-from cosmotension.sampling.proposal import fit_proposal
+from cosmotension.sampling import tuning
+from cosmotension.sampling.proposal.density import fit_proposal
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target
 
-MIN_ALLOWED_FRACTION = 1e-5
-MIN_FINITE_FRACTION = 1e-3
-FRACTION_ERROR = 0.003
 BATCH = 2**14
 
 
@@ -29,10 +27,10 @@ def draw_allowed(space: Space, n: int, rng: Generator) -> Floats:
         z = space.draw(min(BATCH, max(n, tried)), rng)
         found.append(z[_allows(space, z)])
         count, tried = count + len(found[-1]), tried + len(z)
-        if count + 3 < MIN_ALLOWED_FRACTION * tried:
+        if count + 3 < tuning.MIN_ALLOWED_FRACTION * tried:
             raise InputError(
                 f"`where` allows {count} of {tried:,} points drawn from the prior. Check the cut, or narrow "
-                f"the prior so that it allows at least {MIN_ALLOWED_FRACTION:g} of it."
+                f"the prior so that it allows at least {tuning.MIN_ALLOWED_FRACTION:g} of it."
             )
     return np.concatenate(found)[:n]
 
@@ -42,7 +40,7 @@ def first_points(target: Target, n: int, rng: Generator) -> tuple[Floats, Floats
     z = draw_allowed(target.space, n, rng)
     log_l = target(z)
     while (finite := int(np.isfinite(log_l).sum())) < n:
-        if finite + 10 < MIN_FINITE_FRACTION * len(z):
+        if finite + 10 < tuning.MIN_FINITE_FRACTION * len(z):
             raise InputError(
                 f"the likelihood is -inf at {len(z) - finite:,} of {len(z):,} points drawn from the prior. "
                 "Check it, narrow the prior, or cut the unphysical region out with `where`."
@@ -83,6 +81,6 @@ def allowed_fraction(space: Space, rng: Generator) -> tuple[float, float]:
         weights = weights[_allows(space, z)]
         total, squares = total + weights.sum(), squares + float(weights @ weights)
         error = math.sqrt(max(squares / total**2 - 1 / (batches * BATCH), 0))
-        if error < FRACTION_ERROR:
+        if error < tuning.FRACTION_ERROR:
             break
     return float(total) / (batches * BATCH), error

@@ -7,19 +7,18 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.moments import effective_size
+from cosmotension.sampling import tuning
 from cosmotension.sampling.bridge import Batch, Bridge, Cycle, Reservoir, strata
 from cosmotension.sampling.chains import Chains
-from cosmotension.sampling.proposal import Proposal, fit_proposal
-from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.proposal.density import Proposal, fit_proposal
+from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.scouts import lost_modes
 from cosmotension.sampling.target import Target
 
 LOG_Z_ERROR = 0.01
 MEAN_LOG_L_ERROR = 0.03
 D_ERROR, D_RELATIVE_ERROR = 0.05, 0.01
-MIN_DRAWS = 2048
-MAX_PILOT = 200_000
-MAX_TRAINING = 30_000
 
 
 def shortfall(mean: Floats, covariance: Floats, log_z_variance: float) -> float:
@@ -33,14 +32,16 @@ def shortfall(mean: Floats, covariance: Floats, log_z_variance: float) -> float:
 
 
 class Refiner:
+    """Holds q and the Markov chains, and improves both as it samples."""
+
     def __init__(self, target: Target, z: Floats, log_l: Floats, weights: Floats, rng: Generator) -> None:
         """Start from a weighted sample of the posterior: the dead points."""
         self._target, self._rng = target, rng
         self._groups = 256 if target.space.repeats == 1 else 128
         starts = rng.choice(len(z), self._groups * target.space.repeats, p=weights / weights.sum())
-        self._training = Reservoir(MAX_TRAINING, rng)
+        self._training = Reservoir(tuning.MAX_TRAINING, rng)
         held_out = weights.copy()
-        held_out[starts] *= 0.01 if _effective(weights) > 4 * len(starts) else 1
+        held_out[starts] *= 0.01 if effective_size(weights) > 4 * len(starts) else 1
         self._learn(z, log_l, held_out, lean=0)
         self._q = self._fit(None)
         self._chains = Chains(z[starts], log_l[starts], self._q)
@@ -60,15 +61,15 @@ class Refiner:
     ) -> Bridge:
         """Sample until the goals are met. While they are far off, start again with a better q."""
         target, space = self._target, self._target.space
-        start, min_draws = target.calls, max(min_draws, MIN_DRAWS * space.repeats)
-        pilot = max(MIN_DRAWS // 2 * space.repeats, 8 * space.dimensions**2)
+        start, min_draws = target.calls, max(min_draws, tuning.MIN_DRAWS * space.repeats)
+        pilot = max(tuning.MIN_DRAWS // 2 * space.repeats, 8 * space.dimensions**2)
         bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
         needed_before = math.inf
         while True:
             needed = max(shortfall(*bridge.estimate(), log_z_variance) * bridge.draws, min_draws)
             if needed <= bridge.draws or target.calls >= max_calls:
                 return bridge
-            early = target.calls - start < (max_calls - start) / 3 and bridge.draws <= MAX_PILOT
+            early = target.calls - start < (max_calls - start) / 3 and bridge.draws <= tuning.MAX_PILOT
             promising = (
                 needed < 0.7 * needed_before or self.acceptance < 0.1 or needed > (max_calls - start) / 4
             )
@@ -91,7 +92,7 @@ class Refiner:
         below = np.minimum(log_l - weights @ log_l, 0)
         weights = weights * np.sqrt(1 + lean * (below**2 / (weights @ below**2 + 1e-12)) ** 2)
         weights = np.minimum(weights, np.sqrt(weights @ weights) / 8)  # no few points may rule the fit
-        self._training.add(z, log_l, weights * _effective(weights) / weights.sum())
+        self._training.add(z, log_l, weights * effective_size(weights) / weights.sum())
 
     def _refit(self, previous: Proposal | None) -> None:
         self._q = self._fit(previous)
@@ -100,7 +101,7 @@ class Refiner:
     def _fit(self, previous: Proposal | None) -> Proposal:
         z, log_l, weights = self._training.points()
         d = self._target.space.dimensions
-        size = 3 * _effective(weights) + 100
+        size = 3 * effective_size(weights) + 100
         thinned = Reservoir(int(size if previous else min(size, 4000 + 8 * d * d)), self._rng)
         thinned.add(z, log_l, weights)
         z, _, weights = thinned.points()
@@ -120,7 +121,3 @@ class Refiner:
             states = Batch(chains.z.copy(), chains.log_l.copy(), chains.log_weight.copy())
             yield Cycle(Batch(z, log_l, log_ratio + log_l), strata(white), states)
             draws = draws - len(z) if target.calls < max_calls else 0
-
-
-def _effective(weights: Floats) -> float:
-    return float(weights.sum() ** 2 / (weights @ weights))

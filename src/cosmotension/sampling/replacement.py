@@ -8,16 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Floats
+from cosmotension.sampling import tuning
 from cosmotension.sampling.chains import Chains
-from cosmotension.sampling.proposal import Proposal, fit_proposal
-from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.proposal.density import Proposal, fit_proposal
+from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.target import Target
-
-MEMORY = 0.07  # a chain has mixed when it remembers this much of its start
-CAREFUL_MEMORY = 0.002
-MAX_JUMPS = 40
-MAX_REJECTION_COST = 20.0  # draws from q for each one inside it; chains are cheaper beyond
-MIN_HELD_OUT = 20
 
 
 class Replacer:
@@ -69,7 +64,7 @@ class Replacer:
         else:
             self._q = self._q.updated(z)
         q, d = self._q, self._target.space.dimensions
-        if d <= 4 or len(live) < 2 * MIN_HELD_OUT:  # where a fitted profile's noise outweighs its gain
+        if d <= 4 or len(live) < 2 * tuning.MIN_HELD_OUT:  # where a fitted profile's noise outweighs its gain
             return q.with_profile(Radial.guarded(d))
         return q.with_profile(Radial.fitted(d, q.mixture.left_out_distances(q.latent(live), self._rng)))
 
@@ -96,7 +91,7 @@ class Replacer:
 
     def _bound(self, q: Proposal, held_out: Floats, trained: Floats) -> float | None:
         """A bound on log(π / q) inside the contour, from its values at held-out points, if one is of use."""
-        if self._careful or len(held_out) < MIN_HELD_OUT or not _cheap(held_out, held_out.max()):
+        if self._careful or len(held_out) < tuning.MIN_HELD_OUT or not _cheap(held_out, held_out.max()):
             return None
         bound = max(held_out.max(), q.log_ratio(trained).max(initial=-np.inf)) + 0.1 + 5 / len(held_out)
         return float(bound) if _cheap(held_out, bound) else None
@@ -105,7 +100,7 @@ class Replacer:
         """Up to n independent points. Draws far past the bound are taken to be outside the contour."""
         found_z, found_log_l = [], []
         found = drawn = 0
-        while found < n and drawn < 4 * MAX_REJECTION_COST * n:
+        while found < n and drawn < 4 * tuning.MAX_REJECTION_COST * n:
             size = min(math.ceil((n - found + 2) / self._success), 20 * n)
             z, log_ratio, _ = q.draw(size, self._rng)
             passed = (log_ratio > bound - self._rng.standard_exponential(size)) & (log_ratio < bound + 2)
@@ -119,7 +114,7 @@ class Replacer:
     def _mixed(self, chains: Chains) -> Chains:
         """Jump, then slide. Earlier chains set the numbers of steps: to stop on success would bias."""
         target, space = self._target, self._target.space
-        goal = CAREFUL_MEMORY if self._careful else MEMORY
+        goal = tuning.CAREFUL_MEMORY if self._careful else tuning.MEMORY
         jumps = round(self._jumps * space.repeats)
         steps = max(1, round(math.log(self._unmoved / goal) / self._forgetting))
         steps = min(steps, 10 * space.dimensions + 20)
@@ -132,9 +127,9 @@ class Replacer:
         # Jump enough to leave one slide's work, unless slides, which cost four jumps each, do better.
         by_jumping = -math.log(self._unmoved) / self._jumps
         change = math.log(self._unmoved / (1.3 * goal)) / 2 if by_jumping > self._forgetting / 4 else -0.4
-        self._jumps = min(max(self._jumps * math.exp(rate * np.clip(change, -0.6, 0.6)), 2), MAX_JUMPS)
+        self._jumps = min(max(self._jumps * math.exp(rate * np.clip(change, -0.6, 0.6)), 2), tuning.MAX_JUMPS)
         return chains
 
 
 def _cheap(log_ratio: Floats, bound: float) -> bool:
-    return bool(np.exp(np.minimum(bound - log_ratio, 50)).mean() < MAX_REJECTION_COST)
+    return bool(np.exp(np.minimum(bound - log_ratio, 50)).mean() < tuning.MAX_REJECTION_COST)

@@ -8,13 +8,10 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Floats
-from cosmotension.sampling.mixture import squared_lengths
-from cosmotension.sampling.proposal import Proposal
+from cosmotension.sampling import tuning
+from cosmotension.sampling.proposal.density import Proposal
+from cosmotension.sampling.proposal.mixture import squared_lengths
 from cosmotension.sampling.target import Target
-
-UNCOVERED = 8.0  # log(posterior / q), above its usual value
-VALLEY = 5.0  # in log posterior
-CLOUD = 2000
 
 
 def lost_modes(
@@ -49,18 +46,21 @@ def lost_modes(
 
     known = log_l + space.log_prior(z)
     uncovered = heights - space.log_prior(scouts) + q.log_ratio(scouts) - np.median(log_l + q.log_ratio(z))
-    stray = (heights > np.quantile(known, 0.1)) & (uncovered > UNCOVERED)
+    stray = (heights > np.quantile(known, 0.1)) & (uncovered > tuning.UNCOVERED)
     if not stray.any():
         return scouts[:0]
     scouts, heights = scouts[stray], heights[stray]
     nearest = [squared_lengths((z - scout) / (offsets.std(axis=0) + 1e-300)).argmin() for scout in scouts]
-    apart = height((scouts + z[nearest]) / 2) < np.minimum(heights, known[nearest]) - VALLEY
+    apart = height((scouts + z[nearest]) / 2) < np.minimum(heights, known[nearest]) - tuning.VALLEY
     # A Gaussian's peak lies Var(log L) above its mean, so anything far higher is a spike on top of it.
-    spike = heights > known.mean() + 2 * known.var() + UNCOVERED
+    spike = heights > known.mean() + 2 * known.var() + tuning.UNCOVERED
     scouts, heights = scouts[apart | spike], heights[apart | spike]
     if not len(scouts):
         return starts[:0]
     widths = np.ones((len(scouts), 1))
     for _ in range(60):  # toward the width at which the height has fallen by d / 2
         widths *= np.where(heights - height(scattered(scouts, widths)) > d / 2, 0.85, 1.1)[:, None]
-    return scattered(np.resize(scouts, (CLOUD, d)), np.resize(widths, (CLOUD, 1)))
+    return scattered(
+        np.resize(scouts, (tuning.POINTS_PER_LOST_MODE, d)),
+        np.resize(widths, (tuning.POINTS_PER_LOST_MODE, 1)),
+    )

@@ -8,23 +8,22 @@ from collections.abc import Collection
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import LogUniform, Normal, Uniform
+from cosmotension.core.distributions import LogUniform, Normal, Tabulated, Uniform
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Prior
-
-OVERSAMPLING = 8  # values of the fast parameters for each value of the slow ones
+from cosmotension.sampling import tuning
 
 
 class Space:
-    """The first `slow` coordinates are the slow parameters."""
+    """The coordinates z of a prior. The first `slow` of them are the parameters that are not `fast`."""
 
     def __init__(self, prior: Prior, fast: Collection[str] = ()) -> None:
         self.prior, self.dimensions = prior, len(prior.names)
         self.slow = self.dimensions - len(fast) or self.dimensions
-        self.repeats = OVERSAMPLING if self.slow < self.dimensions else 1
+        self.repeats = tuning.OVERSAMPLING if self.slow < self.dimensions else 1
         order = np.argsort([name in fast for name in prior.names], kind="stable")
         self._coordinate = np.argsort(order)
         self.bounded = np.array(
@@ -66,7 +65,16 @@ class Space:
                     f"{each!r}, for a ppf to reach. Widen or move that prior."
                 )
 
+    def coordinates(self, theta: Floats) -> Floats:
+        """The inverse of `parameters`."""
+        z = (theta - self._offset) / self._scale
+        for i, each in self._others:
+            u = (each if hasattr(each, "cdf") else Tabulated.of(each)).cdf(theta[:, i])
+            z[:, i] = u if type(each) is LogUniform else ndtri(np.clip(u, 1e-300, 1 - 2**-53))
+        return z[:, np.argsort(self._coordinate)]
+
     def parameters(self, z: Floats) -> Floats:
+        """Points z (n, d) as parameters, in the prior's order."""
         theta = (z if self.repeats == 1 else z[:, self._coordinate]) * self._scale
         theta += self._offset
         for i, each in self._others:

@@ -44,6 +44,8 @@ class _Task(NamedTuple):
 
 
 class Workers:
+    """A likelihood whose batches are computed by an executor's workers."""
+
     def __init__(self, likelihood: Likelihood, executor: Executor, together: int) -> None:
         """together: this many consecutive points share their slow parameters, so go to one worker."""
         self._likelihood, self._executor, self._together = likelihood, executor, together

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from cosmotension.core.arrays import Bools, Floats, Ints
-from cosmotension.sampling.flow import LOG_ROOT_2_PI, MAX_LOG_STRETCH
+from cosmotension.core.moments import effective_size
+from cosmotension.sampling import tuning
+from cosmotension.sampling.proposal.flow import LOG_ROOT_2_PI, MAX_LOG_STRETCH
 
-MAX_TERMS = 24  # for each coordinate
-SHORTLIST = 8
 SKEWS = np.linspace(-0.75, 0.75, 11)
 
 Term = tuple[int, int, int]  # three factors: coordinates, or d for 1
@@ -23,16 +23,16 @@ class Row:
     residual: Floats
     probit: bool = False
     terms: list[Term] = field(default_factory=list)
-    gain: float = 0.0  # in log-likelihood a point, over a linear fit
+    gain: float = 0.0  # in log-likelihood per point, over a linear fit
 
 
-class Sample:
+class Regressors:
     """Weighted points, standardised to t (d, n). `near_wall` coordinates also have their probits."""
 
     def __init__(self, z: Floats, weights: Floats, bounded: Bools) -> None:
         self.n, self.d = z.shape
         self.weights = weights
-        self.effective = float(1 / (weights @ weights))
+        self.effective = effective_size(weights)
         self.centre = weights @ z
         self.sd = np.sqrt(weights @ (z - self.centre) ** 2) + 1e-300
         self.t = ((z - self.centre) / self.sd).T.copy()
@@ -50,6 +50,7 @@ class Sample:
         self.price = (3 + 2 * np.log(self.d + 1)) / self.effective
 
     def features(self, terms: list[Term]) -> Floats:
+        """The value (terms, n) of each term at each point."""
         return np.asarray(self.factors[np.array(terms, dtype=int).reshape(-1, 3)].prod(axis=1))
 
     def beyond_linear(self, values: Floats, parents: Ints) -> Floats:
@@ -62,7 +63,7 @@ class Sample:
         """Add quadratic and cubic terms to a linear fit."""
         parents = row.parents
         basis = np.empty((0, self.n))
-        while len(row.terms) < MAX_TERMS and (candidates := self._shortlist(row)):
+        while len(row.terms) < tuning.MAX_TERMS and (candidates := self._shortlist(row)):
             new = self.beyond_linear(self.features(candidates), parents)
             new -= ((new * self.weights) @ basis.T) @ basis
             new /= np.sqrt(new**2 @ self.weights + 1e-20)[:, None]
@@ -89,7 +90,7 @@ class Sample:
         scores *= np.tile(np.bincount(row.parents, minlength=self.d), 2)
         if not row.terms and scores.max() < 2 * self.price:
             return []
-        count = min(SHORTLIST, int(np.count_nonzero(scores)))
+        count = min(tuning.SHORTLIST, int(np.count_nonzero(scores)))
         best = np.argpartition(-scores, count - 1, axis=None)[:count]
         firsts, cubic, seconds = np.unravel_index(best, (len(scores), 2, self.d))
         return list(zip(row.parents[firsts], seconds, np.where(cubic, seconds, self.d), strict=True))

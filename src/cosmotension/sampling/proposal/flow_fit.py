@@ -3,12 +3,11 @@
 import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
-from cosmotension.sampling.flow import Flow
-from cosmotension.sampling.mixture_fit import shrinkage
-from cosmotension.sampling.regression import Row, Sample
+from cosmotension.sampling import tuning
+from cosmotension.sampling.proposal.flow import Flow
+from cosmotension.sampling.proposal.mixture_fit import shrinkage
+from cosmotension.sampling.proposal.regression import Regressors, Row
 from cosmotension.sampling.space import Space
-
-MIN_GAIN = 0.01  # in log-likelihood a point
 
 
 def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
@@ -16,7 +15,7 @@ def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
 
     None stands for no flow at all. Slow coordinates do not depend on fast ones.
     """
-    sample = Sample(z, weights, space.bounded)
+    sample = Regressors(z, weights, space.bounded)
     d, given = sample.d, np.arange(sample.d)
     if sample.effective < 4 * d + 20:  # too few points to learn more than which coordinates are unconstrained
         free = sample.near_wall & (sample.spread > 0.6)
@@ -29,7 +28,7 @@ def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
     chosen = np.lexsort([sample.loosest_first(), gains * (gains > 3 * sample.price), given >= space.slow])
     fits = [(order, sample.rows(order)) for order in (given, chosen)]
     order, rows = max(fits, key=lambda fit: sum(row.gain for row in fit[1]))
-    worthwhile = sum(row.gain for row in rows) > MIN_GAIN
+    worthwhile = sum(row.gain for row in rows) > tuning.MIN_FLOW_GAIN
     plain = _assemble(sample, order, rows, curved=False) if worthwhile else None
     if gains.any():
         fits = [(order, [sample.regress(row) for row in rows]) for order, rows in fits]
@@ -42,10 +41,14 @@ def fit_flows(z: Floats, weights: Floats, space: Space) -> list[Flow | None]:
 
     curved = [_assemble(sample, *fit, curved=True) for fit in fits[: 1 if all(chosen == given) else 2]]
     scores = [score(flow) for flow in curved]
-    return [curved[int(np.argmax(scores))], plain] if max(scores) > score(plain) + MIN_GAIN else [plain]
+    return (
+        [curved[int(np.argmax(scores))], plain]
+        if max(scores) > score(plain) + tuning.MIN_FLOW_GAIN
+        else [plain]
+    )
 
 
-def _assemble(sample: Sample, order: Ints, rows: list[Row], curved: bool) -> Flow:
+def _assemble(sample: Regressors, order: Ints, rows: list[Row], curved: bool) -> Flow:
     """Fit the coefficients of the chosen terms and, if `curved`, each row's stretch and skew."""
     d, weights = sample.d, sample.weights
     probit, linear, residual_sd, skew = np.zeros(d, dtype=bool), np.zeros((d, d)), np.ones(d), np.zeros(d)

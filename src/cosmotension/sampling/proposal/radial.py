@@ -8,14 +8,15 @@ import numpy as np
 from scipy.special import chdtri, fdtri, ndtr
 
 from cosmotension.core.arrays import Floats
+from cosmotension.sampling import tuning
 
 FAR = 1500.0  # beyond the log of any float
 QUANTILES = np.array([0.03, 0.15, 0.35, 0.6, 0.8, 0.93, 1.0])
-BEYOND = 0.1  # a fitted profile's share outside the furthest point
-OUTER_SLOPE = 2.5  # heavier than exponential: a contour that moves into the tail must find points there
 
 
 class Radial:
+    """A radial profile in d dimensions."""
+
     def __init__(self, d: int, log_chi2: Floats, log_r2: Floats, outer_slope: float) -> None:
         """Through the given knots; flat in the core, and of the given slope outside."""
         self._d = d
@@ -33,14 +34,15 @@ class Radial:
     @classmethod
     def guarded(cls, d: int) -> "Radial":
         """Gaussian, but for a long tail."""
-        edge = np.log(chdtri(d, [BEYOND / 2]))
-        return cls(d, edge, edge, OUTER_SLOPE)
+        edge = np.log(chdtri(d, [tuning.PROFILE_BEYOND / 2]))
+        return cls(d, edge, edge, tuning.PROFILE_OUTER_SLOPE)
 
     @classmethod
     def fitted(cls, d: int, r2: Floats) -> "Radial":
-        log_chi2 = np.log(chdtri(d, 1 - QUANTILES * (1 - BEYOND)))
+        """The profile of points at these squared distances, with a long tail beyond them."""
+        log_chi2 = np.log(chdtri(d, 1 - QUANTILES * (1 - tuning.PROFILE_BEYOND)))
         log_r2 = np.log(np.sort(r2)[(QUANTILES * (len(r2) - 1)).astype(int)] + 1e-300)
-        return cls(d, log_chi2, log_r2 + 1e-3 * (log_chi2 - log_chi2[0]), OUTER_SLOPE)
+        return cls(d, log_chi2, log_r2 + 1e-3 * (log_chi2 - log_chi2[0]), tuning.PROFILE_OUTER_SLOPE)
 
     def outward(self, chi2: Floats) -> tuple[Floats, Floats]:
         """r / χ, and the log density there."""

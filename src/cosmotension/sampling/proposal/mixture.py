@@ -8,10 +8,11 @@ from numpy.random import Generator
 from scipy.linalg.lapack import dtrtri
 
 from cosmotension.core.arrays import Floats, Ints
-from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.proposal.radial import Radial
 
 
 def squared_lengths(rows: Floats) -> Floats:
+    """The sum of squares of each row."""
     return np.asarray(np.vecdot(rows, rows))
 
 
@@ -32,6 +33,7 @@ class Mixture:
         self._radial: Radial | None = None
 
     def with_profile(self, radial: Radial) -> "Mixture":
+        """The same components, with this radial profile."""
         mixture = copy.copy(self)
         mixture._radial = radial
         return mixture
@@ -44,6 +46,7 @@ class Mixture:
         return self._log_peaks[:, None] + (self._radial.inward(r2)[1] if self._radial else -r2 / 2), r2
 
     def log_density(self, y: Floats) -> Floats:
+        """The log of the density at points (n, d)."""
         logs = self._components(y)[0]
         return logs[0] if self.size == 1 else _normalised(logs)[1]
 
@@ -62,6 +65,7 @@ class Mixture:
         return labels, r2[labels, np.arange(len(y))]
 
     def labels(self, n: int, rng: Generator) -> Ints:
+        """n components, drawn in proportion to their shares."""
         return np.asarray(self._edges.searchsorted(rng.random(n)))
 
     def to_white(self, y: Floats, rng: Generator) -> tuple[Ints, Floats]:

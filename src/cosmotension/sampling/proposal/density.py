@@ -7,15 +7,17 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Floats, Ints
-from cosmotension.sampling.flow import Flow
-from cosmotension.sampling.flow_fit import fit_flows
-from cosmotension.sampling.mixture import Mixture, squared_lengths
-from cosmotension.sampling.mixture_fit import MixtureFit
-from cosmotension.sampling.radial import Radial
+from cosmotension.sampling.proposal.flow import Flow
+from cosmotension.sampling.proposal.flow_fit import fit_flows
+from cosmotension.sampling.proposal.mixture import Mixture, squared_lengths
+from cosmotension.sampling.proposal.mixture_fit import MixtureFit
+from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.space import Space
 
 
 class Points(NamedTuple):
+    """Draws from q, each with the unit Gaussian vector that it was made from."""
+
     z: Floats
     log_ratio: Floats  # log(π / q), where π is the prior before any cut
     white: Floats
@@ -23,11 +25,14 @@ class Points(NamedTuple):
 
 @dataclass(frozen=True)
 class Proposal:
+    """The density q over the coordinates z of a `Space`. `fit_proposal` makes one."""
+
     space: Space
     flow: Flow | None
     mixture: Mixture
 
     def draw(self, n: int, rng: Generator) -> Points:
+        """n independent draws. Those outside the prior's box have a `log_ratio` of −inf."""
         return self.from_white(self.mixture.labels(n, rng), rng.standard_normal((n, self.mixture.dimensions)))
 
     def draw_siblings(self, n: int, rng: Generator) -> Points:
@@ -46,18 +51,22 @@ class Proposal:
         return points
 
     def from_white(self, labels: Ints, white: Floats) -> Points:
+        """The points that unit Gaussian vectors stand for, in the mixture's components `labels`."""
         y, log_density = self.mixture.from_white(labels, white)
         z, log_jacobian = self.flow.from_latent(y) if self.flow else (y, 0.0)
         return Points(z, self.space.log_prior(z) + log_jacobian - log_density, white)
 
     def log_ratio(self, z: Floats) -> Floats:
+        """log(π / q) at points (n, d), where π is the prior before any cut."""
         y, log_jacobian = self.flow.to_latent(z) if self.flow else (z, 0.0)
         return self.space.log_prior(z) + log_jacobian - self.mixture.log_density(y)
 
     def latent(self, z: Floats) -> Floats:
+        """Points in the mixture's coordinates y."""
         return self.flow.to_latent(z)[0] if self.flow else z
 
     def with_profile(self, radial: Radial) -> "Proposal":
+        """The same q with another radial profile, such as `Radial.student` for heavy tails."""
         return Proposal(self.space, self.flow, self.mixture.with_profile(radial))
 
     def updated(self, z: Floats) -> "Proposal":
@@ -72,7 +81,13 @@ class Proposal:
 def fit_proposal(
     z: Floats, weights: Floats, space: Space, splits: int, previous: Proposal | None = None
 ) -> Proposal:
-    """Fit a flow, then Gaussian components, whose number may double `splits` times from the `previous`."""
+    """Fit q to weighted points: a flow, then a mixture of Gaussians.
+
+    z: the points (n, d), in the coordinates of `space`. q is too high at these very points, so an
+        estimator must use others.
+    splits: how many times the number of components may double.
+    previous: an earlier fit, whose components are the first guess.
+    """
     weights = weights / weights.sum()
     start = previous.mixture.memberships(previous.latent(z))[0] if previous else np.ones((1, len(z)))
     fits = []

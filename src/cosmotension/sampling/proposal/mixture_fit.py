@@ -3,9 +3,8 @@
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.sampling.mixture import Mixture, squared_lengths
-
-MAX_COMPONENTS = 32
+from cosmotension.sampling import tuning
+from cosmotension.sampling.proposal.mixture import Mixture, squared_lengths
 
 
 def shrinkage(left: Floats | float, slopes: int, count: float) -> Floats:
@@ -68,7 +67,7 @@ class MixtureFit:
         return np.asarray(weights.sum(axis=1) ** 2 / (squares + 1e-300) * (weights.sum(axis=1) > 1e-6))
 
     def _polished(self, memberships: Floats, steps: int) -> tuple[Floats, float]:
-        """Memberships after some EM steps, and the log-likelihood a point to expect of new points."""
+        """Memberships after some EM steps, and the log-likelihood per point to expect of new points."""
         for _ in range(steps):
             memberships, log_density = self.maximise(memberships).memberships(self._y)
         weights, d = memberships * self._weights, self._d
@@ -83,7 +82,7 @@ class MixtureFit:
             members = np.flatnonzero(membership > 0.05)
             weights = self._weights[members] * membership[members]
             halves = None
-            if len(parts) + len(memberships) - k < MAX_COMPONENTS and len(members) > 4 * self._d + 12:
+            if len(parts) + len(memberships) - k < tuning.MAX_COMPONENTS and len(members) > 4 * self._d + 12:
                 halves = MixtureFit(self._y[members], weights / weights.sum())._halves()
             parts += [membership] if halves is None else list(membership * halves.memberships(self._y)[0])
         return np.array(parts)
