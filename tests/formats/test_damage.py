@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cosmotension as ct
-from cosmotension.formats import table
-from cosmotension.formats.fixed_width import FixedWidth
+from cosmotension.formats import table, tuning
 from tests.formats import writers
 
 ROW = re.compile(r"\s*[-+]?\d")
@@ -43,7 +42,7 @@ HARMLESS = {
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
     """So that small files have many chunk boundaries."""
-    monkeypatch.setattr(table, "_CHUNK", 9000)
+    monkeypatch.setattr(tuning, "BLOCK_CHARACTERS", 9000)
 
 
 @pytest.mark.parametrize("writer", writers.TABLES)
@@ -168,17 +167,21 @@ def test_numbers_are_read_as_python_reads_them(tmp_path_factory, values, style, 
     words = [[(style % value) for value in row] for row in values]
     path.write_text("".join(gap.join(row) + "\n" for row in words))
     expected = [[float(row[2]), float(row[0])] for row in words]
-    np.testing.assert_array_equal(table.read_table(path, [-1, 0]).values, expected)
+    np.testing.assert_array_equal(table.read_table(path, [-1, 0]).load([-1, 0]), expected)
 
 
-@pytest.mark.parametrize("digits", [1, 7, 14, 15, 18, 30])
-def test_the_fixed_width_short_cut_rounds_as_python_does(digits):
-    rng = np.random.default_rng(digits)
-    values = rng.standard_normal((3000, 3)) * 10.0 ** rng.integers(-40, 40, (3000, 3))
-    values[0] = 0
-    lines = [f"{a:{digits + 9}.{digits}E} {b: .{digits}e} {c:+.3E}   17\n" for a, b, c in values]
-    reader = FixedWidth(4, [-1, 0, 2, 1])
-    expected = np.array([[float(word) for word in line.split()] for line in lines])[:, [-1, 0, 2, 1]]
-    np.testing.assert_array_equal(reader.read("".join(lines).encode()), expected)
-    assert reader.read("".join([*lines, lines[0].replace("+", "*")]).encode()) is None
-    assert reader.read("".join([*lines, lines[0].replace("+0.", ",0.")]).encode()) is None
+@pytest.mark.parametrize("columns", [[-2, -1], [0, 1], [0, 20, 39], [17]])
+def test_a_wide_table_gives_the_columns_asked_for_and_then_the_rest(tmp_path, columns):
+    values = np.random.default_rng(0).standard_normal((200, 40))
+    for style in ("%24.14E", "%-24.14E", "%r "):
+        path = writers.table(tmp_path / "wide.txt", values.T, style=style)
+        lines = path.read_text().splitlines(keepends=True)
+        hidden = "#" + lines[50][1:]  # a comment of a row's length
+        path.write_text("".join([*lines[:50], hidden, *lines[50:]]))
+        read = table.read_table(path, columns)
+        assert read.values.shape == (200, len(columns))
+        np.testing.assert_allclose(read.load(columns), values[:, columns], rtol=1e-13)
+        np.testing.assert_allclose(read.load(range(40)), values, rtol=1e-13)
+        path.write_text("".join([*lines[:50], "1 " + lines[50], *lines[51:]]))
+        with pytest.raises(ct.InputError, match="line 51: it has 41 columns"):
+            table.read_table(path, columns)

@@ -65,7 +65,7 @@ def test_some_parameters_load_without_the_rest(writer, tmp_path):
 
 
 def test_parameters_load_late_and_never_from_another_run(tmp_path):
-    root, first, *_ = writers.getdist(tmp_path)
+    root, first, *_ = writers.getdist(tmp_path, extra=30)
     grown, rewritten = ct.read(root), ct.read(root)
     lines = first.read_text().splitlines(keepends=True)
     first.write_text("".join(lines + lines[:5]))

@@ -13,7 +13,7 @@ from cosmotension.formats.chains import is_ordered, markov_run
 from cosmotension.formats.dead_points import checked_last_points
 from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.format import Format, Request
-from cosmotension.formats.table import head, read_table
+from cosmotension.formats.table import Layout, head, read_table
 from cosmotension.formats.text import find, understood
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
@@ -55,7 +55,7 @@ def read(request: Request) -> Run:
     used = {name: columns.index(name) for name in (*BOOKKEEPING, "chi2_prior") if name in columns}
     if "logL_birth" in used:
         used = {name: used[name] for name in ("logL", "logL_birth")}
-    table = read_table(path, list(used.values()), skip=skip)
+    table = read_table(path, list(used.values()), Layout(skip))
     table.expect_width(len(columns), "its header")
     table.log_l(used["logL"])
     kept = [i for i, name in enumerate(columns) if name and name not in BOOKKEEPING]

@@ -9,6 +9,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import Note
 from cosmotension.formats.table import Table
 from cosmotension.runs.burn_in import settled_rows
 from cosmotension.runs.info import RunInfo
@@ -35,8 +36,10 @@ def with_rows(tables: Sequence[Table]) -> list[Table]:
         )
     for table in filled:
         table.expect_width(filled[0].width, filled[0].path.name)
-    filled[0].warnings += [f"{table.path} is empty, and was left out." for table in tables if not len(table)]
-    return filled
+    empty = [
+        Note("empty-chain", f"{each.path} is empty, and was left out.") for each in tables if not len(each)
+    ]
+    return [replace(filled[0], warnings=(*filled[0].warnings, *empty)), *filled[1:]]
 
 
 def stacked(tables: Sequence[Table], columns: Sequence[int]) -> Stored:

@@ -168,7 +168,7 @@ def _read_chains(request: Request, stated: _Input) -> Run:
             f"{files[0]} lacks Cobaya's header, `# weight minuslogpost ... chi2 ...`. Restore it."
         )
     chi2, first = header.index("chi2"), header.index("minuslogprior")
-    tables = [read_table(path, [0, chi2], may_be_empty=True) for path in files]
+    tables = [read_table(path, [0, 1, first, chi2], may_be_empty=True) for path in files]
     for table, own in zip(tables, headers, strict=True):
         if len(table) and own != header:
             raise InputError(
@@ -200,7 +200,7 @@ def _read_chains(request: Request, stated: _Input) -> Run:
 
 def _cooled(tables: list[Table], weights: Floats, prior_and_chi2: list[int]) -> Floats:
     """The posterior's weights. At a temperature T, Cobaya divides column 2 by T and nothing else."""
-    stored, prior, chi2 = read_table(tables[0].path, [1, *prior_and_chi2], start_only=True).values[0]
+    stored, prior, chi2 = tables[0].load([1, *prior_and_chi2])[0]
     if not abs(prior + chi2 / 2 - stored) > 1e-4 * (1 + abs(prior) + abs(chi2)) or not stored:
         return weights
     log_ratio = (1 - (prior + chi2 / 2) / stored) * stacked(tables, [1])()[:, 0]

@@ -30,7 +30,7 @@ from cosmotension.formats.cosmosis_header import (
 )
 from cosmotension.formats.dead_points import as_nested, described, rebuilt
 from cosmotension.formats.format import Format, Request
-from cosmotension.formats.table import Table, head, read_table
+from cosmotension.formats.table import Layout, Table, head, read_table
 from cosmotension.formats.text import find, is_number, number
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
@@ -83,9 +83,9 @@ class _File:
 
     def read(self) -> Table:
         wanted = [*self.terms, *self.weighted]
-        table = read_table(self.path, wanted, skip=self.names_line + 1, may_be_empty=True)
+        table = read_table(self.path, wanted, Layout(skip=self.names_line + 1), may_be_empty=True)
         table.expect_width(len(self.columns), "its header")
-        self.settings |= settings(text for row, text in table.comments if row and not text.startswith("#"))
+        self.settings |= settings(table.trailer)
         return table
 
     def weights(self, table: Table) -> Floats:
@@ -140,8 +140,8 @@ def read(request: Request) -> Run:
         raise InputError(
             f"{first.path} has no weights, and {first.sampler} is not MCMC: no posterior samples."
         )
-    tables = with_rows([file.read() for file in files])
-    tables[0].warnings += [f"{file.path} is empty, and was left out." for file in found if file not in files]
+    empty = [read_table(file.path, [], may_be_empty=True) for file in found if file not in files]
+    tables = with_rows([file.read() for file in files] + empty)
     by_file = [first.weights(table) for table in tables]
     log_l = np.concatenate([first.log_l(*pair) for pair in zip(tables, by_file, strict=True)])
     weights = np.where(log_l > -np.inf, np.concatenate(by_file), 0)

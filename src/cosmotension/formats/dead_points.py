@@ -30,11 +30,11 @@ def as_nested(info: RunInfo) -> RunInfo:
     return replace(info, settings={**info.settings, "nested": True})
 
 
-def not_yet_dead(live: Table, dead: Table, first_parameter: int) -> Bools:
-    """Which live points the dead file lacks. Each table holds log L, and perhaps then the birth."""
-    ours, theirs = live.values, dead.values
+def not_yet_dead(live: Table, live_key: Sequence[int], dead: Table, dead_key: Sequence[int]) -> Bools:
+    """Which live points the dead file lacks. A key is log L, any birth, and then one parameter."""
+    ours, theirs = live.load(live_key[:-1]), dead.load(dead_key[:-1])
     if len(_rows(ours)) < len(ours):  # on a plateau, only the parameters tell points apart
-        ours, theirs = np.hstack([ours, live.load([0])]), np.hstack([theirs, dead.load([first_parameter])])
+        ours, theirs = live.load(live_key), dead.load(dead_key)
     seen = _rows(theirs[theirs[:, 0] >= ours[:, 0].min(initial=np.inf)])
     return np.array([row not in seen for row in zip(*ours.T.tolist(), strict=True)], dtype=bool)
 

@@ -68,15 +68,15 @@ def read(request: Request) -> Run:
 def read_births(root: str) -> NestedRun:
     key = [-2, -1]
     dead = read_table(need(root, "_dead-birth.txt", "the dead points"), key)
-    points, live, new = dead.values, None, np.zeros(0, dtype=bool)
+    points, live, new = dead.load(key), None, np.zeros(0, dtype=bool)
     _check_births(dead)
     if live_path := find(root, "_phys_live-birth.txt"):
         live = read_table(live_path, key, may_be_empty=True)
         live.expect_width(dead.width, dead.path.name)
         _check_births(live)
-        new = not_yet_dead(live, dead, first_parameter=0)
+        new = not_yet_dead(live, [-2, -1, 0], dead, [-2, -1, 0])
         refuse_gap(dead, dead[-2], live[-2], live[-1])
-        points = np.vstack([points, live.values[new]])
+        points = np.vstack([points, live.load(key)[new]])
     names = _names(root, dead.width - 2)
     run = NestedRun(
         log_l=points[:, 0],
@@ -97,7 +97,7 @@ def _read_without_births(root: str, live_path: Path) -> NestedRun:
     dead = read_table(need(root, "_dead.txt", "the dead points"), [0])  # log L is first here
     live = read_table(live_path, [-1])  # and last here
     live.expect_width(dead.width, dead.path.name)
-    new = not_yet_dead(live, dead, first_parameter=1)
+    new = not_yet_dead(live, [-1, 0], dead, [0, 1])
     refuse_gap(dead, dead.log_l(0), live.log_l(-1))
     log_l = np.append(dead[0], live[-1][new])
     nlive = len(live) + len(live.warnings)  # a line that was cut short was a live point too

@@ -1,62 +1,78 @@
 """The one reader of numeric text tables.
 
-Every line is checked for stray characters and for its number of columns, by array operations on its
-bytes, but only the columns asked for are turned into numbers. That conversion is most of the cost of a
-general reader, and a comparison needs two or three columns of perhaps a hundred.
+NumPy converts a block of lines at a time. A block that it rejects is read again in Python, which knows
+Fortran's exponents and empty cells, and can name the line that is wrong.
 """
 
+import csv
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
-from cosmotension.formats.fixed_width import Bytes, FixedWidth
-from cosmotension.formats.text import is_number, number, opened
-
-MAX_LINE_CHARACTERS = 4_000_000
-MAX_NUMBER_CHARACTERS = 100
-_CHUNK = 1 << 18  # stays in the processor's cache through the several passes
-_SPACE, _NEWLINE = ord(" "), ord("\n")
+from cosmotension.core.notes import Note
+from cosmotension.formats import tuning
+from cosmotension.formats.text import is_number, number, opened, words
 
 
-@dataclass
+@dataclass(frozen=True)
+class Layout:
+    """Where a file's rows begin, and how they divide into cells."""
+
+    skip: int = 0
+    """The number of lines above the rows that are not comments."""
+    separator: str | None = None
+    """By default the first row shows it."""
+    text_columns: Collection[int] = ()
+    """Columns that need not hold numbers."""
+
+
+@dataclass(frozen=True)
 class Table:
-    """Some columns of a file. `comments` pairs each comment with the number of rows above it."""
+    """The rows of a file. Some columns are in memory, and `load` fetches the others."""
 
     path: Path
+    layout: Layout
+    width: int
     columns: tuple[int, ...]
-    skip: int
-    values: Floats = field(init=False)
-    width: int = 0
-    comments: list[tuple[int, str]] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    """Which of the file's columns `values` holds."""
+    values: Floats
+    trailer: tuple[str, ...]
+    """The comments below the first row."""
+    warnings: tuple[Note, ...]
+    version: tuple[int, int]
+    """The file's size and time of last change, when it was read."""
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, column: int) -> Floats:
-        return self.values[:, self.columns.index(column)]
+        return self.load([column])[:, 0]
 
     def load(self, columns: Sequence[int]) -> Floats:
-        """More columns of the same rows, from a file that may have grown since."""
+        """These columns of the same rows, from a file that may have grown since."""
         if not len(self):
             return np.empty((0, len(columns)))
-        again = read_table(self.path, [*columns, *self.columns], skip=self.skip).values[: len(self)]
-        if not np.array_equal(again[:, len(columns) :], self.values, equal_nan=True):
+        columns = [column % self.width for column in columns]
+        if set(columns) <= set(self.columns):
+            return self.values[:, [self.columns.index(column) for column in columns]]
+        witnesses = () if _version(self.path) == self.version else self.columns
+        again = read_table(self.path, [*columns, *witnesses], self.layout)
+        if witnesses and not np.array_equal(again.load(witnesses)[: len(self)], self.values, equal_nan=True):
             raise InputError(f"{self.path} has been rewritten since it was read. Read the run again.")
-        return again[:, : len(columns)]
+        return again.load(columns)[: len(self)]
 
     def refuse(self, bad: Bools, cause: str) -> None:
         """Raise an error that names the line of the first bad row, if there is one."""
         if bad.any():
             with opened(self.path) as stream:
-                lines = islice(enumerate(stream, 1), self.skip, None)
+                lines = islice(enumerate(stream, 1), self.layout.skip, None)
                 rows = (count for count, line in lines if _holds_data(line))
                 line = next(islice(rows, int(bad.argmax()), None), "?")
             raise InputError(f"{self.path}, line {line}: {cause}.")
@@ -68,11 +84,13 @@ class Table:
         return log_l
 
     def weights(self, column: int) -> Floats:
+        """A column of weights."""
         weights = self[column]
         self.refuse(~((weights >= 0) & (weights < np.inf)), "the weight is negative or not finite")
         return weights
 
     def expect_width(self, width: int, source: str) -> None:
+        """Refuse rows that do not have the number of columns that `source` implies."""
         if len(self) and self.width != width:
             raise InputError(
                 f"{self.path} has {self.width} columns, but {source} implies {width}. "
@@ -81,209 +99,203 @@ class Table:
 
 
 def read_table(
-    path: Path, columns: Sequence[int], *, skip: int = 0, may_be_empty: bool = False, start_only: bool = False
+    path: Path, columns: Sequence[int], layout: Layout | None = None, *, may_be_empty: bool = False
 ) -> Table:
-    """Read `columns` (negative ones count from the right) from the lines after the first `skip`."""
-    table = Table(path.absolute(), tuple(columns), skip)
+    """Read at least `columns`, of which negative ones count from the right.
+
+    A narrow table is read whole, which costs less than going through it again for its parameters.
+    """
+    layout, version = layout or Layout(), _version(path)
+    parser: _Parser | None = None
+    parts, trailer, warnings = [], [], []
     with opened(path) as stream:
-        for _ in range(skip):
-            stream.readline(MAX_LINE_CHARACTERS)
-        blocks = list(islice(filter(len, _Scanner(table, stream).blocks()), 1 if start_only else None))
-    table.values = np.concatenate([np.empty((0, len(columns))), *blocks])
-    if not len(table) and not may_be_empty:
+        for block in _blocks(path, stream, layout.skip):
+            if block.is_last and (cut := _cut_short(block.lines, layout.separator)) is not None:
+                block.lines[cut] = ""
+                place = f"{path}, line {block.start + cut}"
+                warnings.append(
+                    Note("line-cut-short", f"{place}: the last line is cut short, and was left out.")
+                )
+            first_row = next((i for i, line in enumerate(block.lines) if _holds_data(line)), len(block.lines))
+            if block.has_comments:
+                below = block.lines if parser else block.lines[first_row:]
+                trailer += [line for line in below if line.startswith("#")]
+            if first_row < len(block.lines):
+                parser = parser or _Parser(
+                    path, layout, columns, block.lines[first_row], block.start + first_row
+                )
+                parts.append(parser.parse(block))
+    if parser is None and not may_be_empty:
         raise InputError(f"{path} has no complete row of numbers. Has the sampler written anything yet?")
-    return table
+    width, held = (parser.width, parser.wanted) if parser else (0, ())
+    values = np.concatenate(parts) if parts else np.empty((0, 0))
+    return Table(path.absolute(), layout, width, held, values, tuple(trailer), tuple(warnings), version)
 
 
 def head(path: Path) -> tuple[list[str], str]:
-    """The lines above a table's first row, and that row."""
+    """The lines above a table's first row, which is the first that is mostly numbers; and that row."""
     above: list[str] = []
     size = 0
     with opened(path) as stream:
-        while line := stream.readline(MAX_LINE_CHARACTERS):
-            words = re.split(r"[\s,;]+", line.strip(), maxsplit=1)
+        while line := stream.readline(tuning.MAX_LINE_CHARACTERS):
+            size += len(line)
+            row = line.partition("#")[0].rstrip("\n")
+            found = words(row)
             if (
-                is_number(words[0].strip('"'))
-                or "\0" in line
-                or (size := size + len(line)) > MAX_LINE_CHARACTERS
+                "\0" in line
+                or size > tuning.MAX_LINE_CHARACTERS
+                or 2 * sum(map(is_number, found)) > len(found)
             ):
-                return above, line.partition("#")[0]
+                return above, row
             above.append(line.rstrip("\n"))
     return above, ""
 
 
-def _holds_data(line: str) -> bool:
-    return bool(line.partition("#")[0].strip(" \t\n,;"))
+def cells(line: str, separator: str | None) -> list[str]:
+    """A line's cells, without quotes or any comment. With no separator, white space divides them."""
+    line = line.partition("#")[0]
+    if separator is None:
+        return line.replace('"', "").split()
+    found = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else None
+    return [cell.strip() for cell in found or line.split(separator)]
 
 
-class _Scanner:
-    """Walks through a file a chunk of whole lines at a time."""
-
-    def __init__(self, table: Table, stream: TextIO) -> None:
-        self.table, self.stream = table, stream
-        self.lines, self.rows = table.skip, 0  # how many lie above the current chunk
-        self.separator = ""
-        self.fixed_width: FixedWidth | None = None
-
-    def blocks(self) -> Iterator[Floats]:
-        previous = ""
-        while text := self.stream.read(_CHUNK):
-            rest = self.stream.readline(MAX_LINE_CHARACTERS)
-            if len(rest) == MAX_LINE_CHARACTERS:
-                raise self._error(text.count("\n"), f"it is over {MAX_LINE_CHARACTERS:,} characters long")
-            text += rest
-            if not text.endswith("\n"):
-                text = self._finish(text, previous)
-            if "#" in text:
-                text = self._without_comments(text)
-            if '"' in text:  # as some spreadsheets save
-                text = text.replace('"', "")
-            if not self.table.width:
-                self._measure(text)
-            yield self._parse(_spaced(text, self.separator) if self.separator else text)
-            previous = text
-
-    def _error(self, line: int, cause: str) -> InputError:
-        return InputError(f"{self.table.path}, line {self.lines + line + 1}: {cause}.")
-
-    def _drop(self, line: int) -> None:
-        self.table.warnings.append(
-            f"{self.table.path}, line {self.lines + line + 1}: the last line is cut short, and was left out."
-        )
-
-    def _finish(self, text: str, previous: str) -> str:
-        """End a file that lacks its last newline, without a last number that may have lost digits."""
-        above, newline, last = text.rpartition("\n")
-        if "#" in last or not _holds_data(last) or last[-1] in " \t":
-            return text + "\n"
-        earlier = [line for line in (previous + above).rsplit("\n", 200)[1:] if _holds_data(line)]
-        shapes, shape = {_last_shape(line) for line in earlier}, _last_shape(last)
-        if shape in shapes and ("e" in shape or not any("e" in other for other in shapes)):
-            return text + "\n"
-        self._drop(text.count("\n"))
-        return above + newline
-
-    def _without_comments(self, text: str) -> str:
-        lines, rows = text.split("\n"), self.rows
-        for i, line in enumerate(lines):
-            lines[i], mark, comment = line.partition("#")
-            rows += _holds_data(line)
-            if mark:
-                self.table.comments.append((rows, comment))
-        return "\n".join(lines)
-
-    def _measure(self, text: str) -> None:
-        """The first row sets the separator and the width."""
-        for count, line in enumerate(text.split("\n")):
-            if _holds_data(line):
-                for separator in ";,":
-                    # A decimal comma leaves spaces inside the fields, and so is not taken for a separator.
-                    if separator in line and all(len(word.split()) < 2 for word in line.split(separator)):
-                        self.separator = separator
-                        line = _spaced(line + "\n", separator)
-                        break
-                words = line.split()
-                for word in words:
-                    self._check(word, count)
-                self.table.width = len(words)
-                if any(not -len(words) <= column < len(words) for column in self.table.columns):
-                    raise self._error(count, f"{len(words)} columns are too few for this format")
-                self.fixed_width = FixedWidth(len(words), self.table.columns)
-                return
-
-    def _check(self, word: str, line: int) -> float:
-        try:
-            return number(word)
-        except ValueError:
-            if "\0" in word or "\ufffd" in word:
-                raise self._error(line, "it is damaged, or is not UTF-8 text") from None
-            fix = "Write decimals with a point" if "," in word else "Mend the line, or start it with #"
-            raise self._error(line, f"{word[:40]!r} is not a number. {fix}") from None
-
-    def _parse(self, text: str) -> Floats:
-        table = self.table
-        raw = text.encode()
-        if self.fixed_width and (quick := self.fixed_width.read(raw)) is not None:
-            self.lines += len(quick)
-            self.rows += len(quick)
-            return quick
-        data = np.frombuffer(raw, np.uint8)
-        blank = data <= _SPACE
-        newlines = np.flatnonzero(data == _NEWLINE)
-        ends = np.flatnonzero(blank[1:] > blank[:-1])  # the last character of each word
-        counts = np.diff(np.searchsorted(ends, newlines), prepend=0)
-        ragged = np.flatnonzero((counts != table.width) & (counts != 0))
-        if len(ragged):
-            line = int(ragged[0])
-            lines = text.split("\n")
-            last = not "".join(lines[line + 1 :]).strip() and not self.stream.read(_CHUNK).strip()
-            words = lines[line].split()
-            for word in words[:-1] if last and is_number(f"{words[0]}0") else words:
-                self._check(word, line)
-            if not last or counts[line] > table.width:
-                cause = f"it has {counts[line]} columns where the first row has {table.width}"
-                raise self._error(line, f"{cause}. Mend or remove the line that is wrong")
-            self._drop(line)
-            return self._parse("\n".join([*lines[:line], ""]))
-        self._check_characters(raw, data, newlines)
-        values: Floats = np.empty((0, len(table.columns)))
-        if len(ends):
-            wanted = np.arange(0, len(ends), table.width)[:, None] + np.mod(table.columns, table.width)
-            values = self._convert(raw, ends, wanted.ravel(), newlines).reshape(wanted.shape)
-        self.lines += len(newlines)
-        self.rows += len(values)
-        return values
-
-    def _check_characters(self, raw: bytes, data: Bytes, newlines: Ints) -> None:
-        """Look closely at each word that has more than digits, signs, points and exponent letters."""
-        plain = ((data - ord("+")) <= ord("9") - ord("+")) | ((data | 33) == ord("e"))  # or E, d, D
-        plain |= data == _SPACE
-        if b"\t" in raw:
-            plain |= data == ord("\t")
-        if b"," in raw or b"/" in raw:  # they lie among the signs and digits
-            plain &= (data != ord(",")) & (data != ord("/"))
-        plain[newlines] = True
-        if plain.all():
-            return
-        for line in np.unique(np.searchsorted(newlines, np.flatnonzero(~plain))).tolist():
-            row = raw[newlines[line - 1] + 1 if line else 0 : newlines[line]]
-            if row.lower().replace(b"nan", b"").replace(b"inf", b"").translate(None, b"0123456789+-.ed \t"):
-                for word in re.findall(r"[^ \t]+", row.decode()):
-                    self._check(word, line)
-
-    def _convert(self, raw: bytes, ends: Ints, wanted: Ints, newlines: Ints) -> Floats:
-        """The numbers that the words of index `wanted` spell."""
-        stop = ends[wanted] + 1
-        start = np.where(wanted > 0, ends[wanted - 1] + 1, 0)
-        size = min(int((stop - start).max()), MAX_NUMBER_CHARACTERS)
-        # Right-align each word in a field of its own, and blank whatever came before it.
-        padded = b" " * size + raw
-        words = np.ndarray(len(raw) + 1, f"S{size}", padded, strides=1)[stop]
-        fields = words.view(np.uint8).reshape(-1, size)
-        if (stop - start < size).any():
-            fields[np.arange(size) < (size - (stop - start))[:, None]] = _SPACE
-        if size == MAX_NUMBER_CHARACTERS and (long := fields[:, 0] > _SPACE).any():
-            line = int(np.searchsorted(newlines, stop[long.argmax()]))
-            raise self._error(line, f"a number has {MAX_NUMBER_CHARACTERS} characters or more")
-        fields[(fields | 32) == ord("d")] = ord("e")
-        try:
-            return words.astype(float)
-        except ValueError:
-            lines = np.searchsorted(newlines, stop).tolist()
-            return np.array([self._check(w.decode().strip(), n) for w, n in zip(words, lines, strict=True)])
+def separator_of(row: str) -> str | None:
+    """The semicolon or comma between a row's numbers. A decimal comma leaves spaces inside the cells."""
+    for separator in ";,":
+        found = cells(row, separator)
+        if len(found) > 1 and all(len(cell.split()) < 2 for cell in found):
+            return separator
+    return None
 
 
-def _last_shape(line: str) -> str:
-    """How a line's last number is written, apart from its sign and the values of its digits."""
-    word = re.split(r"[\s,;]+", line.partition("#")[0].strip())[-1].lstrip("+-")
+@dataclass(frozen=True)
+class _Block:
+    lines: list[str]
+    """They end in an empty one, unless the file lacks its last newline."""
+    start: int
+    """The first line's number in the file."""
+    has_comments: bool
+    is_last: bool
+
+
+def _blocks(path: Path, stream: TextIO, skip: int) -> Iterator[_Block]:
+    """Whole lines, a block at a time. The last block is a long one, so that it shows how rows end."""
+    for _ in range(skip):
+        stream.readline(tuning.MAX_LINE_CHARACTERS)
+    start, text = skip + 1, stream.read(tuning.BLOCK_CHARACTERS)
+    while text:
+        rest = stream.readline(tuning.MAX_LINE_CHARACTERS)
+        if len(rest) == tuning.MAX_LINE_CHARACTERS:
+            line = start + text.count("\n")
+            raise InputError(f"{path}, line {line}: it is over {len(rest):,} characters long.")
+        text += rest
+        following = stream.read(tuning.BLOCK_CHARACTERS)
+        if len(following) < tuning.BLOCK_CHARACTERS:
+            text, following = text + following, ""
+        lines = text.split("\n")
+        yield _Block(lines, start, has_comments="#" in text, is_last=not following)
+        start, text = start + len(lines) - 1, following
+
+
+def _cut_short(lines: Sequence[str], separator: str | None) -> int | None:
+    """The index of the last line, if it has lost columns, or has no newline and may have lost digits."""
+    last = next((i for i in reversed(range(len(lines))) if lines[i].strip()), 0)
+    line = lines[last]
+    if "#" in line or not _holds_data(line) or not is_number(f"{[*words(line), '?'][0]}0"):
+        return None
+    earlier = list(islice(filter(_holds_data, reversed(lines[:last])), tuning.ROWS_THAT_SHOW_THE_ENDING))
+    if earlier:
+        separator = separator or separator_of(earlier[0])
+        if len(cells(line, separator)) < len(cells(earlier[0], separator)):
+            return last
+    if last < len(lines) - 1 or line[-1].isspace():
+        return None
+    endings, ending = {_ending(row) for row in earlier}, _ending(line)
+    lost_exponent = "e" not in ending and any("e" in other for other in endings)
+    return last if ending not in endings or lost_exponent else None
+
+
+def _ending(row: str) -> str:
+    """How a row's last number is written, apart from its sign and the values of its digits."""
+    word = re.split(r"[\s,;]+", row.partition("#")[0].strip())[-1].lstrip("+-")
     return re.sub(r"[ed]?[+-]|[ed]", "e", re.sub(r"\d", "0", word.lower()))
 
 
-def _spaced(text: str, separator: str) -> str:
-    """Lines of separated values, with spaces between them and NaN for an empty field."""
-    text = "\n" + text.replace(" " + separator, separator).replace(separator + " ", separator)
-    if "\n" + separator in text:
-        text = re.sub(f"\n{separator}+(?=\n)", "\n", text).replace("\n" + separator, "\nnan" + separator)
-    for _ in range(2):
-        text = text.replace(separator * 2, f"{separator}nan{separator}")
-    return text.replace(separator + "\n", " nan\n").replace(separator, " ")[1:]
+class _Parser:
+    """Turns lines into numbers. The first row sets the separator and the width."""
+
+    def __init__(self, path: Path, layout: Layout, columns: Sequence[int], first_row: str, line: int) -> None:
+        self.path = path
+        self.separator = layout.separator or separator_of(first_row)
+        first = cells(first_row, self.separator)
+        self.width = len(first)
+        numeric = [column for column in range(self.width) if column not in layout.text_columns]
+        for column in numeric:
+            self._number(first[column], line)
+        if any(not -self.width <= column < self.width for column in columns):
+            raise self._error(line, f"{self.width} columns are too few for this format")
+        asked = sorted({column % self.width for column in columns})
+        self.wanted = tuple(numeric if self.width <= tuning.NARROW_COLUMNS else asked)
+
+    def parse(self, block: _Block) -> Floats:
+        try:
+            return self._with_numpy(block.lines if block.lines[-1] else block.lines[:-1])
+        except ValueError:
+            numbered = enumerate(block.lines, block.start)
+            return np.array([self._row(line, count) for count, line in numbered if _holds_data(line)])
+
+    def _with_numpy(self, lines: list[str]) -> Floats:
+        lines, columns = self._trimmed(lines)
+        wanted = set(self.wanted)
+        # A column of empty strings is counted, but not converted.
+        kinds = np.dtype([(str(column), float if column in wanted else "S0") for column in columns])
+        rows = np.loadtxt(lines, kinds, delimiter=self.separator, quotechar='"', ndmin=1)
+        return np.frombuffer(rows.data.tobytes()).reshape(len(rows), len(wanted))
+
+    def _trimmed(self, lines: list[str]) -> tuple[list[str], range]:
+        """The end of each line that holds the wanted columns, and the columns that it spans.
+
+        Lines of one length, as Fortran writes them, are not ragged, so their other columns need no counting.
+        One unwanted column is kept as a margin, so that no wanted number can be cut.
+        """
+        first, last = self.wanted[0] - 1, self.wanted[-1] + 1
+        if self.separator is None and len(self.wanted) < self.width and len(set(map(len, lines))) == 1:
+            ends = [word.end() for word in re.finditer(r"[^\s#]+", lines[0])]
+            if len(ends) == self.width and first > 0 and self.width - first < last:
+                start = ends[first - 1]
+                return [line[start:] for line in lines if "#" not in line[:start]], range(first, self.width)
+            if len(ends) == self.width and last < self.width:
+                stop = ends[last]
+                return [line[:stop] for line in lines], range(last + 1)
+        return lines, range(self.width)
+
+    def _row(self, line: str, count: int) -> list[float]:
+        found = cells(line, self.separator)
+        if len(found) != self.width:
+            for cell in found:
+                self._number(cell, count)
+            cause = f"it has {len(found)} columns where the first row has {self.width}"
+            raise self._error(count, f"{cause}. Mend or remove the line that is wrong")
+        return [self._number(found[column], count) for column in self.wanted]
+
+    def _number(self, cell: str, line: int) -> float:
+        try:
+            return number(cell or "nan")
+        except ValueError:
+            if "\0" in cell or "\ufffd" in cell:
+                raise self._error(line, "it is damaged, or is not UTF-8 text") from None
+            fix = "Write decimals with a point" if "," in cell else "Mend the line, or start it with #"
+            raise self._error(line, f"{cell[:40]!r} is not a number. {fix}") from None
+
+    def _error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {cause}.")
+
+
+def _holds_data(line: str) -> bool:
+    return bool(line.partition("#")[0].strip(' \t\n,;"'))
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

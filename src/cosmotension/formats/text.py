@@ -21,11 +21,19 @@ _FORTRAN = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[dD]([+-]?\d+)|([+-]\d{3}))
 
 def number(word: str) -> float:
     """`float`, with Fortran's exponents."""
-    if match := _FORTRAN.fullmatch(word.strip()):
-        return float(f"{match[1]}e{match[2] or match[3]}")
     if "_" in word or not word.isascii():
         raise ValueError(word)
-    return float(word)
+    try:
+        return float(word)
+    except ValueError:
+        if match := _FORTRAN.fullmatch(word.strip()):
+            return float(f"{match[1]}e{match[2] or match[3]}")
+        raise
+
+
+def words(line: str) -> list[str]:
+    """What lies between a line's spaces, commas, semicolons and quotes."""
+    return re.findall(r'[^\s,;"]+', line)
 
 
 def is_number(word: str) -> bool:

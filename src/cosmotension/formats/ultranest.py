@@ -8,7 +8,7 @@ from cosmotension.formats.companions import Names, evidence
 from cosmotension.formats.dead_points import described, read_posterior
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import opened_hdf5
-from cosmotension.formats.table import head, read_table
+from cosmotension.formats.table import Layout, head, read_table
 from cosmotension.formats.text import contents, find, need, understood
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
@@ -30,7 +30,7 @@ def read(request: Request) -> Run:
     if store := find(request.root, "/results/points.hdf5"):
         return _read_store(store.absolute(), names.all, info)
     path = need(request.root, "/chains/weighted_post.txt", "the points")
-    table = read_table(path, [0, 1], skip=len(head(path)[0]))  # weight, +log L, parameters
+    table = read_table(path, [0, 1], Layout(skip=len(head(path)[0])))  # weight, +log L, parameters
     table.expect_width(2 + len(names.all), log.name)
     return read_posterior(table, 1, names, info, normalised=True)
 
