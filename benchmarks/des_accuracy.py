@@ -18,7 +18,7 @@ def main():
         run = ct.sample(emulated, priors[name], nlive=300, seed=1, progress=False)
         posterior = run.posterior
         picked = np.random.default_rng(1).choice(len(posterior), count, p=posterior.weights)
-        points = {name: posterior[name][picked] for name in run.info.sampled}
+        points = {name: posterior[name][picked] for name in run.prior.sampled}
         error = 2 * (exact.log_likelihood(points) - emulated.log_likelihood(points))
         rows.append((name, count, np.sqrt(np.mean(error**2)), error.mean(), np.abs(error).max()))
     print("χ² by emulator less χ² by CAMB, on posterior samples of `des_y1` alone under the paper's priors.")

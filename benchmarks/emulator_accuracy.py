@@ -25,7 +25,7 @@ def main():
         run = ct.sample(ct.load_dataset(names[0]), prior, seed=1, progress=False)
         posterior = run.posterior
         picked = np.random.default_rng(1).choice(len(posterior), SAMPLES, p=posterior.weights)
-        points = {name: posterior[name][picked] for name in run.info.sampled}
+        points = {name: posterior[name][picked] for name in run.prior.sampled}
         for name in names:
             emulated, exact = (ct.load_dataset(name, exact=x).log_likelihood(points) for x in (False, True))
             error = 2 * (exact - emulated)

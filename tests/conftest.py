@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 
@@ -7,6 +8,12 @@ from hypothesis import settings
 # Test workers share the cores, and so do the commands that they start.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+if os.environ.get("COSMOTENSION_SEED_SHIFT") and "seed_shift" not in os.environ.get("PYTHONPATH", ""):
+    importlib.import_module("tests.seed_shift.sitecustomize")
+    # Python runs that file as it starts, so every process that a test starts has the shift too.
+    folders = [str(Path(__file__).parent / "seed_shift"), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, folders))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -148,9 +148,7 @@ def test_the_dataset_survives_pickling_and_impossible_halos():
 
 @pytest.mark.parametrize("most", [interpolation.MAX_TILES, 0])
 def test_the_surface_gives_the_likelihood_s_statistics(monkeypatch, most):
-    monkeypatch.setattr(
-        interpolation, "MAX_TILES", most
-    )  # at 0, rough tiles are evaluated directly
+    monkeypatch.setattr(interpolation, "MAX_TILES", most)  # at 0, rough tiles are evaluated directly
     table = mock_catalogue(CLUSTER, 15, 5, galaxies=400, radii=(0.3, 6), photo_z_error=0, convention="chi")
     sources = select_sources(read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA)
     samples = np.array([sources.radius > 0, sources.radius < 2, sources.radius >= 2])

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
-from cosmotension.runs.stored import keeping
 from tests.formats import writers
 from tests.formats.writers import LOG_Z, PEAK, Markov, Nested, table, text
 from tests.perfect import within
@@ -58,10 +57,10 @@ def test_extensions_in_capitals(writer, tmp_path):
 @pytest.mark.parametrize("writer", [each for each in writers.TABLES if each is not writers.anesthetic])
 def test_some_parameters_load_without_the_rest(writer, tmp_path):
     run = ct.read(writer(tmp_path, extra=3)[0])
-    fewer = keeping(run, {"n1", "x", "absent"})
+    fewer = run.only({"n1", "x", "absent"})
     assert fewer.names == ("x", "n1")
     np.testing.assert_array_equal(fewer.posterior.samples, run.samples[:, [0, 3]])
-    assert keeping(run, {"x"}) is run  # they are all in memory by now
+    assert run.only({"x"}) is run  # they are all in memory by now
 
 
 def test_parameters_load_late_and_never_from_another_run(tmp_path):
@@ -96,7 +95,7 @@ def test_live_points_on_a_plateau_are_not_taken_for_dead_ones(tmp_path):
 def test_polychord_logs(tmp_path):
     root, *_, stats, _ = writers.polychord(tmp_path)
     text(f"{root}.prior_info", "nprior = 50\nndiscarded = 50\nnprior = 50\nndiscarded = 200\n")
-    assert ct.read(root).info.allowed_fraction.value == 0.25
+    assert ct.read(root).prior.allowed_fraction.value == 0.25
     stats.write_text("log(Z) = ******** +/- 0.2\nlog(Z_1) = 1 +/- 2 (Still Active)\n")
     info = ct.read(root).info
     assert info.logged_log_z is None and "no readable evidence" in info.warnings[0]
@@ -120,7 +119,7 @@ def test_cobaya_output_named_by_a_folder_with_a_further_prior(tmp_path):
     for source in (tmp_path, *files):
         run = ct.read(source)
         np.testing.assert_array_equal(run.log_l, clean)
-        assert run.info.prior.names == ("y",) and run.info.sampled == ("x", "y")
+        assert run.info.prior.names == ("y",) and run.prior.sampled == ("x", "y")
 
 
 def test_montepython_parameter_file_as_people_write_it(tmp_path):
@@ -135,7 +134,7 @@ def test_montepython_parameter_file_as_people_write_it(tmp_path):
     }
     log.write_text("".join(f"data.parameters['{name}'] = [{entry}]\n" for name, entry in stated.items()))
     run = ct.read(tmp_path)
-    assert run.names == ("100theta", "Delta_z1", "Delta_z2", "S8", "own") and len(run.info.sampled) == 3
+    assert run.names == ("100theta", "Delta_z1", "Delta_z2", "S8", "own") and len(run.prior.sampled) == 3
     assert run.info.prior.distributions == {"Delta_z1": ct.Uniform(-1, 9)} and run["own"].std() < 2
     log.write_text(log.read_text().replace("900", "2 * 450"))
     assert ct.read(tmp_path).names == run.names and "line 2" in ct.read(tmp_path).info.warnings[0]

@@ -24,7 +24,7 @@ def test_a_refined_run_comes_back_whole(run, tmp_path):
     assert np.array_equal(back.posterior.samples, run.posterior.samples)
     assert np.array_equal(back.samples, run.samples) and back.names == ("x", "Ω")
     assert back.info.prior.distributions == PRIOR.distributions
-    assert back.info.allowed_fraction == run.info.allowed_fraction
+    assert back.prior.allowed_fraction == run.prior.allowed_fraction
     assert (back.info.settings["seed"], back.info.settings["version"]) == (3, ct.__version__)
 
 
@@ -37,7 +37,7 @@ def test_format_version_1_opens():
     assert stored.stats().log_z.error < 0.05 < stored.nested_stage.stats().log_z.error
     assert stored.parameters["x"].interval == pytest.approx(stats.norm(0, 0.5).interval(0.68), abs=0.1)
     assert stored.info.prior.distributions == PRIOR.distributions
-    assert stored.info.settings["seed"] == 3 and within(stored.info.allowed_fraction, 0.9)
+    assert stored.info.settings["seed"] == 3 and within(stored.prior.allowed_fraction, 0.9)
 
 
 def test_a_newer_or_damaged_file_is_refused(run, tmp_path):

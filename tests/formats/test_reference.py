@@ -141,8 +141,10 @@ def test_burn_in_is_cut_from_raw_chains_only(read):
 def test_stated_priors(read):
     planck = read("cosmosis/polychord/flcdm_planck.txt").info
     assert planck.prior.distributions["tau"] == ct.TruncatedNormal(0.067, 0.023, 0.01, 0.1)
-    assert planck.prior.distributions["omega_m"] == ct.Uniform(0.1, 0.8) and not planck.prior_is_ranges
+    assert (
+        planck.prior.distributions["omega_m"] == ct.Uniform(0.1, 0.8) and not planck.problem.prior.limits_only
+    )
     des = read("getdist/planck18_desy1/DES").info
-    assert des.prior.distributions["ns"] == ct.Uniform(0.8, 1.2) and des.prior_is_ranges
-    assert "H0" not in des.sampled
-    assert len(read("polychord/rv_unfinished").info.sampled) == 22
+    assert des.prior.distributions["ns"] == ct.Uniform(0.8, 1.2) and des.problem.prior.limits_only
+    assert "H0" not in des.problem.prior.sampled
+    assert len(read("polychord/rv_unfinished").prior.sampled) == 22

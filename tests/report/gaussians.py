@@ -23,12 +23,8 @@ def run_of(label, means, *, names=("x", "y", "z"), labels=None, size=4000, seed=
         return sum(-0.5 * np.sum((theta - mean) @ precision * (theta - mean), axis=-1) for mean in means)
 
     log_z = log_l(centre) + 0.5 * np.linalg.slogdet(2 * np.pi * covariance)[1] - 3 * np.log(2 * HALF_WIDTH)
-    info = RunInfo(
-        label=label,
-        sampled=tuple(names),
-        labels=labels or {},
-        prior=ct.Prior({name: ct.Uniform(-HALF_WIDTH, HALF_WIDTH) for name in names}),
-        logged_log_z=ct.Estimate(float(log_z), 0.02),
+    info = RunInfo(label=label, labels=labels or {}, logged_log_z=ct.Estimate(float(log_z), 0.02)).with_prior(
+        sampled=tuple(names), stated=ct.Prior({name: ct.Uniform(-HALF_WIDTH, HALF_WIDTH) for name in names})
     )
     return ct.WeightedRun(log_l=log_l(samples), samples=samples, names=names, info=info)
 

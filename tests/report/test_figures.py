@@ -88,17 +88,17 @@ def test_log_r_falls_with_the_priors_volume_and_log_s_does_not(comparison):
 def test_the_stated_prior_is_drawn_with_its_cut(comparison):
     run = comparison.runs[0]
     prior = replace(run.info.prior, where=lambda p: p["x"] > p["y"])
-    (ax,) = report.plot_prior_posterior(run.with_info(prior=prior), "x")
+    (ax,) = report.plot_prior_posterior(run.with_prior(stated=prior), "x")
     x, height = ax.lines[0].get_xydata()[1:-1].T
     assert height == pytest.approx((x + HALF_WIDTH) / (2 * HALF_WIDTH), abs=0.06)
-    (ax,) = report.plot_prior_posterior(run.with_info(prior=prior), "z")
+    (ax,) = report.plot_prior_posterior(run.with_prior(stated=prior), "z")
     assert ax.lines[0].get_ydata()[1:-1] == pytest.approx(1, abs=0.01)
 
 
 def test_a_nested_run_gives_its_prior_even_where_its_limits_mislead():
     deaths, births = threads(1000, 8, np.random.default_rng(0))
     x = np.exp(deaths / 2)  # a prior of density 2x on [0, 1]
-    info = RunInfo(prior=ct.Prior({"x": ct.Uniform(0, 5)}), prior_is_ranges=True)
+    info = RunInfo().with_prior(stated=ct.Prior({"x": ct.Uniform(0, 5)}), limits_only=True)
     log_l_birth = np.where(births == 0, -np.inf, -10 * np.exp(births / 2))
     run = ct.NestedRun(log_l=-10 * x, log_l_birth=log_l_birth, samples=x, names=["x"], info=info)
     (ax,) = report.plot_prior_posterior(run)

@@ -26,7 +26,7 @@ def equal_weights(rng):
     log_z = np.log(weights.sum())
     logged = ct.Estimate(log_z, np.sqrt((np.average(log_l, weights=weights) - log_z) / NLIVE))
     kept = rng.random(len(log_l)) < weights / weights.max()
-    info = RunInfo(logged_log_z=logged, settings={"nested": True})
+    info = RunInfo(logged_log_z=logged, from_nested_sampler=True)
     return ct.WeightedRun(log_l=log_l[kept], info=info, independent=True)
 
 

@@ -150,8 +150,9 @@ def test_merging_shrinks_the_error_and_refuses_what_does_not_belong():
         ct.merge(runs[0], runs[0])
     priors = [ct.Prior({"x": ct.Uniform(0, high)}) for high in (1, 2)]
     with pytest.raises(ct.InputError, match="different priors"):
-        ct.merge(runs[0].with_info(prior=priors[0]), runs[1].with_info(prior=priors[1]))
-    assert "disagree" in ct.merge(runs[0], gaussian_run(3, 9, log_l_max=5, seed=9)).info.warnings[0]
+        ct.merge(runs[0].with_prior(stated=priors[0]), runs[1].with_prior(stated=priors[1]))
+    with pytest.raises(ct.InputError, match="disagree"):
+        ct.merge(runs[0], gaussian_run(3, 9, log_l_max=5, seed=9))
 
 
 @pytest.mark.parametrize(

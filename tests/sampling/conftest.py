@@ -24,5 +24,5 @@ def fingerprint(run):
     """Equal for two runs only if they are the same to the last bit."""
     arrays = [run.log_l, run.log_l_birth, run.samples, run.posterior.samples, run.posterior.weights]
     if run.refinement:
-        arrays += [run.refinement.mean, run.refinement.covariance]
+        arrays += [run.refinement.moments.mean, run.refinement.moments.covariance]
     return [np.asarray(array).tobytes() for array in arrays]

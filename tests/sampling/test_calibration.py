@@ -88,7 +88,7 @@ def test_a_cut_renormalises_the_prior_and_zero_likelihood_does_not():
 
     cut = ct.sample(only_inside, cube(2, where=lambda p: inside(p["x0"], p["x1"])))
     assert agrees(cut.stats().log_z, np.log(4))
-    assert agrees(cut.info.allowed_fraction, 0.25)
+    assert agrees(cut.prior.allowed_fraction, 0.25)
     for zero in (-np.inf, -1e30):
         run = ct.sample(lambda x, zero=zero: np.where(inside(*x.T), np.log(4), zero), cube(2))
         assert agrees(run.stats().log_z, 0)

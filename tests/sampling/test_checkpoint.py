@@ -69,7 +69,7 @@ def test_an_error_keeps_every_call_before_it(tmp_path, whole):
             checkpoint=tmp_path / "new/checkpoint",
         )
     assert fingerprint(run(second, checkpoint=tmp_path / "new/checkpoint")) == fingerprint(whole[0])
-    assert first.calls + second.calls <= whole[0].info.settings["calls"] + 48  # the spot checks
+    assert first.calls + second.calls <= whole[0].info.settings["calls"] + 48 + 8  # spot checks, probes
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_datasets_bring_nuisance_parameters_and_check_the_posterior():
     )
     run = ct.sample([ct.Dataset(named_peak), offset], cube(2), nlive=200)
     assert tuple(run.names) == ("x0", "x1", "b", "shifted")
-    assert run.info.sampled == ("x0", "x1", "b")
+    assert run.prior.sampled == ("x0", "x1", "b")
     np.testing.assert_array_equal(run.samples[:, 3], run.samples[:, 2] - 1)
     assert agrees(run.stats().log_z, peak_log_z(2) - 0.25 - np.log(2) / 2)
     assert seen["mean"] == pytest.approx(-0.5, abs=0.06)
@@ -113,8 +113,8 @@ def raising(x):
         (raising, r"ZeroDivisionError\('no halo'\) at x0=0\.99"),
         (ct.Dataset(lambda p: p["x0"] * np.nan, name="Mine"), "of Mine returned nan"),
         (ct.Dataset(lambda p: p["X0"]), "Did you mean 'x0'"),
-        (lambda x: peak(x).sum(), r"shape \(1000,\).*vectorized=False"),
-        (lambda x: peak(x)[:, None], r"of shape \(1000, 1\)"),
+        (lambda x: peak(x).sum(), r"shape \(\d+,\).*vectorized=False"),
+        (lambda x: peak(x)[:, None], r"of shape \(\d+, 1\)"),
         (lambda x: peak(x) + 0j, "complex"),
         (lambda x: None, "real number"),
         (lambda x: np.full(len(x), -np.inf), "-inf at 16,000 of 16,000"),

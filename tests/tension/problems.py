@@ -58,7 +58,11 @@ class Peak:
         allowed = where and ct.Estimate(
             prior.allows(prior.transform(rng.random((10**5, len(low))))).mean(), 0
         )
-        info = RunInfo(prior=prior, sampled=tuple(names), allowed_fraction=allowed) if stated else RunInfo()
+        info = (
+            RunInfo().with_prior(stated=prior, sampled=tuple(names), allowed_fraction=allowed)
+            if stated
+            else RunInfo()
+        )
         return ct.NestedRun(
             log_l=table[:, 0], log_l_birth=table[:, 1], samples=table[:, 2:], names=names, info=info
         )
@@ -112,7 +116,7 @@ class Grid:
             )
             names = [*self.prior.names, *self.prior.derived]
             samples = np.column_stack([columns[name] for name in names])
-            info = RunInfo(prior=self.prior, sampled=self.prior.names)
+            info = RunInfo().with_prior(stated=self.prior, sampled=self.prior.names)
             runs.append(ct.WeightedRun(log_l=likelihood(columns), samples=samples, names=names, info=info))
         return runs
 

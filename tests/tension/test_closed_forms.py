@@ -53,7 +53,7 @@ def test_eq_7_gives_log_r_from_two_posteriors():
     log_r = posterior_average_log_r(a, b)
     assert within(log_r, true_ratios(peaks, box)[0]) and log_r.error < 0.15
     with pytest.raises(ct.InputError, match="do not state"):
-        posterior_average_log_r(a.with_info(prior=None), b)
+        posterior_average_log_r(a.with_prior(stated=None), b)
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def with_a_cut(where, own=None, low=-90):
 
 
 def stored(runs):
-    return [run.with_info(prior=ct.Prior(run.info.prior.distributions)) for run in runs]
+    return [run.with_prior(stated=ct.Prior(run.info.prior.distributions)) for run in runs]
 
 
 def test_one_datasets_cut_on_a_shared_parameter_is_put_on_every_run():

@@ -174,7 +174,7 @@ def test_a_misplaced_joint_run_is_refused_with_the_order_that_fits():
 def test_sampled_parameters_show_a_misplaced_joint_run():
     names = ("x", "m"), ("x", "n"), ("x", "m", "n")
     a, b, ab = (
-        run.with_info(sampled=each) for run, each in zip(perfect_triple(2, nlive=100), names, strict=True)
+        run.with_prior(sampled=each) for run, each in zip(perfect_triple(2, nlive=100), names, strict=True)
     )
     with pytest.raises(ct.InputError, match="every run's sampled parameters"):
         ct.compare(a, ab, joint=b)
@@ -197,7 +197,7 @@ def test_a_run_given_twice_is_reported():
 
 def test_runs_that_kept_different_shares_of_the_prior_are_reported():
     shares = (ct.Estimate(share, 0.01) for share in (0.5, 0.5, 0.9))
-    a, b, ab = (run.with_info(allowed_fraction=next(shares)) for run in perfect_triple(2, nlive=100))
+    a, b, ab = (run.with_prior(allowed_fraction=next(shares)) for run in perfect_triple(2, nlive=100))
     assert any("kept 50.0%" in warning for warning in ct.compare(a, b, joint=ab).warnings)
 
 

@@ -18,4 +18,4 @@ def test_the_estimate_matches_quadrature(name):
 
 def test_the_edge_is_found_where_no_prior_is_stated():
     grid = Grid(*CUT["a peak on the prior's edge"], cells=10_000)
-    assert within(ct.compare(*(run.with_info(prior=None) for run in grid.runs()[:2])).sigma, grid.sigma)
+    assert within(ct.compare(*(run.with_prior(stated=None) for run in grid.runs()[:2])).sigma, grid.sigma)

@@ -83,7 +83,7 @@ def test_errors_under_bounds_that_cut_the_posteriors_cover_the_truth():
 def test_a_cut_prior_is_renormalised(stored):
     runs = all_runs(PEAKS[:2], BOX, where=lambda p: p["x"] > -10, nlive=1000)
     if stored:  # a file keeps the share that the cut left, but not its code
-        runs = [run.with_info(prior=ct.Prior(run.info.prior.distributions)) for run in runs]
+        runs = [run.with_prior(stated=ct.Prior(run.info.prior.distributions)) for run in runs]
     result = compared(runs, bounds={"x": (-30, 10)})
     stated, narrowest = result.sensitivity.stated, result.sensitivity.narrowest
     assert stated.log_volume == pytest.approx(np.log(20 / 70), abs=0.1 if stored else 0.02)

@@ -24,9 +24,10 @@ from cosmotension.clusters.galaxies import Sources
 from cosmotension.core.arrays import Floats
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.moments import effective_size
 from cosmotension.core.prior import Prior
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.run import Run, kish
+from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 from cosmotension.sampling.progress import progress_bar
 from cosmotension.sampling.sample import sample
@@ -72,7 +73,7 @@ def free_run(
                 new, log_q = np.hstack([new, values]), log_q + log_density
             theta, log_l = np.vstack([theta, new]), np.append(log_l, exact(prior.columns(new)))
             log_w = np.append(log_w, log_l[-_BATCH:] - log_q)
-            effective = kish(weights := np.exp(log_w - log_w.max()))
+            effective = effective_size(weights := np.exp(log_w - log_w.max()))
             show("Reweighting", min(effective / EFFECTIVE_SAMPLES, 1), len(theta))
 
     error = np.hypot(np.sqrt(max(1 / effective - 1 / len(theta), 0)), log_z.error or 0)
@@ -83,11 +84,9 @@ def free_run(
             "Sample cluster_dataset for a full run."
         )
     info = RunInfo(
-        prior=prior,
-        sampled=prior.names,
         logged_log_z=Estimate(float(logsumexp(log_w) - np.log(len(theta))), float(error)),
         warnings=tuple(warnings),
-    )
+    ).with_prior(stated=prior, sampled=prior.names)
     return WeightedRun(
         log_l=log_l, weights=weights, samples=theta, names=prior.names, info=info, independent=True
     )

@@ -10,5 +10,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`numba.njit`, cached on disk and free of the GIL, keeping the function's type."""
-    settings = {"cache": True, "nogil": True, "error_model": "numpy"} | options
-    return cast(Callable[[Function], Function], numba.njit(**settings))
+    settings = {"nogil": True, "error_model": "numpy"} | options
+
+    def compiled(function: Function) -> Function:
+        try:
+            return cast(Function, numba.njit(**{"cache": True} | settings)(function))
+        except RuntimeError:  # Numba found no folder that it may write in
+            return cast(Function, numba.njit(**settings | {"cache": False})(function))
+
+    return compiled

@@ -1,30 +1,42 @@
 """A dataset: a likelihood over named parameters, with the priors of its own nuisance parameters."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import describe
+from cosmotension.core.calling import call_checked, each_in_turn, teach_jax_parameters
+from cosmotension.core.distributions import same_distribution
 from cosmotension.core.errors import InputError
-from cosmotension.core.parameters import Columns, Parameters
+from cosmotension.core.parameters import Columns, Parameters, Point
 from cosmotension.core.prior import Prior
+from cosmotension.core.problem import DataRecord
 
 PosteriorCheck = Callable[[Columns, Floats], None]
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Dataset:
-    """A log-likelihood that takes (n,) arrays by name and returns (n,).
+    """A log-likelihood over named parameters.
 
-    prior: its nuisance parameters.
-    fast: parameters that are cheap to vary while the others stay fixed.
-    vectorized: False if the function takes one point at a time, as floats by name.
-    check: called with a finished run's posterior (columns, weights that sum to 1); it raises
-        InputError if the likelihood cannot be trusted there, as outside an emulator's domain.
+    Args:
+        log_likelihood: A function that takes (n,) arrays by name and returns (n,).
+        prior: The prior on its nuisance parameters.
+        name: Its name in tables and messages.
+        fast: Parameters that are cheap to vary while the others stay fixed.
+        vectorized: False if the function takes one point at a time, as floats by name.
+        check: Called with a finished run's posterior (columns, and weights that sum to 1). It raises
+            `InputError` if the likelihood cannot be trusted there, as outside an emulator's domain.
+        citation: The papers to cite for it.
+        reads: Parameters that it depends on. Those that it looks up at most points need no listing.
+        overlaps: Names for the observations behind it, such as "the SH0ES distance ladder". Two
+            datasets that share one are not independent, and are refused together.
+        key: For a built-in dataset, the name that identifies it in every program.
+        theory: The name of the theory that makes its predictions.
     """
 
     function: Callable[[Any], Any]
@@ -34,6 +46,10 @@ class Dataset:
     vectorized: bool
     check: PosteriorCheck | None
     citation: str
+    reads: tuple[str, ...]
+    overlaps: tuple[str, ...]
+    key: str
+    theory: str
 
     def __init__(
         self,
@@ -45,6 +61,10 @@ class Dataset:
         vectorized: bool = True,
         check: PosteriorCheck | None = None,
         citation: str = "",
+        reads: Collection[str] = (),
+        overlaps: Collection[str] = (),
+        key: str = "",
+        theory: str = "",
     ) -> None:
         if not callable(log_likelihood):
             raise InputError(f"a Dataset takes a log-likelihood function, not {log_likelihood!r}.")
@@ -54,48 +74,61 @@ class Dataset:
             function=log_likelihood,
             prior=prior or Prior({}),
             name=name or getattr(log_likelihood, "__name__", "dataset"),
-            fast=(fast,) if isinstance(fast, str) else tuple(fast),
+            fast=_names(fast),
             vectorized=vectorized,
             check=check,
             citation=citation,
+            reads=_names(reads),
+            overlaps=tuple(sorted(_names(overlaps))),
+            key=key,
+            theory=theory,
         )
 
+    @property
+    def record(self) -> DataRecord:
+        """What a run can say of this dataset without calling it."""
+        return DataRecord(self.name, key=self.key, theory=self.theory, overlaps=self.overlaps)
+
     def log_likelihood(self, parameters: Mapping[str, ArrayLike]) -> Floats:
-        """log L at points given by name, in the shape to which the arrays broadcast: (n,) at the least."""
-        if not isinstance(parameters, Parameters):
-            arrays = {name: np.asarray(values, dtype=float) for name, values in parameters.items()}
-            shapes = {name: values.shape for name, values in arrays.items()}
-            try:
-                shape = np.broadcast_shapes((1,), *shapes.values())
-            except ValueError:
-                raise InputError(f"the parameters' shapes do not fit together: {shapes}.") from None
-            columns = {name: np.broadcast_to(values, shape).flatten() for name, values in arrays.items()}
-            log_l = self.log_likelihood(Parameters(columns, self.prior.derived))
-            return log_l.reshape(shape) if len(shape) > 1 else log_l
+        """log L at points given by name, in the shape to which the arrays broadcast: (n,) at the least.
+
+        Raises:
+            InputError: If the function raises, or returns NaN, +inf, a masked value or the wrong shape.
+        """
+        if isinstance(parameters, Parameters):
+            return call_checked(self.name, self.call, parameters, self.vectorized)
+        arrays = {name: np.asarray(values, dtype=float) for name, values in parameters.items()}
+        shapes = {name: values.shape for name, values in arrays.items()}
+        try:
+            shape = np.broadcast_shapes((1,), *shapes.values())
+        except ValueError:
+            raise InputError(f"the parameters' shapes do not fit together: {shapes}.") from None
+        columns = {name: np.broadcast_to(values, shape).flatten() for name, values in arrays.items()}
+        return self.log_likelihood(Parameters(columns, self.prior.derived)).reshape(shape)
+
+    def call(self, points: Parameters) -> Any:
+        """Whatever the function returns for a batch, unchecked."""
+        teach_jax_parameters()
         if self.vectorized:
-            return np.asarray(self.function(parameters), dtype=float)
-        size = len(next(iter(parameters.values())))
-        return np.array([self.function(_Point(parameters, i)) for i in range(size)], dtype=float)
+            return self.function(points)
+        return each_in_turn(self.function, (Point(points, row) for row in range(points.size)))
 
     def __repr__(self) -> str:
         nuisance = f", nuisance parameters {', '.join(self.prior.names)}" if self.prior.names else ""
         return f"Dataset({self.name}{nuisance})"
 
 
-class _Point(Mapping[str, float]):
-    """One point of a batch."""
+def _names(given: Collection[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
-    def __init__(self, batch: Parameters, index: int) -> None:
-        self._batch, self._index = batch, index
 
-    def __getitem__(self, name: str) -> float:
-        return float(self._batch[name][self._index])
-
-    def __iter__(self) -> Any:
-        return iter(self._batch)
-
-    def __len__(self) -> int:
-        return len(self._batch)
+def refuse_overlaps(datasets: Sequence[Dataset]) -> None:
+    """Refuse datasets whose product would count some data twice."""
+    for first, second in combinations(datasets, 2):
+        is_repeat = first.function == second.function
+        cause = f"{first.name} is given twice" if is_repeat else first.record.overlap(second.record)
+        if cause:
+            raise InputError(f"{cause}, which would count the same data twice. Use only one of the two.")
 
 
 def joint_prior(datasets: Sequence[Dataset], shared: Prior) -> Prior:
@@ -104,7 +137,7 @@ def joint_prior(datasets: Sequence[Dataset], shared: Prior) -> Prior:
     for dataset in datasets:
         for name in set(dataset.prior.names) & set(prior.names) - settled:
             new, old = dataset.prior.distributions[name], prior.distributions[name]
-            if describe(new) != describe(old):
+            if not same_distribution(new, old):
                 raise InputError(
                     f"two datasets put different priors on {name!r} ({old!r} and {new!r}). "
                     "Rename one parameter, or state the prior among the shared ones."

@@ -9,6 +9,8 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 
+TABULATED_QUANTILES = 1025
+
 
 class Distribution(Protocol):
     """Anything with an inverse CDF, such as a frozen `scipy.stats` distribution.
@@ -26,6 +28,8 @@ def _check(distribution: object, holds: bool, rule: str) -> None:
 
 @dataclass(frozen=True)
 class Uniform:
+    """A flat prior between `low` and `high`."""
+
     low: float
     high: float
 
@@ -44,6 +48,8 @@ class Uniform:
 
 @dataclass(frozen=True)
 class LogUniform:
+    """A prior that is flat in log x, for x between `low` and `high`."""
+
     low: float
     high: float
 
@@ -67,6 +73,8 @@ class LogUniform:
 
 @dataclass(frozen=True)
 class Normal:
+    """A Gaussian prior with the given `mean` and standard deviation `sd`."""
+
     mean: float
     sd: float
 
@@ -129,7 +137,7 @@ class Tabulated:
 
     @classmethod
     def of(cls, distribution: Distribution) -> "Tabulated":
-        u = np.linspace(0, 1, 1025).clip(1e-12, 1 - 1e-12)
+        u = np.linspace(0, 1, TABULATED_QUANTILES).clip(1e-12, 1 - 1e-12)
         return cls(tuple(np.asarray(distribution.ppf(u), dtype=float).tolist()))
 
     def ppf(self, u: Floats) -> Floats:
@@ -170,3 +178,60 @@ def from_description(description: dict[str, list[float]]) -> Distribution:
         raise InputError(f"{name} takes [{', '.join(expected)}], not {arguments}.")
     distribution: Distribution = KINDS[name](*arguments)
     return distribution
+
+
+def same_distribution(first: Distribution, second: Distribution) -> bool:
+    """Whether two distributions are equal, up to the digits that files keep."""
+    if first == second or describe(first) == describe(second):
+        return True
+    probabilities = np.array([1e-6, 0.01, 0.25, 0.5, 0.75, 0.99, 1 - 1e-6])
+    ours, theirs = first.ppf(probabilities), second.ppf(probabilities)
+    width = ours[-2] - ours[1]
+    return bool(np.abs(ours - theirs).max() <= 1e-4 * width)
+
+
+def spell(distribution: Distribution) -> str:
+    """A distribution in words: `uniform (0, 1)`."""
+    ((kind, numbers),) = describe(distribution).items()
+    shown = numbers if len(numbers) <= 4 else [numbers[0], numbers[-1]]
+    return f"{kind.replace('_', ' ')} ({', '.join(f'{number:g}' for number in shown)})"
+
+
+def support(distribution: Distribution) -> tuple[float, float]:
+    """Its lowest and highest values."""
+    low, high = distribution.ppf(np.array([0.0, 1.0]))
+    return float(low), float(high)
+
+
+def cdf(distribution: Distribution, x: Floats) -> Floats:
+    """Its own CDF, or else one interpolated from its quantiles."""
+    return np.asarray((getattr(distribution, "cdf", None) or Tabulated.of(distribution).cdf)(x))
+
+
+def mass(distribution: Distribution, low: float, high: float) -> float:
+    """The probability between two limits."""
+    return float(np.diff(cdf(distribution, np.array([low, high])))[0])
+
+
+def log_density(distribution: Distribution, x: Floats) -> Floats:
+    """Its own log density, or else one from the spacing of its quantiles."""
+    if hasattr(distribution, "logpdf"):
+        return np.asarray(distribution.logpdf(x))
+    quantiles = np.array(Tabulated.of(distribution).quantiles)
+    steps = np.diff(quantiles)[np.searchsorted(quantiles[1:-1], x)].clip(1e-300)
+    inside = (x >= quantiles[0]) & (x <= quantiles[-1])
+    return np.where(inside, -np.log(steps * (len(quantiles) - 1)), -np.inf)
+
+
+def restricted(distribution: Distribution, low: float, high: float) -> Distribution:
+    """The distribution between two limits, renormalised."""
+    start, stop = support(distribution)
+    if low <= start and high >= stop:
+        return distribution
+    low, high = max(low, start), min(high, stop)
+    if isinstance(distribution, Uniform | LogUniform):
+        return type(distribution)(low, high)
+    if isinstance(distribution, Normal | TruncatedNormal):
+        return TruncatedNormal(distribution.mean, distribution.sd, low, high)
+    ends = cdf(distribution, np.array([low, high])).clip(1e-12, 1 - 1e-12)
+    return Tabulated(tuple(distribution.ppf(np.linspace(ends[0], ends[1], TABULATED_QUANTILES)).tolist()))

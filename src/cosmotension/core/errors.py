@@ -11,12 +11,19 @@ class InputError(ValueError):
     """Input that cannot give a right answer. The message names the cause and the fix."""
 
 
+def nearest(name: str, options: Iterable[str], likeness: float = 0.4) -> str | None:
+    """The option of which `name` is most likely a misspelling, if any is at least so alike (0 to 1)."""
+    by_case = {option.casefold(): option for option in options}
+    matches = difflib.get_close_matches(name.casefold(), by_case, n=1, cutoff=likeness)
+    return by_case[matches[0]] if matches else None
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a misspelt name, which offers the nearest valid one."""
-    by_case = {option.casefold(): option for option in valid}
-    nearest = difflib.get_close_matches(name.casefold(), by_case, n=1, cutoff=0.4)
-    hint = f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
-    return InputError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(by_case.values()) or 'none'}.")
+    options = list(dict.fromkeys(valid))
+    meant = nearest(str(name), options)
+    hint = f" Did you mean {meant!r}?" if meant else ""
+    return InputError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(options) or 'none'}.")
 
 
 def users_call(who: str, function: Callable[[Any], Any], argument: object) -> Any:

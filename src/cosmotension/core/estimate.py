@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -10,17 +11,53 @@ from cosmotension.core.arrays import Floats
 
 @dataclass(frozen=True, repr=False)
 class Estimate:
-    """A value and its numerical error, which is None where the input cannot give it."""
+    """A value and its numerical error.
+
+    It formats, rounds and orders as its value does: `f"{sigma:.2f}"`, `p < 0.05`.
+
+    Attributes:
+        value: The best estimate.
+        error: Its standard error, or None where the input cannot give one.
+    """
 
     value: float
     error: float | None
 
     @classmethod
     def of(cls, draws: Floats, *, has_error: bool = True) -> "Estimate":
+        """The mean and standard deviation of draws."""
         return cls(float(draws.mean()), float(draws.std(ddof=1)) if has_error else None)
+
+    def errors_from(self, other: "Estimate") -> float:
+        """How many combined errors lie between two independent estimates."""
+        gap = abs(self.value - other.value)
+        rounding = 1e-9
+        return gap / (math.hypot(self.error or 0, other.error or 0) + rounding)
 
     def __float__(self) -> float:
         return self.value
+
+    def __format__(self, spec: str) -> str:
+        is_numeric = spec.endswith(tuple("eEfFgGn%")) or "." in spec
+        return format(self.value if is_numeric else repr(self), spec)
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.value, digits)
+
+    def __abs__(self) -> float:
+        return abs(self.value)
+
+    def __lt__(self, other: SupportsFloat) -> bool:
+        return self.value < float(other)
+
+    def __le__(self, other: SupportsFloat) -> bool:
+        return self.value <= float(other)
+
+    def __gt__(self, other: SupportsFloat) -> bool:
+        return self.value > float(other)
+
+    def __ge__(self, other: SupportsFloat) -> bool:
+        return self.value >= float(other)
 
     def __repr__(self) -> str:
         return f"{self.value:.6g}" if self.error is None else plus_minus(self.value, self.error)
@@ -36,6 +73,7 @@ class Posterior:
 
     @classmethod
     def of(cls, values: Floats, weights: Floats) -> "Posterior":
+        """The summary of a weighted sample."""
         values, weights = values[weights > 0], weights[weights > 0]
         mean = np.average(values, weights=weights)
         sd = np.sqrt(np.average((values - mean) ** 2, weights=weights))

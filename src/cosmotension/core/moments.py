@@ -23,3 +23,17 @@ def whitener(covariance: ArrayLike) -> Floats:
     """The matrix W for which `residuals @ W` are independent unit Gaussians."""
     lower = np.linalg.cholesky(np.asarray(covariance, dtype=float))
     return np.asarray(np.linalg.inv(lower).T)
+
+
+def kolmogorov_p(values: Floats, weights: Floats | None = None) -> float:
+    """The p-value of Kolmogorov's test that (weighted) values are uniform between 0 and 1."""
+    if weights is None:
+        ordered, weights = np.sort(values), np.ones(len(values))
+    else:
+        order = np.argsort(values)
+        ordered, weights = values[order], weights[order]
+    shares = weights / weights.sum()
+    above = shares.cumsum() - ordered
+    distance = max(above.max(), (shares - above).max()) * effective_size(weights) ** 0.5
+    k = np.arange(1, 101)  # Kolmogorov's series, which spares `stats` the import of SciPy
+    return float(np.clip(-2 * np.sum((-1.0) ** k * np.exp(-2 * (k * distance) ** 2)), 0, 1))

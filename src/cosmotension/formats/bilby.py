@@ -58,13 +58,11 @@ def read(request: Request) -> WeightedRun:
         names = tuple(result["search_parameter_keys"])
         priors = {name: each for name in names if (each := _distribution(result["priors"].get(name)))}
         info = RunInfo(
-            sampled=names,
             labels={
                 n: s.strip("$") for n, s in zip(names, result.get("parameter_labels") or (), strict=False)
             },
-            prior=Prior(priors) if priors else None,
             logged_log_z=evidence(result.get("log_evidence"), result.get("log_evidence_err")),
-        )
+        ).with_prior(sampled=names, stated=Prior(priors) if priors else None)
         return WeightedRun(
             log_l=log_l,
             weights=nested["weights"] if table is nested else None,

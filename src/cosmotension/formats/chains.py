@@ -13,7 +13,7 @@ from cosmotension.core.notes import Note
 from cosmotension.formats.table import Table
 from cosmotension.runs.burn_in import settled_rows
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.stored import Stored
+from cosmotension.runs.samples import Stored
 from cosmotension.runs.weighted import WeightedRun, are_counts
 
 

@@ -181,7 +181,9 @@ def _read_chains(request: Request, stated: _Input) -> Run:
 
     columns = tuple(header[2:first])
     sampled = stated.sampled and tuple(name for name in columns if name in stated.sampled)
-    info = described(RunInfo(prior=stated.prior), Names(columns, sampled, stated.labels), *tables)
+    info = described(
+        RunInfo().with_prior(stated=stated.prior), Names(columns, sampled, stated.labels), *tables
+    )
     samples = stacked(tables, range(2, first))
     if logged := _beside(request.root, "logZ"):
         with understood(logged, "Cobaya evidence file"):
@@ -216,14 +218,14 @@ def _read_raw(root: str, stated: _Input) -> Run:
         raise InputError(
             f"{root}.paramnames is missing, and no YAML file lists the likelihoods. Restore one."
         )
-    names, info = run.names, replace(run.info, prior=stated.prior)
-    if not named and stated.sampled and len(stated.sampled) == len(info.sampled or ()):
+    names, info = run.names, run.info.with_prior(stated=stated.prior)
+    if not named and stated.sampled and len(stated.sampled) == len(run.prior.sampled or ()):
         names = (*stated.sampled, *names[len(stated.sampled) :])
-        info = replace(info, sampled=stated.sampled, labels=stated.labels)
+        info = replace(info, labels=stated.labels).with_prior(sampled=stated.sampled)
     elif not named:
-        info = replace(info, prior=None, sampled=None)  # its names match no column
+        info = info.with_prior(stated=None, sampled=None)  # its names match no column
     run = run.with_info(**vars(info))
-    run.names = names
+    run = run.with_samples(run.stored.loader, names)
     return unfolded(run, list(range(-likelihoods, 0)))
 
 

@@ -227,12 +227,8 @@ def _described(file: _File, columns: list[str]) -> tuple[Names, RunInfo]:
     if file.weighted and not file.settings.keys() & {"log_z", "complete"}:
         warnings.append("the file has no trailer: nothing shows that the run finished.")
     info = RunInfo(
-        prior=Prior(priors) if priors else None,
-        prior_is_ranges=only_ranges and bool(priors),
-        logged_log_z=log_z,
-        settings={"sampler": file.sampler},
-        warnings=tuple(warnings),
-    )
+        logged_log_z=log_z, settings={"sampler": file.sampler}, warnings=tuple(warnings)
+    ).with_prior(stated=Prior(priors) if priors else None, limits_only=only_ranges and bool(priors))
     names = Names(tuple(map(short, columns)), tuple(map(short, sampled)) or None)
     return names, as_nested(info) if file.sampler in _NESTED else info
 

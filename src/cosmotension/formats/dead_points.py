@@ -12,7 +12,7 @@ from cosmotension.formats.table import Table
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
-from cosmotension.runs.stored import Stored
+from cosmotension.runs.samples import Stored
 from cosmotension.runs.weighted import WeightedRun
 
 _NEIGHBOURS, _GAP = 20, 15  # chance makes a step in log L 15 times the mean of 20 others once in 10⁵
@@ -22,12 +22,12 @@ _SAME_POSTERIOR = 0.05  # the share of the posterior that rebuilt weights may pu
 def described(info: RunInfo, names: Names, *tables: Table) -> RunInfo:
     """`info` with the names, and with what reading the tables had to report."""
     warnings = (*info.warnings, *names.warnings, *(each for table in tables for each in table.warnings))
-    return replace(info, sampled=names.sampled, labels=names.labels, warnings=warnings)
+    return replace(info, labels=names.labels, warnings=warnings).with_prior(sampled=names.sampled)
 
 
 def as_nested(info: RunInfo) -> RunInfo:
     """`info` for a weighted posterior whose errors are those of a nested run's volumes."""
-    return replace(info, settings={**info.settings, "nested": True})
+    return replace(info, from_nested_sampler=True)
 
 
 def not_yet_dead(live: Table, live_key: Sequence[int], dead: Table, dead_key: Sequence[int]) -> Bools:
@@ -124,7 +124,7 @@ def rebuilt(posterior: WeightedRun, nlive: Floats | int) -> Run:
     nested = NestedRun.from_live_counts(
         log_l=log_l,
         nlive=nlive,
-        samples=Stored.of(posterior),
+        samples=posterior.stored.loader,
         names=posterior.names,
         info=posterior.info,
     )

@@ -52,7 +52,7 @@ def _run(chain: Floats, log_prob: Floats, blobs: Any, named: Any, burn_in: float
         interleaved(steps * walkers, walkers),
         samples=lambda: chain.reshape(-1, dimensions),
         names=names,
-        info=RunInfo(sampled=tuple(names) if named else None, warnings=tuple(warnings)),
+        info=RunInfo(warnings=tuple(warnings)).with_prior(sampled=tuple(names) if named else None),
         burn_in=burn_in,
         ensemble=True,
     )

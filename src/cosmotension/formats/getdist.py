@@ -74,7 +74,9 @@ def read(request: Request) -> Run:
     with understood(f"{root}.properties.ini", "properties file"):
         log_z = evidence(*(number(properties.get(key, "nan")) for key in ("log_z", "log_z_error")))
     prior = read_ranges(root, names)
-    info = RunInfo(prior=prior, prior_is_ranges=bool(prior), logged_log_z=log_z, warnings=tuple(warnings))
+    info = RunInfo(logged_log_z=log_z, warnings=tuple(warnings)).with_prior(
+        stated=prior, limits_only=bool(prior)
+    )
     info, samples = described(info, names, *tables), stacked(tables, range(2, tables[0].width))
     if nested or sampler in ("nested", "uncorrelated"):
         return WeightedRun(

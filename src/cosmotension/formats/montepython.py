@@ -17,7 +17,7 @@ from cosmotension.formats.table import read_table
 from cosmotension.formats.text import entries, find, is_folder
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
-from cosmotension.runs.stored import Stored
+from cosmotension.runs.samples import Stored
 from cosmotension.runs.weighted import WeightedRun
 
 _DATED = r"\d{4}-\d\d-\d\d_\d+_"
@@ -68,7 +68,9 @@ def read(request: Request) -> Run:
         prior = prior_from_limits({name: entry.limits for name, entry in stated.items()}, names)
     elif scaled_names := [name for name, label in names.labels.items() if _SCALE.match(label)]:
         warnings.append(f"without log.param, the values of {', '.join(scaled_names)} stay scaled.")
-    info = described(RunInfo(prior=prior, prior_is_ranges=bool(prior), warnings=(*warnings,)), names, *tables)
+    info = described(
+        RunInfo(warnings=(*warnings,)).with_prior(stated=prior, limits_only=bool(prior)), names, *tables
+    )
     log_l = np.concatenate([table.log_l(1, -1) for table in tables])
     weights = np.concatenate([table.weights(0) for table in tables])
     scaled = stacked(tables, range(2, 2 + count))

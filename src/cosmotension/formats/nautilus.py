@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.moments import effective_size
 from cosmotension.formats.arrays import named_columns
 from cosmotension.formats.companions import evidence
 from cosmotension.formats.format import Format, Request
 from cosmotension.formats.hdf5 import hdf5_file, holds, opened_hdf5
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.run import kish
 from cosmotension.runs.weighted import WeightedRun
 
 
@@ -37,7 +37,7 @@ def from_sampler(sampler: Any, burn_in: float | None) -> WeightedRun:
 def _run(log_l: Floats, log_weights: Floats, log_z: float, explored: bool, points: Any = None) -> WeightedRun:
     weights = np.exp(log_weights - log_weights.max())
     warnings = () if explored else ("the run is unfinished: nautilus was still exploring.",)
-    info = RunInfo(logged_log_z=evidence(log_z, kish(weights) ** -0.5), warnings=warnings)
+    info = RunInfo(logged_log_z=evidence(log_z, effective_size(weights) ** -0.5), warnings=warnings)
     samples, names = (None, None) if points is None else named_columns(points)
     return WeightedRun(
         log_l=log_l, weights=weights, samples=samples, names=names, info=info, independent=True

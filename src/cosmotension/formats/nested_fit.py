@@ -9,7 +9,7 @@ from cosmotension.formats.text import find, need
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
-from cosmotension.runs.stored import Stored
+from cosmotension.runs.samples import Stored
 
 ENDINGS = (r"(?<=nf_output_points)\.\w+", r"(?<=nf_output_)(?!points)\w+\.\w+", r"\.(txt|paramnames|ranges)")
 _EVIDENCE = r"Final_evidence_\(log\):\s*(\S+)\s+Evidence_estimated_uncertainty_\(log\):\s*(\S+)"
@@ -32,7 +32,7 @@ def read(request: Request) -> Run:
     points = read_table(need(root, ".txt", "the points"), [0, 1])
     names = optional_names(find(root, ".paramnames"), points.width - 2)
     log_z, warnings = logged_evidence(find(prefix, "res.dat"), _EVIDENCE)
-    info = RunInfo(prior=read_ranges(root, names), logged_log_z=log_z, warnings=tuple(warnings))
+    info = RunInfo(logged_log_z=log_z, warnings=tuple(warnings)).with_prior(stated=read_ranges(root, names))
     if not (path := find(prefix, "diag.dat")):
         return read_posterior(points, 1, names, info, normalised=False)
     births = read_table(path, [0])

@@ -76,7 +76,9 @@ def _getdist(source: Any, burn_in: float | None) -> Run:
     log_l = a * source.loglikes + (b * samples[:, names.all.index(term)] if term else 0)
     limits = {name: (source.ranges.getLower(name), source.ranges.getUpper(name)) for name in names.all}
     prior = prior_from_limits(limits, names)
-    info = RunInfo(prior=prior, prior_is_ranges=bool(prior), warnings=() if term else (PRIORS_LEFT_IN,))
+    info = RunInfo(warnings=() if term else (PRIORS_LEFT_IN,)).with_prior(
+        stated=prior, limits_only=bool(prior)
+    )
     info = described(info, names)
     if source.sampler != "mcmc" or looks_nested(log_l, weights):
         return WeightedRun(

@@ -142,7 +142,7 @@ def _logged(root: str, points: int | None = None, counter: str = "ndead") -> Run
     kept, made = _trials(root)
     share = kept / made if 0 < kept <= made else None
     allowed = None if share is None else Estimate(share, share * ((1 - share) / kept) ** 0.5)
-    return RunInfo(logged_log_z=log_z, allowed_fraction=allowed, warnings=tuple(warnings))
+    return RunInfo(logged_log_z=log_z, warnings=tuple(warnings)).with_prior(allowed_fraction=allowed)
 
 
 FORMAT = Format("polychord", ENDINGS, recognise, read)

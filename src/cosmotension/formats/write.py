@@ -135,7 +135,7 @@ def _write_table(path: str, columns: Sequence[Floats]) -> None:
 
 
 def _write_paramnames(run: Run, root: str) -> None:
-    sampled = run.names if run.info.sampled is None else run.info.sampled
+    sampled = run.names if run.prior.sampled is None else run.prior.sampled
     labels = (" ".join(run.info.labels.get(name, name).split()) for name in run.names)
     lines = (
         f"{name}{'' if name in sampled else '*'}\t{text}"

@@ -106,6 +106,6 @@ def _in_log_c(run: Run) -> Run:
         weights=best.weights,
         samples=np.column_stack([best["log10_mass"], np.log10(best["concentration"])]),
         names=prior.names,
-        info=replace(run.info, prior=prior, sampled=prior.names, labels=labels),
+        info=replace(run.info, labels=labels).with_prior(stated=prior, sampled=prior.names),
         independent=True,
     )

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-
-_BINS = 2048  # summing neighbours first keeps the covariance of the total, and bounds the cost
-_SIGNIFICANT = 2.33  # the normal deviate that chance exceeds once in a hundred times
+from cosmotension.runs.tuning import AUTOCORRELATION_BINS, ONE_IN_A_HUNDRED
 
 
 def covariance_of_sum(chains: Sequence[Floats]) -> Floats:
@@ -22,16 +20,15 @@ def covariance_of_sum(chains: Sequence[Floats]) -> Floats:
     totals = np.array([chain.sum(axis=1) for chain in chains])
     dof = len(chains) - 1
     between = totals.T @ totals * len(chains) / dof
-    chance = (
-        1 - 2 / (9 * dof) + _SIGNIFICANT * (2 / (9 * dof)) ** 0.5
-    ) ** 3  # χ²/dof, by Wilson and Hilferty
+    spread = 2 / (9 * dof)
+    chance = (1 - spread + ONE_IN_A_HUNDRED * spread**0.5) ** 3  # χ²/dof, by Wilson and Hilferty
     return within + between if np.any(np.diag(between) > chance * np.diag(within)) else within
 
 
 def _from_autocorrelation(chains: Sequence[Floats]) -> Floats:
     """Autocovariances summed over the initial positive sequence of Geyer (1992)."""
     longest = max(chain.shape[1] for chain in chains)
-    step = -(-longest // _BINS)
+    step = -(-longest // AUTOCORRELATION_BINS)
     size = 2 * -(-longest // step)  # padded, so that lags do not wrap around
     power, bins = np.zeros(()), 0
     for chain in chains:

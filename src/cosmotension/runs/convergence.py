@@ -6,9 +6,6 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 
-R_MINUS_ONE_ALARM = 0.05
-FEWEST_EFFECTIVE_SAMPLES = 100
-
 
 def r_minus_one(log_l: Floats, weights: Floats, chains: Sequence[Ints]) -> float | None:
     """Gelman and Rubin's R − 1 on log L, over the halves of every chain so that a drift counts too."""

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-
-MIN_DRAWS, MAX_DRAWS = 10, 1_000_000
+from cosmotension.core.estimate import Estimate
+from cosmotension.runs.tuning import MAX_DRAWS, MIN_DRAWS
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,34 @@ class Draws:
     def d_kl(self) -> Floats | None:
         """Eq. 2: D = ⟨log L⟩ − log Z."""
         return None if self.log_z is None else self.mean_log_l - self.log_z
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """(log Z, ⟨log L⟩, d) and their covariance. Without `has_log_z`, the first is only a placeholder."""
+
+    mean: Floats
+    covariance: Floats
+    has_log_z: bool = True
+    log_z_has_error: bool = True
+
+    @classmethod
+    def of(cls, drawn: Draws) -> "Moments":
+        """The mean and covariance of draws."""
+        log_z = np.zeros_like(drawn.d) if drawn.log_z is None else drawn.log_z
+        values = np.array([log_z, drawn.mean_log_l, drawn.d])
+        return cls(values.mean(axis=1), np.cov(values), drawn.log_z is not None, drawn.log_z_has_error)
+
+    @property
+    def log_z(self) -> Estimate | None:
+        """The evidence, if there is one."""
+        error = float(np.sqrt(self.covariance[0, 0])) if self.log_z_has_error else None
+        return Estimate(float(self.mean[0]), error) if self.has_log_z else None
+
+    def draws(self, size: int, rng: np.random.Generator) -> Draws:
+        """Gaussian draws with exactly these moments."""
+        log_z, mean_log_l, d = gaussian_draws(self.mean, self.covariance, size, rng)
+        return Draws(log_z if self.has_log_z else None, mean_log_l, d, self.log_z_has_error)
 
 
 def generator(draws: int, seed: int) -> np.random.Generator:

@@ -1,32 +1,51 @@
 """What is known about a run besides its points."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.notes import Note
 from cosmotension.core.prior import Prior
+from cosmotension.core.problem import Problem
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunInfo:
+    """What is known about a run besides its points.
+
+    Attributes:
+        label: A short name for tables and messages.
+        source: The path that it was read from.
+        format: The format that it was read as.
+        problem: Its model, data and prior, as far as they are known.
+        labels: LaTeX for each parameter, without dollar signs.
+        logged_log_z: The evidence in the sampler's own log.
+        from_nested_sampler: Whether a nested sampler made the weights, so that they have its errors.
+        settings: Plain data (as JSON holds) on how it was made: seed, nlive, calls, version.
+        warnings: What its sampler or its reader found doubtful.
+    """
+
     label: str = ""
-    """A short name for tables and messages."""
     source: str = ""
-    """The path that it was read from."""
     format: str = ""
-    sampled: tuple[str, ...] | None = None
-    """The parameters that were sampled, not derived; None where the source does not say."""
+    problem: Problem = field(default_factory=Problem)
     labels: Mapping[str, str] = field(default_factory=dict)
-    """LaTeX for each name, without dollar signs."""
-    prior: Prior | None = None
-    """The stated prior, which may cover only some of the parameters."""
-    prior_is_ranges: bool = False
-    """True where only limits are stated: `prior` is then uniform between them by assumption."""
-    allowed_fraction: Estimate | None = None
-    """The share of the uncut prior that a cut left. A stored run keeps this, but not the cut's code."""
     logged_log_z: Estimate | None = None
-    """The evidence in the sampler's own log."""
+    from_nested_sampler: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """Plain data (as JSON holds) on how it was made: seed, nlive, calls, version."""
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Note, ...] = ()
+
+    def __post_init__(self) -> None:
+        notes = (each if isinstance(each, Note) else Note("uncoded", each) for each in self.warnings)
+        object.__setattr__(self, "warnings", tuple(notes))
+
+    @property
+    def prior(self) -> Prior | None:
+        """The stated prior, or None."""
+        return self.problem.prior.stated
+
+    def with_prior(self, **changes: Any) -> "RunInfo":
+        """The same, with some fields of the prior's record changed."""
+        record = replace(self.problem.prior, **changes)
+        return replace(self, problem=replace(self.problem, prior=record))

@@ -7,20 +7,17 @@ points is uniform.
 import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
-
-_FEWEST_POINTS = 30
+from cosmotension.core.moments import kolmogorov_p
+from cosmotension.runs.tuning import FEWEST_INSERTIONS
 
 
 def insertion_p(log_l: Floats, log_l_birth: Floats) -> float | None:
     """The Kolmogorov-Smirnov p-value of the ranks, or None if too few points were inserted."""
     rng = np.random.default_rng(0)  # only breaks ties
     index, live = insertion_indexes(log_l, log_l_birth, rng)
-    if (size := len(index)) < _FEWEST_POINTS:
+    if (size := len(index)) < FEWEST_INSERTIONS:
         return None
-    excess = np.sort((index + rng.random(size)) / (live + 1)) - np.arange(size) / size
-    distance = max(excess.max(), 1 / size - excess.min()) * size**0.5
-    k = np.arange(1, 101)  # Kolmogorov's series, which spares `compare` the import of SciPy
-    return float(np.clip(-2 * np.sum((-1.0) ** k * np.exp(-2 * (k * distance) ** 2)), 0, 1))
+    return kolmogorov_p((index + rng.random(size)) / (live + 1))
 
 
 def insertion_indexes(log_l: Floats, log_l_birth: Floats, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -7,68 +7,84 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Floats, Ints, read_only
+from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
-from cosmotension.runs.draws import Draws, gaussian_draws
+from cosmotension.core.moments import effective_size
+from cosmotension.core.notes import Note
+from cosmotension.runs import tuning, volumes
+from cosmotension.runs.draws import Draws
+from cosmotension.runs.error_models import ErrorModel, VolumeErrors
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.insertion import insertion_p
-from cosmotension.runs.run import LOG_ZERO, Diagnostics, Run, Samples, checked_log_l, kish
-from cosmotension.runs.volumes import VolumeBlocks, live_counts, log_widths
+from cosmotension.runs.run import Diagnostics, Run, checked_log_l
+from cosmotension.runs.samples import Samples, Source
 from cosmotension.runs.weighted import WeightedRun
 
-UNFINISHED_SHARE = 0.5
-"""Samplers' default stopping rules leave up to 40% of the evidence in the live points."""
-INSERTION_ALARM = 1e-3
 
-
-@dataclass(frozen=True, kw_only=True)
-class Refinement:
-    """The sampler's second stage: posterior samples, and (log Z, ⟨log L⟩, d) with their covariance."""
-
-    posterior: WeightedRun
-    mean: ArrayLike
-    covariance: ArrayLike
-
-
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class NestedRun(Run):
-    """Dead and final live points, in any order. The live count follows from births and deaths.
+    """A nested sampler's dead and final live points, given in any order and kept sorted by log L.
 
-    A point drawn from the whole prior has the birth −inf, NaN or the sampler's log-zero. Such a
-    point may have zero likelihood, and then counts as prior volume. The run is kept sorted by log L.
-    With a `refinement`, `stats` and `posterior` come from it, and `nested_stage` is the run without.
-    `births_known` is False where the births stand only for a live count.
+    Args:
+        log_l: Each point's log-likelihood, (n,).
+        log_l_birth: The contour on which each was born. A point from the whole prior has −inf, NaN or the
+            sampler's log-zero. It may have zero likelihood, and then counts as prior volume.
+        samples: The parameters: an array (n, d), a DataFrame, or a dictionary of columns.
+        names: The parameters' names, where `samples` has none.
+        info: What else is known.
+        refinement: The sampler's second stage, from which `stats` and `posterior` then come.
+        births_known: False where the births stand only for a live count.
+
+    Attributes:
+        nlive: The live count at each death, which follows from the births.
     """
+
+    log_l_birth: Floats
+    nlive: Ints
+    refinement: WeightedRun | None
+    births_known: bool
 
     def __init__(
         self,
         *,
         log_l: ArrayLike,
         log_l_birth: ArrayLike,
-        samples: Samples = None,
+        samples: Source = None,
         names: Sequence[str] | None = None,
         info: RunInfo | None = None,
-        refinement: Refinement | None = None,
+        refinement: WeightedRun | None = None,
         births_known: bool = True,
     ) -> None:
         deaths = checked_log_l(log_l)
         births = _checked_births(log_l_birth, deaths)
+        was_live = (deaths > births) | (births == -np.inf)
         rows = np.argsort(deaths, kind="stable")
-        rows = rows[((deaths > births) | (births == -np.inf))[rows]]
-        self.log_l, self.log_l_birth = checked_log_l(deaths[rows]), births[rows]
-        self.nlive = live_counts(self.log_l, self.log_l_birth)
-        self.refinement, self.births_known = refinement, births_known
-        self.info = info or RunInfo()
+        rows = rows[was_live[rows]]
+        info = info or RunInfo()
         if dropped := len(deaths) - len(rows):
-            note = f"{dropped} of {len(deaths)} points were not above their birth contour, and were left out."
-            self.info = replace(self.info, warnings=(*self.info.warnings, note))
-        self._set_samples(samples, names, len(deaths), rows)
+            text = f"{dropped} of {len(deaths)} points were not above their birth contour, and were left out."
+            info = replace(info, warnings=(*info.warnings, Note("points-left-out", text)))
+        stored = Samples(samples, names, len(deaths), rows)
 
-        self.log_widths = log_widths(self.nlive)
-        """log ½(X_{i-1} − X_{i+1}): each point's share of the prior, at the mean volumes."""
-        log_weights = self.log_widths + (self.log_l - self.log_l[-1])
+        deaths, births = checked_log_l(deaths[rows]), births[rows]
+        nlive = volumes.live_counts(deaths, births)
+        log_weights = volumes.log_widths(nlive) + (deaths - deaths[-1])
         weights = np.exp(log_weights - log_weights.max())
-        self.weights = weights / weights.sum()
+        self.__setstate__(
+            {
+                "log_l": deaths,
+                "weights": weights / weights.sum(),
+                "info": info,
+                "stored": stored,
+                "chain": None,
+                "log_l_birth": births,
+                "nlive": nlive,
+                "refinement": refinement,
+                "births_known": births_known,
+            }
+        )
 
     @classmethod
     def from_live_counts(
@@ -76,7 +92,7 @@ class NestedRun(Run):
         *,
         log_l: ArrayLike,
         nlive: ArrayLike,
-        samples: Samples = None,
+        samples: Source = None,
         names: Sequence[str] | None = None,
         info: RunInfo | None = None,
     ) -> "NestedRun":
@@ -101,64 +117,72 @@ class NestedRun(Run):
     @property
     def nested_stage(self) -> "NestedRun":
         """The run without its refinement: the paper's plain method."""
-        plain = self.with_info()
-        plain.refinement = None
-        for cached in ("parameters", "diagnostics"):
-            vars(plain).pop(cached, None)
-        return plain
+        return self._with(refinement=None)
+
+    @cached_property
+    def log_widths(self) -> Floats:
+        """log ½(X_{i-1} − X_{i+1}): each point's share of the prior, at the mean volumes."""
+        return read_only(volumes.log_widths(self.nlive))
 
     @cached_property
     def posterior(self) -> WeightedRun:
         if self.refinement:
-            return self.refinement.posterior.with_info(**vars(self.info))
+            return self.refinement._with(info=self.info)
         return WeightedRun(
             log_l=self.log_l,
             weights=self.weights,
-            samples=lambda: self.samples,
+            samples=self.stored.loader,
             names=self.names,
             info=self.info,
+            independent=True,
         )
 
-    def draws(self, size: int, rng: np.random.Generator) -> Draws:
-        if self.refinement:
-            log_z, mean_log_l, d = gaussian_draws(self.refinement.mean, self.refinement.covariance, size, rng)
-            return Draws(log_z, mean_log_l, d)
-        return VolumeBlocks(self.log_l, self.nlive, self.weights).draws(size, rng)
+    @property
+    def has_evidence(self) -> bool:
+        return True
+
+    @property
+    def errors(self) -> ErrorModel:
+        return (
+            self.refinement.errors if self.refinement else VolumeErrors(self.log_l, self.weights, self.nlive)
+        )
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
         last_birth = self.log_l_birth.max()
         return Diagnostics(
             points=len(self),
-            effective_samples=kish(self.refinement.posterior.weights if self.refinement else self.weights),
+            effective_samples=effective_size(self.errors.weights),
             live_points=round(float(self.weights @ self.nlive)),
             live_evidence=float(self.weights[self.log_l > last_birth].sum()),
             insertion_p=insertion_p(self.log_l, self.log_l_birth) if self.births_known else None,
         )
 
-    def warnings(self, draws: Draws) -> tuple[str, ...]:
-        found = list(self.info.warnings)
+    def warnings(self, draws: Draws) -> tuple[Note, ...]:
         if self.refinement:  # its results do not rest on the nested stage's volumes
-            return tuple(found)
-        checks = self.diagnostics
-        ends_on_plateau = (
-            self.log_l[-1] == self.log_l[-2] and self.weights[self.log_l == self.log_l[-1]].sum() > 0.5
-        )
-        if (checks.live_evidence or 0) > UNFINISHED_SHARE and not ends_on_plateau:
-            found.append(
+            return self.info.warnings
+        found, checks = list(self.info.warnings), self.diagnostics
+        at_peak = self.log_l == self.log_l[-1]
+        ends_on_plateau = at_peak.sum() > 1 and self.weights[at_peak].sum() > tuning.UNFINISHED_SHARE
+        if (checks.live_evidence or 0) > tuning.UNFINISHED_SHARE and not ends_on_plateau:
+            text = (
                 f"the run is unfinished: its live points still hold {checks.live_evidence:.0%} of the "
                 "evidence. Let the sampler finish before using these numbers."
             )
-        if checks.insertion_p is not None and checks.insertion_p < INSERTION_ALARM:
-            found.append(
+            found.append(Note("unfinished", text))
+        if checks.insertion_p is not None and checks.insertion_p < tuning.INSERTION_ALARM:
+            text = (
                 f"the insertion-index test fails (p = {checks.insertion_p:.1g}): new points were not drawn "
                 "fairly inside the contours, so log Z may be off by more than its error."
             )
-        if (logged := self.info.logged_log_z) and draws.log_z is not None:
+            found.append(Note("insertion-test", text))
+        logged = self.info.logged_log_z
+        if logged and draws.log_z is not None:
             # Both come from the same points, so they should agree far inside the error.
             rebuilt = Estimate.of(draws.log_z)
-            if abs(rebuilt.value - logged.value) > max(draws.log_z.std() / 2, 0.05):
-                found.append(f"log Z rebuilt from the points is {rebuilt}, but the sampler logged {logged}.")
+            if abs(rebuilt.value - logged.value) > max(draws.log_z.std() / 2, tuning.LOG_Z_ROUNDING):
+                text = f"log Z rebuilt from the points is {rebuilt}, but the sampler logged {logged}."
+                found.append(Note("evidence-mismatch", text))
         return tuple(found)
 
 

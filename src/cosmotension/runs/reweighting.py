@@ -10,136 +10,95 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.estimate import Estimate, Posterior
+from cosmotension.core.moments import effective_size
+from cosmotension.core.notes import Note
 from cosmotension.core.prior import Prior
-from cosmotension.runs.autocorrelation import covariance_of_sum
-from cosmotension.runs.draws import Draws, gaussian_draws, generator
+from cosmotension.core.prior_record import PriorRecord
+from cosmotension.core.problem import Problem
+from cosmotension.runs import tuning
+from cosmotension.runs.draws import Draws, Moments, generator
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.nested import NestedRun
-from cosmotension.runs.prior_change import (
-    Bounds,
-    PriorChange,
-    all_cuts,
-    checked_bounds,
-    columns_of,
-    volume_noise,
-)
-from cosmotension.runs.run import LOG_ZERO, Run, kish
-from cosmotension.runs.stored import Stored
+from cosmotension.runs.noise import influence
+from cosmotension.runs.prior_change import Bounds, PriorChange, all_cuts, checked_bounds
+from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
-MIN_EFFECTIVE_SAMPLES = 100
-PRIOR_DRAWS = 65_536
+
+class TooFewSamples(InputError):
+    """A run has too few samples where a reweighting would put the posterior."""
 
 
 @dataclass(frozen=True)
 class Reweighting:
-    """New weights and likelihoods for a run's points, and (log Z, ⟨log L⟩, d) with their covariance."""
+    """New weights and likelihoods for a run's points, and the statistics that follow."""
 
     weights: Floats
     log_l: Floats
-    mean: Floats
-    covariance: Floats
+    moments: Moments
     overlap: float
     """The share of the old posterior that the new one has too."""
 
 
 class Reweighter:
-    """Reweights one run, as often as needed, starting from draws of its own statistics."""
+    """Reweights the `points` of one run, as often as needed, starting from draws of its own statistics."""
 
     def __init__(self, run: Run, drawn: Draws) -> None:
-        self._nested = run if isinstance(run, NestedRun) and not run.refinement else None
-        self.points = points = self._nested or run.posterior
-        self._chains = [] if self._nested else run.posterior.chains
-        log_z = np.zeros_like(drawn.d) if drawn.log_z is None else drawn.log_z
-        statistics = np.array([log_z, drawn.mean_log_l, drawn.d])
-        self._mean, errors = statistics.mean(axis=1), statistics.std(axis=1, ddof=1)
-        self._moments, covariance = self._averages(points.weights, points.log_l)
-        # A refined run's errors are not those of its samples alone: scale to meet them when nothing changes.
-        own = np.sqrt(np.diag(covariance))
-        self._scale = np.divide(errors, own, out=np.ones(3), where=(own > 1e-9) & (self._nested is None))
-        # Other runs' samples know only the change in log Z, not the error that it already had.
-        self._with_log_z = np.zeros(3) if self._nested else np.cov(statistics)[0]
-        self._needed = min(
-            MIN_EFFECTIVE_SAMPLES, 0.8 * self._effective(points.weights, self._moments, covariance)
-        )
+        self.points = run.posterior
+        self._errors, self._before = run.errors, Moments.of(drawn)
+        self._is_markov = bool(self.points.chains)
+        self._averages, terms = influence(self.points.weights, self.points.log_l)
+        own_size = self._effective_size(self._averages, terms)
+        self._needed = min(tuning.FEWEST_EFFECTIVE_SAMPLES, tuning.SMALL_RUN_KEEPS * own_size)
 
     def __call__(self, log_factor: Floats, added_log_l: Floats | None = None) -> Reweighting:
         """The run with its prior multiplied by exp(log_factor), and not yet normalised."""
-        old, log_l = self.points.weights, self.points.log_l
+        old_weights, log_l = self.points.weights, self.points.log_l
         if added_log_l is not None:
             log_factor, log_l = log_factor + added_log_l, log_l + added_log_l
-        log_factor = np.where(old > 0, log_factor, -np.inf)
+        log_factor = np.where(old_weights > 0, log_factor, -np.inf)
         top = log_factor.max()
-        weights = old * np.exp(log_factor - top) if top > LOG_ZERO else np.zeros_like(old)
-        total = weights.sum()
-        if total == 0:
-            raise InputError("too few samples are left: none. Make a smaller change, or sample again.")
-        weights /= total
-        moments, covariance = self._averages(weights, log_l)
-        if (effective := self._effective(weights, moments, covariance)) < self._needed:
-            raise InputError(
-                f"too few samples are left: {effective:.0f} effective, where {self._needed:.0f} are needed. "
+        if top <= LOG_ZERO:
+            raise TooFewSamples("too few samples are left: none. Make a smaller change, or sample again.")
+        weights = old_weights * np.exp(log_factor - top)
+        log_z_shift = top + np.log(weights.sum())
+        weights /= weights.sum()
+
+        averages, terms = influence(weights, log_l)
+        if (size := self._effective_size(averages, terms)) < self._needed:
+            raise TooFewSamples(
+                f"too few samples are left: {size:.0f} effective, where {self._needed:.0f} are needed. "
                 "Make a smaller change, or sample again."
             )
-        covariance *= np.outer(self._scale, self._scale)
-        overlap = float(np.minimum(weights, old).sum())
-        covariance[0] += self._with_log_z * [1, overlap, overlap]
-        covariance[:, 0] = covariance[0]
-        mean = self._mean + np.append(top + np.log(total), moments - self._moments)
-        return Reweighting(weights, log_l, mean, covariance, overlap)
+        mean = self._before.mean + np.append(log_z_shift, averages - self._averages)
+        moments = replace(self._before, mean=mean, covariance=self._errors.covariance_with(terms))
+        return Reweighting(weights, log_l, moments, float(np.minimum(weights, old_weights).sum()))
 
-    def _averages(self, weights: Floats, log_l: Floats) -> tuple[Floats, Floats]:
-        """(⟨log L⟩, d), and the covariance of (log Z, ⟨log L⟩, d) to first order in the points' noise."""
-        log_l = np.where(weights > 0, log_l, log_l[weights.argmax()])
-        offset = log_l - (mean := weights @ log_l)
-        d = 2 * weights @ offset**2
-        terms = np.array([weights, weights * offset, weights * (2 * offset**2 - d)])
-        if self._nested:
-            noise = volume_noise(terms, self._nested)
-            return np.array([mean, d]), noise @ noise.T
-        terms[0] -= self.points.weights
-        if self._chains:
-            return np.array([mean, d]), covariance_of_sum([terms[:, rows] for rows in self._chains])
-        return np.array([mean, d]), terms @ terms.T
-
-    def _effective(self, weights: Floats, moments: Floats, covariance: Floats) -> float:
-        """Kish's count, or for Markov chains the count that would give this error on ⟨log L⟩."""
-        correlated = self._chains and covariance[1, 1] > 0 and moments[1] > 1e-9
-        return min(kish(weights), float(moments[1] / 2 / covariance[1, 1]) if correlated else np.inf)
-
-
-def draws_of(mean: Floats, covariance: Floats, like: Draws, rng: np.random.Generator) -> Draws:
-    log_z, mean_log_l, d = gaussian_draws(mean, covariance, len(like.d), rng)
-    return Draws(None if like.log_z is None else log_z, mean_log_l, d, like.log_z_has_error)
-
-
-class ReweightedRun(WeightedRun):
-    """A posterior sample whose errors come from the run that it was made from."""
-
-    def __init__(self, points: Run, result: Reweighting, info: RunInfo) -> None:
-        chain = points.chain if isinstance(points, WeightedRun) else None
-        super().__init__(
+    def run(self, result: Reweighting, info: RunInfo) -> WeightedRun:
+        """A result, as a run of its own."""
+        return WeightedRun(
             log_l=result.log_l,
             weights=result.weights,
-            samples=Stored.of(points),
-            names=points.names,
-            info=info,
-            chain=chain,
-            independent=chain is None,
+            samples=self.points.stored.loader,
+            names=self.points.names,
+            info=replace(
+                info, logged_log_z=result.moments.log_z, settings={**info.settings, "overlap": result.overlap}
+            ),
+            chain=self.points.chain,
+            independent=not self._is_markov,
+            moments=result.moments,
         )
-        self.reweighting = result
 
-    def draws(self, size: int, rng: np.random.Generator) -> Draws:
-        log_z, mean_log_l, d = gaussian_draws(self.reweighting.mean, self.reweighting.covariance, size, rng)
-        if (logged := self.info.logged_log_z) is None:
-            return Draws(None, mean_log_l, d)
-        return Draws(log_z, mean_log_l, d, logged.error is not None)
-
-    def warnings(self, draws: Draws) -> tuple[str, ...]:
-        return self.info.warnings
+    def _effective_size(self, averages: Floats, terms: Floats) -> float:
+        """Kish's count, or for Markov chains the count that would give their error on ⟨log L⟩."""
+        size, variance_of_log_l = effective_size(terms[0]), averages[1] / 2
+        if self._is_markov and variance_of_log_l > tuning.FLAT_LOG_L:
+            variance_of_mean = self._errors.noise.covariance(terms[1:2]).item()
+            return min(size, variance_of_log_l / variance_of_mean) if variance_of_mean > 0 else size
+        return size
 
 
 def reweight(
@@ -153,90 +112,112 @@ def reweight(
 ) -> WeightedRun:
     """The run as it would be under another prior, or with more data.
 
-    prior: new distributions for the parameters that it names, and any further cut.
-    bounds: limits on any parameters, derived ones too.
-    add: a dataset, or a log-likelihood that takes (n,) arrays by name.
-    old_prior: the prior that the run was made under, where its files do not say.
+    Args:
+        run: Any run.
+        prior: New distributions for the parameters that it names, and any further cut.
+        bounds: Limits on any parameters, derived ones too, as in `{"H0": (60, 80)}`.
+        add: A dataset, or a log-likelihood that takes (n,) arrays by name.
+        old_prior: The prior that the run was made under, where its files do not say.
+        seed: The seed of the draws that measure the errors.
+
+    Returns:
+        A run like any other, with the same points under new weights.
+
+    Raises:
+        InputError: If the run has too few samples where the new posterior lies.
     """
     if not isinstance(run, Run) or not all(isinstance(each, Prior | None) for each in (prior, old_prior)):
         raise InputError("reweight takes a run, and priors that are each a Prior.")
     if old_prior:
-        run = run.with_info(prior=old_prior, prior_is_ranges=False)
-    stated, new, limits = run.info.prior or Prior({}), prior or Prior({}), checked_bounds(bounds)
+        run = run.with_prior(stated=old_prior, limits_only=False)
+    stated, new, limits = run.prior.stated or Prior({}), prior or Prior({}), checked_bounds(bounds)
     for name in (*new.names, *limits):
-        if name not in run.names:
+        if name not in run:
             raise unknown("parameter", name, run.names)
-        if name in new.names and (name not in stated.names or run.info.prior_is_ranges):
+        if name in new.names and (name not in run.prior.distributions or run.prior.limits_only):
             raise InputError(f"the run does not say what its prior on {name} was: give it as old_prior.")
     dataset = add if isinstance(add, Dataset | None) else Dataset(add)
     priors = [new, dataset.prior] if dataset else [new]
-    cuts = [each for each in priors if each.where not in (None, stated.where)]
-    change = PriorChange(
-        distributions=new.distributions, bounds=limits, where=all_cuts(cuts) if cuts else None
-    )
-    return reweighted(run, change, generator(1000, seed), dataset)
+    cut_priors = [each for each in priors if each.where not in (None, stated.where)]
+    where = all_cuts(cut_priors) if cut_priors else None
+    change = PriorChange(distributions=new.distributions, bounds=limits, where=where)
+    return reweighted(run, change, generator(tuning.DEFAULT_DRAWS, seed), dataset)
 
 
 def reweighted(
     run: Run, change: PriorChange, rng: np.random.Generator, dataset: Dataset | None = None
-) -> ReweightedRun:
-    drawn = run.draws(1000, rng)
+) -> WeightedRun:
+    """The run under a change of prior, and with a dataset added."""
+    drawn = run.draws(tuning.DEFAULT_DRAWS, rng)
     reweighter = Reweighter(run, drawn)
-    points = reweighter.points
+    points, problem = reweighter.points, run.problem
     log_factor = change.log_factor(points)
-    added = None if dataset is None else _added_log_l(dataset, points, log_factor)
-    result = reweighter(log_factor, added)
+    added_log_l = None
+    if dataset:
+        added_log_l, problem = _with_dataset(dataset, points, log_factor)
+    result = reweighter(log_factor, added_log_l)
     _refuse_unseen_posterior(change, points, result.weights)
     if dataset and dataset.check:
         used = result.weights > 0
-        dataset.check({name: points[name][used] for name in points.names}, result.weights[used])
+        dataset.check(points.columns().rows(used), result.weights[used])
 
-    share = Estimate(0.0, 0.0) if change == PriorChange() else change.log_share(run, PRIOR_DRAWS, rng)
-    warnings, log_z = run.warnings(drawn), None
-    if share and drawn.log_z is not None:
-        result.mean[0] -= share.value
-        result.covariance[0, 0] += (share.error or 0) ** 2
-        error = float(np.sqrt(result.covariance[0, 0])) if drawn.log_z_has_error else None
-        log_z = Estimate(float(result.mean[0]), error)
-    elif drawn.log_z is not None:
-        warnings += ("log Z is withheld: the run cannot say how much of its prior the new one keeps.",)
-    info = replace(_with_prior(run.info, change, share), source="", logged_log_z=log_z, warnings=warnings)
-    return ReweightedRun(points, result, info)
-
-
-def _with_prior(info: RunInfo, change: PriorChange, share: Estimate | None) -> RunInfo:
-    if info.prior is None or share is None:
-        return replace(info, prior=None, allowed_fraction=None)
-    prior = change.applied_to(info.prior)
-    before = info.allowed_fraction or Estimate(1.0, 0.0)
-    kept = float(np.exp(share.value - change.log_uncut_share(info.prior)))
-    allowed = Estimate(before.value * kept, kept * float(np.hypot(before.error or 0, share.error or 0)))
-    if change.cuts(info.prior):  # like a stored run, it then knows how much is cut but not where
-        return replace(info, prior=replace(prior, where=None), allowed_fraction=allowed)
-    return replace(info, prior=prior, allowed_fraction=info.allowed_fraction and allowed)
+    warnings = run.warnings(drawn)
+    if change != PriorChange():
+        share = change.log_share(run, tuning.PRIOR_DRAWS, rng)
+        result = replace(result, moments=_normalised(result.moments, share))
+        # Probe points follow the prior, so the old ones no longer stand for anything.
+        problem = replace(problem, prior=_changed_record(run.prior, change, share), probe_rows=())
+        if share is None and run.has_evidence:
+            text = "log Z is withheld: the run cannot say how much of its prior the new one keeps."
+            warnings += (Note("evidence-withheld", text),)
+    return reweighter.run(result, replace(run.info, problem=problem, source="", warnings=warnings))
 
 
-def _added_log_l(dataset: Dataset, points: Run, log_factor: Floats) -> Floats:
-    if missing := [name for name in dataset.prior.names if name not in points.names]:
+def _normalised(moments: Moments, log_share: Estimate | None) -> Moments:
+    """The moments with Z divided by the share of the prior that is kept; with no Z, if that is unknown."""
+    if log_share is None:
+        return replace(moments, has_log_z=False)
+    mean = moments.mean - [log_share.value, 0, 0]
+    covariance = moments.covariance + np.diag([(log_share.error or 0) ** 2, 0, 0])
+    return replace(moments, mean=mean, covariance=covariance)
+
+
+def _changed_record(record: PriorRecord, change: PriorChange, log_share: Estimate | None) -> PriorRecord:
+    if record.stated is None or log_share is None:
+        return PriorRecord(sampled=record.sampled)
+    prior = change.applied_to(record.stated)
+    before = record.allowed_fraction or Estimate(1.0, 0.0)
+    kept = float(np.exp(log_share.value - change.log_uncut_share(record.stated)))
+    allowed = Estimate(before.value * kept, kept * float(np.hypot(before.error or 0, log_share.error or 0)))
+    if change.cuts(record.stated):  # it then knows how much is cut, but not where
+        return replace(record, stated=replace(prior, where=None), allowed_fraction=allowed, cuts=None)
+    cuts = PriorRecord.of(prior).cuts if prior.where else (None if record.cuts else record.cuts)
+    return replace(record, stated=prior, allowed_fraction=record.allowed_fraction and allowed, cuts=cuts)
+
+
+def _with_dataset(dataset: Dataset, points: Run, log_factor: Floats) -> tuple[Floats, Problem]:
+    """The dataset's log L at each point that counts, and the problem that has it too."""
+    if missing := [name for name in dataset.prior.names if name not in points]:
         raise InputError(
             f"{dataset.name} has parameters that the run did not sample ({', '.join(missing)}): "
             "sample the datasets together instead."
         )
+    for record in points.problem.data:
+        if cause := record.overlap(dataset.record):
+            raise InputError(f"{cause}: adding it to this run would count the same data twice.")
     used = (points.weights > 0) & (log_factor > -np.inf)
-    columns = columns_of(points)
-    values = dataset.log_likelihood({name: columns[name][used] for name in columns})
-    if values.shape not in {(), (used.sum(),)} or not np.all(values < np.inf):
-        raise InputError(f"{dataset.name} must return one log-likelihood a point, and no NaN or +inf.")
-    added = np.zeros(len(points))
-    added[used] = values
-    return added
+    columns = points.columns().rows(used)
+    log_l = np.zeros(len(points))
+    log_l[used] = dataset.log_likelihood(columns)
+    known_data = points.problem.data and (*points.problem.data, dataset.record)
+    return log_l, replace(points.problem, data=known_data)
 
 
 def _refuse_unseen_posterior(change: PriorChange, points: Run, weights: Floats) -> None:
     """A prior may widen only where the posterior has already died away."""
     for name, edge in change.widens(points):
         values = points[name]
-        if weights[np.abs(values - edge) < Posterior.of(values, weights).sd].sum() > 0.01:
+        if weights[np.abs(values - edge) < Posterior.of(values, weights).sd].sum() > tuning.POSTERIOR_AT_EDGE:
             raise InputError(
                 f"the new prior on {name} goes past the old limit of {edge:g}, which the posterior reaches: "
                 "the run has no samples beyond it. Sample again under the new prior."

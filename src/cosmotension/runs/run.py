@@ -1,29 +1,27 @@
 """What every kind of run has: points with likelihoods and weights, and statistics drawn from them."""
 
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.core.arrays import Floats, Ints
-from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.arrays import Floats, Ints, read_only
+from cosmotension.core.calling import LOG_ZERO
+from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate, Posterior
+from cosmotension.core.notes import Note
+from cosmotension.core.parameters import Parameters
+from cosmotension.core.prior_record import PriorRecord
+from cosmotension.core.problem import Problem
 from cosmotension.runs.draws import Draws, generator
+from cosmotension.runs.error_models import ErrorModel
 from cosmotension.runs.info import RunInfo
-
-if TYPE_CHECKING:
-    from cosmotension.runs.weighted import WeightedRun
-
-Samples = ArrayLike | Callable[[], Floats] | None
-"""Parameters, (n, d), or a function that loads them when they are first asked for."""
-
-LOG_ZERO = -1e29
-"""Samplers write log 0 as −1e30, −0.99e30 or −1e300: anything below this."""
+from cosmotension.runs.samples import Samples, Source
+from cosmotension.runs.tuning import DEFAULT_DRAWS
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Stats:
     d_kl: Estimate | None
     d: Estimate
     mean_log_l: Estimate
-    warnings: tuple[str, ...]
+    warnings: tuple[Note, ...]
     diagnostics: Diagnostics
 
     def __repr__(self) -> str:
@@ -58,53 +56,83 @@ class Stats:
         return f"Stats({values})" + "".join(f"\n  warning: {warning}" for warning in self.warnings)
 
 
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Run(ABC):
-    """Points in parameter space with their log-likelihoods and posterior weights, which sum to 1."""
+    """Points in parameter space with their log-likelihoods and posterior weights. It cannot be changed.
+
+    `run["H0"]` is one parameter's column, and `"H0" in run` says whether it has one.
+
+    Attributes:
+        log_l: Each point's log-likelihood.
+        weights: Each point's posterior weight. They sum to 1.
+        info: What is known of the run besides its points.
+        stored: The parameters, which `samples` loads.
+        chain: For MCMC, the number of each point's chain.
+    """
 
     log_l: Floats
     weights: Floats
-    names: tuple[str, ...]
     info: RunInfo
+    stored: Samples
+    chain: Ints | None
 
-    def _set_samples(
-        self, samples: Samples, names: Sequence[str] | None, given: int, rows: Ints | None = None
-    ) -> None:
-        """Attach the parameters of the `given` points, of which the run keeps `rows`."""
-        self._rows, self._given = rows, given
-        if callable(samples):
-            self._load, self.names = samples, tuple(names or ())
-            return
-        table = np.empty((given, 0)) if samples is None else np.asarray(samples, dtype=float)
-        table = table[:, None] if table.ndim == 1 else table
-        generic = (f"p{i}" for i in range(table.shape[-1] if table.ndim else 0))
-        self.names = tuple(generic if names is None else names)
-        self.samples = self._kept(table)
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The parameters, sampled and derived."""
+        return self.stored.names
 
-    def _kept(self, table: Floats) -> Floats:
-        if table.shape != (self._given, len(self.names)):
-            raise InputError(
-                f"samples has shape {table.shape}, but there are {self._given} points "
-                f"and {len(self.names)} names."
-            )
-        if len(set(self.names)) < len(self.names):
-            twice = next(name for name in self.names if self.names.count(name) > 1)
-            raise InputError(f"two parameters are named {twice!r}.")
-        return table if self._rows is None else table[self._rows]
-
-    @cached_property
+    @property
     def samples(self) -> Floats:
         """The parameters, (n, d), in the order of `names`."""
-        return self._kept(self._load())
+        return self.stored.table
 
-    def __getitem__(self, name: str) -> Floats:
-        if name not in self.names:
-            raise unknown("parameter", name, self.names)
-        return self.samples[:, self.names.index(name)]
+    @property
+    def problem(self) -> Problem:
+        """The run's model, data and prior, as far as they are known."""
+        return self.info.problem
+
+    @property
+    def prior(self) -> PriorRecord:
+        """What is known of the run's prior."""
+        return self.info.problem.prior
+
+    @property
+    def chains(self) -> list[Ints]:
+        """Each Markov chain's rows of non-zero weight, in order. Other kinds of run have none."""
+        if self.chain is None:
+            return []
+        rows = np.flatnonzero(self.weights)
+        rows = rows[np.argsort(self.chain[rows], kind="stable")]
+        return np.split(rows, np.flatnonzero(np.diff(self.chain[rows])) + 1)
+
+    @property
+    def log_widths(self) -> Floats | None:
+        """The log of each point's share of the prior, where the points span it, as a nested run's do."""
+        return None
 
     @property
     @abstractmethod
-    def posterior(self) -> "WeightedRun":
+    def posterior(self) -> "Run":
         """The best weighted sample of the posterior that the run has."""
+
+    @property
+    @abstractmethod
+    def errors(self) -> ErrorModel:
+        """The error model, whose points are those of `posterior`."""
+
+    @property
+    @abstractmethod
+    def has_evidence(self) -> bool:
+        """Whether the run gives log Z."""
+
+    @property
+    @abstractmethod
+    def diagnostics(self) -> Diagnostics:
+        """Checks on the run."""
+
+    @abstractmethod
+    def warnings(self, draws: Draws) -> tuple[Note, ...]:
+        """Reasons to doubt these draws, beginning with `info.warnings`."""
 
     @cached_property
     def parameters(self) -> dict[str, Posterior]:
@@ -113,34 +141,75 @@ class Run(ABC):
         finite = (name for name in best.names if np.isfinite(best[name][best.weights > 0]).all())
         return {name: Posterior.of(best[name], best.weights) for name in finite}
 
-    @abstractmethod
+    def mean_of(self, name: str) -> Estimate:
+        """A parameter's posterior mean, with its numerical error."""
+        weights = self.posterior.weights
+        values = np.where(weights > 0, self.posterior[name], 0)
+        mean = weights @ values
+        variance = self.errors.noise.covariance((weights * (values - mean))[None]).item()
+        return Estimate(float(mean), variance**0.5)
+
+    def columns(self) -> Parameters:
+        """The points by name, as a likelihood or a cut takes them."""
+        derived = self.prior.stated.derived if self.prior.stated else {}
+        return Parameters(dict(zip(self.names, self.samples.T, strict=True)), derived)
+
     def draws(self, size: int, rng: np.random.Generator) -> Draws:
         """Draws of (log Z, ⟨log L⟩, d) that show their numerical errors."""
+        return self.errors.draws(size, rng)
 
-    @property
-    @abstractmethod
-    def diagnostics(self) -> Diagnostics: ...
+    def stats(self, *, draws: int = DEFAULT_DRAWS, seed: int = 0) -> Stats:
+        """log Z, D, d and ⟨log L⟩ with their errors, and the run's warnings and diagnostics.
 
-    @abstractmethod
-    def warnings(self, draws: Draws) -> tuple[str, ...]:
-        """Reasons to doubt these draws, beginning with `info.warnings`."""
-
-    def stats(self, *, draws: int = 1000, seed: int = 0) -> Stats:
-        """log Z, D, d and ⟨log L⟩: the mean and standard deviation of `draws` draws."""
+        Args:
+            draws: The number of draws whose mean and standard deviation give each value and its error.
+            seed: The seed of those draws.
+        """
         drawn = self.draws(draws, generator(draws, seed))
-        log_z, d_kl = (
-            None if values is None else Estimate.of(values, has_error=drawn.log_z_has_error)
-            for values in (drawn.log_z, drawn.d_kl)
-        )
+        log_z = d_kl = None
+        if drawn.log_z is not None and drawn.d_kl is not None:
+            log_z = Estimate.of(drawn.log_z, has_error=drawn.log_z_has_error)
+            d_kl = Estimate.of(drawn.d_kl, has_error=drawn.log_z_has_error)
         d, mean_log_l = Estimate.of(drawn.d), Estimate.of(drawn.mean_log_l)
         return Stats(log_z, d_kl, d, mean_log_l, self.warnings(drawn), self.diagnostics)
 
     def with_info(self, **changes: Any) -> Self:
         """The same run, with some fields of `info` changed."""
-        other = copy.copy(self)
-        other.info = replace(self.info, **changes)
-        vars(other).pop("posterior", None)  # a cached posterior carries the old info
+        return self._with(info=replace(self.info, **changes))
+
+    def with_prior(self, **changes: Any) -> Self:
+        """The same run, with some fields of its prior's record changed."""
+        return self._with(info=self.info.with_prior(**changes))
+
+    def only(self, names: Collection[str]) -> Self:
+        """The same run without its other parameters, if that saves reading them."""
+        fewer = self.stored.only(names)
+        return self if fewer is self.stored else self._with(stored=fewer)
+
+    def with_samples(self, source: Source, names: Sequence[str]) -> Self:
+        """The same run with other columns for its points, given in the run's own order."""
+        return self._with(stored=Samples(source, names, len(self)))
+
+    def _with(self, **changes: Any) -> Self:
+        """A new run with some fields changed, and nothing cached."""
+        other = object.__new__(type(self))
+        other.__setstate__(self.__getstate__() | changes)
         return other
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Set the fields, once. This is the only way in, and leaves every array read-only."""
+        for name, value in state.items():
+            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+
+    def __getitem__(self, name: str) -> Floats:
+        column = self.stored.place(name)
+        return self.samples[:, column]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
 
     def __len__(self) -> int:
         return len(self.log_l)
@@ -152,7 +221,7 @@ class Run(ABC):
 
 def checked_log_l(log_l: ArrayLike) -> Floats:
     """A run's log-likelihoods as an array, refused if they cannot be a run's."""
-    values = np.asarray(log_l, dtype=float)
+    values = np.array(log_l, dtype=float)
     if values.ndim != 1 or len(values) < 2:
         raise InputError(f"log_l must list at least two points, but has shape {values.shape}.")
     if len(bad := np.flatnonzero(~(values < np.inf))):
@@ -160,8 +229,3 @@ def checked_log_l(log_l: ArrayLike) -> Floats:
     if values.max() <= LOG_ZERO:
         raise InputError("every point has zero likelihood, so the run has no posterior.")
     return values
-
-
-def kish(weights: Floats) -> float:
-    """Kish's effective sample size."""
-    return float(weights.sum() ** 2 / (weights @ weights))

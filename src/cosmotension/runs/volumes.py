@@ -8,14 +8,9 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.runs.draws import Draws
+from cosmotension.runs.tuning import BLOCK_LOG_L, BLOCK_LOG_X, NEGLIGIBLE_SHARE
 
-BLOCK_LOG_X = 0.1
-BLOCK_LOG_L = 0.5
-"""A block of shells spans at most this much of log X and of log L."""
-
-_NEGLIGIBLE = 1e-18
-"""Shells that hold less than this share of the posterior count only for their compression."""
-_CHUNK = 2000
+_CHUNK = 2000  # draws at a time, which bounds the memory
 
 
 def live_counts(log_l: Floats, log_l_birth: Floats) -> Ints:
@@ -50,8 +45,8 @@ class VolumeBlocks:
     """
 
     def __init__(self, log_l: Floats, nlive: Ints, weights: Floats) -> None:
-        first = int(np.searchsorted(np.cumsum(weights), _NEGLIGIBLE))
-        stop = len(weights) - int(np.searchsorted(np.cumsum(weights[::-1]), _NEGLIGIBLE))
+        first = int(np.searchsorted(np.cumsum(weights), NEGLIGIBLE_SHARE))
+        stop = len(weights) - int(np.searchsorted(np.cumsum(weights[::-1]), NEGLIGIBLE_SHARE))
         steps = 1 / nlive
         compression = np.append(steps, np.inf)[first : stop + 1]
         shells = log_shells(nlive)[first : stop + 1]

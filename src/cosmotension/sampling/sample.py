@@ -12,12 +12,12 @@ from typing import Any
 from threadpoolctl import ThreadpoolController
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.dataset import Dataset, joint_prior
-from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.dataset import Dataset
+from cosmotension.core.errors import InputError
+from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.prior import Prior
 from cosmotension.runs.nested import NestedRun
 from cosmotension.sampling.checkpoint import Checkpoint
-from cosmotension.sampling.likelihood import Likelihood
 from cosmotension.sampling.progress import progress_bar
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.stages import Settings, run_stages
@@ -53,7 +53,10 @@ def sample(
     checkpoint: a file from which the same call resumes after an interruption.
     executor: workers for a costly likelihood. The result does not depend on their number.
     """
-    source, prior = _problem(likelihood, prior, vectorized)
+    source = Likelihood(likelihood, prior, vectorized)
+    prior = source.prior
+    if not 1 <= len(prior.names) <= MAX_DIMENSIONS:
+        raise InputError(f"the prior has {len(prior.names)} parameters; it needs 1 to {MAX_DIMENSIONS}.")
     nlive = _whole("nlive", nlive, MIN_LIVE, MAX_LIVE)
     nprior = nlive if nprior is None else _whole("nprior", nprior, nlive, MAX_PRIOR_DRAWS)
     max_calls = None if max_calls is None else _whole("max_calls", max_calls, 2 * nprior, math.inf)
@@ -61,6 +64,8 @@ def sample(
     if executor is not None and not hasattr(executor, "submit"):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
     space = Space(prior, fast={name for dataset in source.datasets for name in dataset.fast})
+
+    problem = source.problem()
 
     with ExitStack() as stack:
         evaluate: Callable[[Floats], Floats] = source
@@ -74,34 +79,16 @@ def sample(
             Target(space, evaluate), Settings(nlive, nprior, seed, bool(refine), max_calls), show
         )
 
+    calls = run.info.settings["calls"] + len(problem.probe_rows)
+    run = run.with_info(problem=problem, settings={**run.info.settings, "calls": calls}).with_prior(
+        allowed_fraction=run.prior.allowed_fraction
+    )
     for dataset in source.datasets:
         if dataset.check:
             weights = run.posterior.weights
             theta = run.posterior.samples[weights > 0, : len(prior.names)]
             dataset.check(prior.columns(theta), weights[weights > 0])
     return run
-
-
-def _problem(likelihood: Any, prior: Prior, vectorized: bool) -> tuple[Likelihood, Prior]:
-    """The likelihood in one form, and the prior with every dataset's nuisance parameters."""
-    if not isinstance(prior, Prior):
-        raise InputError(f'the prior must be a Prior, as in Prior({{"x": Uniform(0, 1)}}), not {prior!r}.')
-    source = [likelihood] if isinstance(likelihood, Dataset) else likelihood
-    if not callable(source):
-        if not (isinstance(source, Sequence) and source and all(isinstance(x, Dataset) for x in source)):
-            raise InputError(
-                f"the likelihood must be a function, a Dataset or a list of them, not {source!r}."
-            )
-        if len(set(source)) < len(source):
-            raise InputError("a dataset is in the list twice, which would count its data twice.")
-        if not vectorized and all(dataset.vectorized for dataset in source):
-            raise InputError("a dataset says for itself how it is called: Dataset(..., vectorized=False).")
-        prior = joint_prior(source, prior)
-        for name in (name for dataset in source for name in dataset.fast if name not in prior.names):
-            raise unknown("fast parameter", name, prior.names)
-    if not 1 <= len(prior.names) <= MAX_DIMENSIONS:
-        raise InputError(f"the prior has {len(prior.names)} parameters; it needs 1 to {MAX_DIMENSIONS}.")
-    return Likelihood(source, prior, vectorized), prior
 
 
 def _whole(name: str, value: Any, low: float, high: float) -> int:

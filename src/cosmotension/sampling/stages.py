@@ -9,8 +9,10 @@ from cosmotension import __version__
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
+from cosmotension.runs.draws import Moments
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.nested import INSERTION_ALARM, UNFINISHED_SHARE, NestedRun, Refinement
+from cosmotension.runs.nested import NestedRun
+from cosmotension.runs.tuning import INSERTION_ALARM, UNFINISHED_SHARE
 from cosmotension.runs.weighted import WeightedRun
 from cosmotension.sampling.bridge import MAX_STORED, Bridge
 from cosmotension.sampling.nested import nested_sampling
@@ -57,7 +59,7 @@ class _Attempt:
     ) -> None:
         self._target, self._settings, self._rng = target, settings, rng
         self._warnings: list[str] = []
-        self._refinement: Refinement | None = None
+        self._refinement: WeightedRun | None = None
         self._names = (*target.space.prior.names, *target.space.prior.derived)
         start, stated = target.calls, settings.max_calls
 
@@ -156,7 +158,14 @@ class _Attempt:
                 "Its error is widened to match. Compare seeds."
             )
             covariance[2, 2] += missed**2
-        self._refinement = Refinement(posterior=posterior, mean=mean, covariance=covariance)
+        self._refinement = WeightedRun(
+            log_l=log_l,
+            weights=weights,
+            samples=posterior.samples,
+            names=self._names,
+            independent=True,
+            moments=Moments(mean, covariance),
+        )
         return agree
 
     def _columns(self, z: Floats) -> Floats:
@@ -174,11 +183,11 @@ class _Attempt:
         prior, dead = self._target.space.prior, self._dead
         spent = {"calls": self._target.calls, "nested_calls": self._nested_calls}
         info = RunInfo(
-            prior=prior,
+            settings=asdict(self._settings) | spent | {"version": __version__}, warnings=tuple(self._warnings)
+        ).with_prior(
+            stated=prior,
             sampled=prior.names,
             allowed_fraction=Estimate(self._fraction, self._fraction * self._fraction_error),
-            settings=asdict(self._settings) | spent | {"version": __version__},
-            warnings=tuple(self._warnings),
         )
         return NestedRun(
             log_l=dead.log_l,

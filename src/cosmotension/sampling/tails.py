@@ -6,12 +6,12 @@ Nested sampling passes through all of it. Refinement can miss a faint ridge ther
 import numpy as np
 
 from cosmotension.runs.nested import NestedRun
-from cosmotension.runs.weighted import WeightedRun
+from cosmotension.runs.run import Run
 
 TAIL = 1e-3  # of the posterior
 
 
-def missed_tail(nested: NestedRun, posterior: WeightedRun) -> tuple[float, float]:
+def missed_tail(nested: NestedRun, posterior: Run) -> tuple[float, float]:
     """How much more the tail adds to d in the nested run than in the posterior, and the former's error."""
     edge = nested.log_l[nested.weights.cumsum().searchsorted(TAIL)]
     mean = posterior.weights[posterior.weights > 0] @ posterior.log_l[posterior.weights > 0]
@@ -19,7 +19,5 @@ def missed_tail(nested: NestedRun, posterior: WeightedRun) -> tuple[float, float
         2 * run.weights * np.where((run.log_l < edge) & (run.weights > 0), run.log_l - mean, 0) ** 2
         for run in (nested, posterior)
     )
-    # Each death's log compression varies by 1 / nlive, which trades its weight against all later ones'.
-    centred = terms - terms.sum() * nested.weights
-    shifts = centred.cumsum() / nested.nlive + centred
-    return float(terms.sum() - refined.sum()), float(np.sqrt(shifts @ shifts))
+    variance = nested.errors.noise.covariance((terms - terms.sum() * nested.weights)[None]).item()
+    return float(terms.sum() - refined.sum()), variance**0.5

@@ -17,7 +17,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.sampling.likelihood import Likelihood
+from cosmotension.core.likelihood import Likelihood
 
 # Batches are cut alike for any number of workers, since rounding can depend on the size of a batch.
 VECTORIZED_TASKS = 32

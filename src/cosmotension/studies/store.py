@@ -14,10 +14,11 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 import cosmotension
+from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
+from cosmotension.core.likelihood import Likelihood
 from cosmotension.formats import native
-from cosmotension.runs.run import LOG_ZERO, Run
-from cosmotension.sampling.likelihood import Likelihood
+from cosmotension.runs.run import Run
 from cosmotension.studies.sources import UserDataset, naming_the_line
 from cosmotension.studies.study import Job
 
@@ -117,7 +118,7 @@ def _holds_at(count: int, run: Run, job: Job) -> bool:
     if not prior.allows(theta).all() or not set(prior.derived) <= set(run.names):
         return False
     columns = prior.columns(theta)
-    now = Likelihood(job.datasets, prior, vectorized=True)(theta)
+    now = Likelihood(job.datasets, job.shared_prior)(theta)
     # Single-precision likelihoods round differently in batches of other sizes.
     peak = run.log_l.max()
     same = np.allclose(now.clip(LOG_ZERO) - peak, run.log_l[rows].clip(LOG_ZERO) - peak, rtol=1e-4, atol=2e-3)

@@ -15,7 +15,7 @@ def refuse_misplaced_joint(runs: Sequence[Run], labels: Sequence[str], mean_log_
     """Refuse the order given only if another one plainly fits."""
     if len(runs) < 3:  # against one run with duplicated parameters, the joint run has fewer by design
         return
-    sampled = [set(run.info.sampled or ()) for run in runs]
+    sampled = [set(run.prior.sampled or ()) for run in runs]
     complete = [all(sampled) and each == set().union(*sampled) for each in sampled]
     log_s = [2 * each - sum(mean_log_l) for each in mean_log_l]
     for i in sorted(range(len(runs) - 1), key=lambda i: abs(log_s[i])):

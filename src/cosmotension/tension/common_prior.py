@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cosmotension.core.distributions import Distribution, describe
+from cosmotension.core.distributions import Distribution, describe, restricted, support
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Cut
-from cosmotension.runs.prior_change import PriorChange, restricted, support
+from cosmotension.runs.prior_change import PriorChange
 from cosmotension.runs.reweighting import reweighted
 from cosmotension.runs.run import Run
 from cosmotension.tension.cuts import lacking_cuts, unshared_cut
@@ -29,12 +29,12 @@ class CommonPrior:
 def stated_priors(run: Run) -> dict[str, Distribution]:
     """The run's priors on its sampled parameters."""
     stated = run.info.prior.distributions if run.info.prior else {}
-    sampled = run.info.sampled or run.names or stated
+    sampled = run.prior.sampled or run.names or stated
     return {name: each for name, each in stated.items() if name in sampled}
 
 
 def is_derived(run: Run, name: str) -> bool:
-    return bool(run.info.sampled) and name in run.names and name not in (run.info.sampled or ())
+    return bool(run.prior.sampled) and name in run.names and name not in (run.prior.sampled or ())
 
 
 def to_common_prior(runs: Sequence[Run], labels: Sequence[str], rng: np.random.Generator) -> CommonPrior:
@@ -96,7 +96,7 @@ def _brought_to(
             brought[i] = moved = reweighted(run, replace(change, where=cuts.get(i)), rng)
         except InputError:
             return _unshared(runs, f"{difference}, and too few samples of {label} lie in the common prior")
-        kept.append((moved.reweighting.overlap, label))
+        kept.append((moved.info.settings["overlap"], label))
         before, after = run.stats().log_z, moved.info.logged_log_z
         if before and not after:
             note = f"{difference}. {_WITHHELD}: {label} cannot say how much of its cut prior is common."
@@ -122,7 +122,7 @@ def _unshared(runs: Sequence[Run], difference: str) -> CommonPrior:
 
 
 def _shaped(run: Run) -> bool:
-    return not run.info.prior_is_ranges
+    return not run.prior.limits_only
 
 
 def _same(first: Distribution, second: Distribution) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
-from cosmotension.runs.prior_change import log_density
-from cosmotension.runs.run import Run, kish
+from cosmotension.core.moments import effective_size
+from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import stated_priors
 from cosmotension.tension.densities import shift_probability
 from cosmotension.tension.results import CrossCheck
@@ -125,4 +126,6 @@ def parameter_shift(a: Cloud, b: Cloud, rng: np.random.Generator) -> CrossCheck:
 def _noise(*clouds: Cloud) -> float:
     """How far sampling alone can move the largest of a ratio of variances from 1."""
     dimensions = len(clouds[0].mean)
-    return max(_LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / kish(c.weights) for c in clouds) ** 0.5)
+    return max(
+        _LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / effective_size(c.weights) for c in clouds) ** 0.5
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from cosmotension.core.parameters import UnknownParameter
 from cosmotension.core.prior import Cut, Prior
-from cosmotension.runs.prior_change import all_cuts, columns_of
+from cosmotension.runs.prior_change import all_cuts
 from cosmotension.runs.run import Run
 
 
@@ -19,7 +19,7 @@ def lacking_cuts(runs: Sequence[Run]) -> dict[int, Cut]:
     for (i, own), (_, other) in permutations(enumerate(priors), 2):
         if other.where not in (None, own.where):
             with suppress(UnknownParameter):  # the cut is on parameters that this run does not have
-                if not all_cuts([other])(columns_of(runs[i])).all():
+                if not all_cuts([other])(runs[i].columns()).all():
                     lacking.setdefault(i, []).append(other)
     return {i: all_cuts(others) for i, others in lacking.items()}
 
@@ -27,7 +27,11 @@ def lacking_cuts(runs: Sequence[Run]) -> dict[int, Cut]:
 def unshared_cut(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
     """A cut whose code is gone is surely on shared parameters if a less cut run has all of its run's."""
     for more, less, difference, _ in _unequal(runs, labels, errors=5, least=0.01):
-        if more.info.prior and less.info.prior and {*(more.info.sampled or [""])} <= {*less.info.prior.names}:
+        if (
+            more.info.prior
+            and less.info.prior
+            and {*(more.prior.sampled or [""])} <= {*less.info.prior.names}
+        ):
             return difference
     return None
 
@@ -45,7 +49,7 @@ def _unequal(
 ) -> Iterator[tuple[Run, Run, str, float]]:
     """Pairs of which the first kept less of its prior: the runs, that in words, and the log of the ratio."""
     for (more, first), (less, second) in permutations(zip(runs, labels, strict=True), 2):
-        a, b = more.info.allowed_fraction, less.info.allowed_fraction
+        a, b = more.prior.allowed_fraction, less.prior.allowed_fraction
         if (
             a
             and b

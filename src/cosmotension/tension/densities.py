@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
-from cosmotension.core.distributions import Normal
+from cosmotension.core.distributions import Normal, cdf
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.moments import effective_size
 from cosmotension.runs.draws import generator
-from cosmotension.runs.prior_change import cdf
-from cosmotension.runs.run import Run, kish
+from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import stated_priors, to_common_prior
 from cosmotension.tension.gaussianise import skewness
 from cosmotension.tension.shared import GROUPS, Cloud, shared_parameters
@@ -57,7 +57,9 @@ def shift_probability(a: Cloud, b: Cloud, rng: np.random.Generator) -> Estimate:
 
     whiten = np.linalg.inv(np.linalg.cholesky(a.covariance + b.covariance)).T
     # Few enough pairs that the neighbours come from several points of each posterior.
-    size = int(np.clip(3 * min(kish(a.weights), kish(b.weights)), 4 * _NEIGHBOURS, _PAIRS / 4))
+    size = int(
+        np.clip(3 * min(effective_size(a.weights), effective_size(b.weights)), 4 * _NEIGHBOURS, _PAIRS / 4)
+    )
     halves = [[each.without(*range(start, GROUPS, 2)) for each in (a, b)] for start in (0, 1)]
     found, hits = [], 0
     for (a_known, b_known), (a_tried, b_tried) in halves, halves[::-1]:
@@ -93,7 +95,7 @@ def posterior_average_log_r(a: Run, b: Run, *, seed: int = 0) -> Estimate:
 def log_r_by_eq_7(runs: Sequence[Run], names: Sequence[str], rng: np.random.Generator) -> Estimate:
     if missing := [name for name in names if any(name not in stated_priors(run) for run in runs)]:
         raise InputError(f"Eq. 7 needs the prior on {', '.join(missing)}, which the runs do not state.")
-    if any(run.info.prior_is_ranges for run in runs):
+    if any(run.prior.limits_only for run in runs):
         raise InputError("Eq. 7 needs the prior's density, and the runs state only its limits.")
     priors = stated_priors(runs[0])
     clouds = []
@@ -114,9 +116,9 @@ def log_r_by_eq_7(runs: Sequence[Run], names: Sequence[str], rng: np.random.Gene
     log_r = np.log(ratio) + wide.max()
     bias = 2 * (np.log(np.exp(narrow - narrow.max()).mean()) + narrow.max() - log_r)  # it grows as h²
     error = float(np.hypot(noise / ratio, bias))
-    if kish(terms) < 25 or noise > ratio / 2 or error > 1:
+    if effective_size(terms) < 25 or noise > ratio / 2 or error > 1:
         raise InputError("the posteriors overlap in too few samples for Eq. 7.")
-    allowed = max(run.info.allowed_fraction.value if run.info.allowed_fraction else 1 for run in runs)
+    allowed = max(run.prior.allowed_fraction.value if run.prior.allowed_fraction else 1 for run in runs)
     return Estimate(float(log_r + np.log(allowed)), error)
 
 

@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.runs.run import kish
+from cosmotension.core.moments import effective_size
 from cosmotension.tension.gaussianise import BoxCox
 from cosmotension.tension.quadratic import Quadratic
 from cosmotension.tension.shared import Cloud
@@ -40,7 +40,7 @@ def cut_columns(clouds: Sequence[Cloud]) -> list[int]:
         fitted, gain = identity.refitted(parts), 0.0
         for part in parts:
             gaussian = fitted.misfit(part)[0] + np.log(2 * np.pi * np.e) / 2
-            gain += kish(part.weights) * (gaussian - _untruncated(identity.of(part), 0)[2])
+            gain += effective_size(part.weights) * (gaussian - _untruncated(identity.of(part), 0)[2])
         if gain > _CLEAR_GAIN and all(_misfit(identity.of(part)) < _CLOSE for part in parts):
             found.append(i)
     return found
@@ -55,7 +55,7 @@ def _misfit(cloud: Cloud) -> float:
     cdf = np.exp(log_p - log_p.max()).cumsum()
     chances = np.interp(cloud.values[:, 0], y, cdf / cdf[-1])
     shares = np.histogram(chances, 16, (0, 1), weights=cloud.weights)[0]
-    return float(shares @ np.log(16 * shares.clip(1e-300)) - 7.5 / kish(cloud.weights))
+    return float(shares @ np.log(16 * shares.clip(1e-300)) - 7.5 / effective_size(cloud.weights))
 
 
 def edges_in(posterior: Cloud, columns: Sequence[int]) -> tuple[Quadratic, Floats]:

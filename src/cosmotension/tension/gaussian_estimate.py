@@ -10,10 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
+from cosmotension.core.moments import effective_size
 from cosmotension.runs.draws import gaussian_draws
-from cosmotension.runs.prior_change import log_density
-from cosmotension.runs.run import Run, kish
+from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import stated_priors
 from cosmotension.tension.comparison import Comparison, judge
 from cosmotension.tension.cross_checks import parameter_shift
@@ -131,7 +132,7 @@ def _doubt(clouds: Sequence[Cloud], judged: Comparison, diluted: bool, rng: np.r
     other = f"The parameter-shift estimator, which assumes no shape, {found}."
     ours, thresholds = judged.sigma.value, sigma_of(np.log([MODERATE, STRONG]))
     # Beyond the samples, p is below one in their number.
-    theirs = float(shift.sigma or sigma_of(-np.log(min(kish(cloud.weights) for cloud in clouds))))
+    theirs = float(shift.sigma or sigma_of(-np.log(min(effective_size(cloud.weights) for cloud in clouds))))
     too_high = shift.sigma is not None and not diluted and ours > theirs + 1
     if (too_high or theirs > ours + 1) and np.any((ours > thresholds) != (theirs > thresholds)):
         raise InputError(
@@ -212,7 +213,7 @@ def _refuse_partly_shared(runs: Sequence[Run]) -> None:
     everywhere = common_columns(runs)
     for i, run in enumerate(runs):
         for other in runs[:i] if len(runs) > 2 else ():
-            for name in set(run.info.sampled or run.names) & {*common_columns([run, other])} - {*everywhere}:
+            for name in set(run.prior.sampled or run.names) & {*common_columns([run, other])} - {*everywhere}:
                 raise InputError(
                     f"only some of the runs have {name}. With no joint run, compare them in pairs, "
                     "or name the parameters to use with --params."

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.runs.run import Run, kish
+from cosmotension.core.moments import effective_size
+from cosmotension.runs.run import Run
 from cosmotension.tension.shared import Cloud, common_columns
 
 _MAX_SWAP_PARAMETERS = 12
@@ -85,7 +86,9 @@ def fit_box_cox(identity: BoxCox, clouds: Sequence[Cloud]) -> BoxCox:
     if not (free := identity.shape.size - 2 * len(identity.fixed)):
         return identity
     fitted = identity.refitted(clouds)
-    gain = sum(kish(each.weights) * (identity.misfit(each)[0] - fitted.misfit(each)[0]) for each in clouds)
+    gain = sum(
+        effective_size(each.weights) * (identity.misfit(each)[0] - fitted.misfit(each)[0]) for each in clouds
+    )
     return fitted if 2 * gain > free + 4 * (2 * free) ** 0.5 else identity
 
 
@@ -97,7 +100,7 @@ def non_gaussianity(cloud: Cloud, rng: np.random.Generator) -> float:
     """
     from scipy.spatial import KDTree
 
-    few = cloud.with_values(_white(cloud)).thinned(min(int(kish(cloud.weights)), 3000))
+    few = cloud.with_values(_white(cloud)).thinned(min(int(effective_size(cloud.weights)), 3000))
     known, free = few.groups % 2 == 0, len(cloud.free)
     gaussian = np.column_stack([few.values[:, :free], rng.standard_normal(few.values[:, free:].shape)])
     ideal, real = (KDTree(z[known]).query(z[~known], k=[4])[0][:, 0] for z in (gaussian, few.values))
@@ -117,7 +120,7 @@ def skewness(cloud: Cloud) -> float:
     z, k, free = _white(cloud), cloud.values.shape[1], len(cloud.free)
     third = np.array([(z.T * (cloud.weights * column)) @ z for column in z.T])
     third[:free, :free, :free] = 0
-    noise = (k * (k + 1) * (k + 2) - free * (free + 1) * (free + 2)) / kish(cloud.weights)
+    noise = (k * (k + 1) * (k + 2) - free * (free + 1) * (free + 2)) / effective_size(cloud.weights)
     return max(float(np.sum(third**2)) - noise, 0) / 12
 
 

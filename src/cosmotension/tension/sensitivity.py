@@ -9,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import Distribution, Uniform
+from cosmotension.core.distributions import Distribution, Uniform, cdf
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.estimate import Estimate
 from cosmotension.core.prior import Prior
 from cosmotension.runs.draws import Draws, gaussian_draws
-from cosmotension.runs.prior_change import Bounds, PriorChange, cdf, fills
-from cosmotension.runs.reweighting import PRIOR_DRAWS, Reweighter, draws_of
+from cosmotension.runs.prior_change import Bounds, PriorChange, may_be_uniform
+from cosmotension.runs.reweighting import Reweighter
 from cosmotension.runs.run import Run
-from cosmotension.runs.stored import keeping
+from cosmotension.runs.tuning import PRIOR_DRAWS
 from cosmotension.tension.common_prior import is_derived, stated_priors
 from cosmotension.tension.comparison import judge_runs
 from cosmotension.tension.results import Narrowing, Sensitivity, describe_bounds
@@ -46,7 +46,7 @@ def prior_sensitivity(
     if reason and not bounds:
         return reason
     needed = {*priors, *bounds, *set.intersection(*(set(run.names) for run in runs))}
-    fewer = [keeping(run, needed) for run in runs]
+    fewer = [run.only(needed) for run in runs]
     narrower = _Narrower(fewer, drawn, labels, rng)
     stated = narrower.to(bounds, PRIOR_DRAWS) if bounds else None
     try:
@@ -58,10 +58,10 @@ def prior_sensitivity(
     sentences = [conclusion(curve[0], curve[-1], complete)] if curve else []
     if stated and not (curve and notes and cuts_nothing(stated)):
         sentences.append(under_bounds(stated))
-    shared = (name for name in runs[-1].info.sampled or () if sum(name in run.names for run in runs) > 2)
+    shared = (name for name in runs[-1].prior.sampled or () if sum(name in run.names for run in runs) > 2)
     if curve and (unstated := [name for name in shared if name not in priors]):
         notes.append(f"The prior on {', '.join(unstated)} is not stated, so it was not narrowed.")
-    if curve and any(run.info.prior_is_ranges for run in runs):
+    if curve and any(run.prior.limits_only for run in runs):
         notes.append("The files give only limits, so the prior is taken as uniform between them.")
     return Sensitivity(
         curve=tuple(curve),
@@ -91,7 +91,7 @@ class _Narrower:
                 result = reweighter(PriorChange(bounds=own).log_factor(reweighter.points))
             except InputError as error:
                 raise InputError(f"{self._labels[i]}, with {describe_bounds(own)}: {error}") from None
-            drawn[i] = draws_of(result.mean, result.covariance, drawn[i], self._rng)
+            drawn[i] = result.moments.draws(len(drawn[i].d), self._rng)
             kept = min(kept, result.overlap)
 
         # Runs with the same bounded parameters have the same f, so its error cancels where f does.
@@ -233,13 +233,13 @@ def _with_stated_priors(runs: Sequence[Run], bounds: Bounds) -> tuple[list[Run],
         name: Uniform(*limits)
         for name, limits in bounds.items()
         if not any(name in stated_priors(run) or is_derived(run, name) for run in runs)
-        and all(fills(run, name, *limits) for run in runs if name in run.names)
+        and all(may_be_uniform(run, name, *limits) for run in runs if name in run.names)
     }
     if not uniform:
         return list(runs), []
     priors = [Prior({name: uniform[name] for name in uniform if name in run.names}) for run in runs]
     stated = [
-        run.with_info(prior=(run.info.prior or Prior({})).extended(prior))
+        run.with_prior(stated=(run.info.prior or Prior({})).extended(prior))
         for run, prior in zip(runs, priors, strict=True)
     ]
     spelt = describe_bounds({name: bounds[name] for name in uniform})

@@ -9,11 +9,12 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.moments import effective_size
 from cosmotension.core.parameters import UnknownParameter
 from cosmotension.core.prior import Prior
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.prior_change import has_hidden_cut
-from cosmotension.runs.run import Run, kish
+from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import stated_priors
 
 MAX_PARAMETERS = 50
@@ -87,7 +88,9 @@ class Cloud:
         z = (self.values - self.mean) / np.sqrt(np.diag(self.covariance))
         x = np.column_stack([np.ones(len(z)), z[:, given]])
         first, second = np.triu_indices(x.shape[1])
-        few = 10 * len(first) > min(kish(self.weights), 1000)  # too many terms would explain anything
+        few = 10 * len(first) > min(
+            effective_size(self.weights), 1000
+        )  # too many terms would explain anything
         root = np.sqrt(self.weights)
         design = (x if few else x[:, first] * x[:, second]) * root[:, None]
         residual = design @ np.linalg.lstsq(design, z[:, target] * root)[0] - z[:, target] * root
@@ -115,14 +118,14 @@ def shared_parameters(
     if len(names) > MAX_PARAMETERS:
         raise InputError(f"{len(names)} parameters are shared: choose up to {MAX_PARAMETERS} with --params.")
     clouds = [Cloud.of(run, names).thinned(2000) for run in runs]
-    if (fewest := min(kish(cloud.weights) for cloud in clouds)) < 20 + 5 * len(names):
+    if (fewest := min(effective_size(cloud.weights) for cloud in clouds)) < 20 + 5 * len(names):
         raise InputError(f"{fewest:.0f} effective samples are too few to measure {len(names)} parameters.")
 
     # A derived column among the others adds a direction of no width, along which any difference is infinite.
     kept: list[int] = []
     for i, name in enumerate(names):
-        sampled = all(name in (run.info.sampled or ()) for run in runs) and all(
-            names[j] in (run.info.sampled or ()) for j in kept for run in runs
+        sampled = all(name in (run.prior.sampled or ()) for run in runs) and all(
+            names[j] in (run.prior.sampled or ()) for j in kept for run in runs
         )
         if sampled or max(cloud.unexplained(i, kept) for cloud in clouds) > 1e-5:
             kept.append(i)
@@ -150,7 +153,7 @@ def _checked(runs: Sequence[Run], params: Sequence[str]) -> list[str]:
 def _found(runs: Sequence[Run], joint: Run | None) -> list[str]:
     common = [name for name in common_columns(runs) if not (joint and joint.names) or name in joint.names]
     # Where runs sampled different parameters, one run's choice spans the shared space.
-    choices = [[name for name in common if name in run.info.sampled] for run in runs if run.info.sampled]
+    choices = [[name for name in common if name in run.prior.sampled] for run in runs if run.prior.sampled]
     names = max(choices, key=len) if choices else common
     if not names:
         offer = f" Name derived ones with --params, from: {', '.join(common)}." if common else ""
@@ -184,7 +187,7 @@ def prior_cloud(run: Run, names: Sequence[str], rng: np.random.Generator) -> Clo
         except UnknownParameter:
             continue
     allowed = prior.allows(theta)
-    exact = not (np.isnan(values[allowed]).any() or has_hidden_cut(run) or run.info.prior_is_ranges)
+    exact = not (np.isnan(values[allowed]).any() or has_hidden_cut(run) or run.prior.limits_only)
     if isinstance(run, NestedRun) and not (exact and allowed.sum() > run.nlive[0]):
         rows = np.flatnonzero(run.log_widths > run.log_widths.max() - 8)
         values, weights = np.column_stack([run[name][rows] for name in names]), np.exp(run.log_widths[rows])

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import support
 from cosmotension.core.errors import InputError
+from cosmotension.core.moments import effective_size
 from cosmotension.runs.nested import NestedRun
-from cosmotension.runs.prior_change import support
-from cosmotension.runs.run import Run, kish
+from cosmotension.runs.run import Run
 
 MASSES = (0.68, 0.95)
 MIN_SAMPLES = 40
@@ -154,9 +155,9 @@ def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Fl
         counts = np.diff(np.floor(np.cumsum(weights) * _MOST_POINTS + 0.5), prepend=0)
         kept, weights = kept[counts > 0], counts[counts > 0] / counts.sum()
     columns = np.array([each[kept] for each in values])
-    if kish(weights) < MIN_SAMPLES:
+    if effective_size(weights) < MIN_SAMPLES:
         raise InputError(
-            f"a density needs {MIN_SAMPLES} effective samples, and there are {kish(weights):.1f}."
+            f"a density needs {MIN_SAMPLES} effective samples, and there are {effective_size(weights):.1f}."
         )
     for name, column in zip(names, columns, strict=True):
         if not np.isfinite(column).all() or np.ptp(column) == 0:

@@ -12,15 +12,15 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import Distribution
+from cosmotension.core.distributions import Distribution, cdf
 from cosmotension.core.errors import InputError
+from cosmotension.core.moments import effective_size
 from cosmotension.report.figures.density import Curve, curve, posterior_curve, prior_limits
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.posteriors import draw_curve
 from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, new_figure, panels, styled, tint
 from cosmotension.runs.nested import NestedRun
-from cosmotension.runs.prior_change import cdf
-from cosmotension.runs.run import Run, kish
+from cosmotension.runs.run import Run
 from cosmotension.tension.shared import prior_cloud
 
 MAX_PANELS = 36
@@ -80,7 +80,7 @@ def plot_prior_posterior(
     ]
     for (name, run), (shade, dashes) in zip(named.items(), cycle(_PRIOR_LINES)):
         if priors[name]:
-            only_limits = run.info.prior_is_ranges and not isinstance(run, NestedRun)
+            only_limits = run.prior.limits_only and not isinstance(run, NestedRun)
             label = plain_text(name, 16) or ("stated limits" if only_limits else "prior")
             key.append((Line2D([], [], color=shade, linestyle=dashes, linewidth=0.9), label))
     figure = used[0].figure
@@ -91,7 +91,7 @@ def plot_prior_posterior(
 def varied_parameters(run: Run) -> list[str]:
     """The sampled parameters that have a density."""
     used = run.posterior.weights > 0
-    names = (name for name in run.info.sampled or run.names if name in run.names)
+    names = (name for name in run.prior.sampled or run.names if name in run.names)
     return [name for name in names if 0 < np.ptp(run.posterior[name][used]) < np.inf]
 
 
@@ -111,4 +111,4 @@ def _follows(values: Floats, weights: Floats, distribution: Distribution) -> boo
     """Whether no cut has visibly changed the distribution: Kolmogorov's test, at p = 0.001."""
     order = np.argsort(values)
     distance = np.abs(np.cumsum(weights[order]) - cdf(distribution, values[order])).max()
-    return bool(distance < 1.95 / np.sqrt(kish(weights)))
+    return bool(distance < 1.95 / np.sqrt(effective_size(weights)))

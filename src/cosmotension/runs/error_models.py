@@ -1,0 +1,103 @@
+"""Where a run's log Z, ⟨log L⟩ and d and their errors come from. Every run has one error model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.estimate import Estimate
+from cosmotension.runs.draws import Draws, Moments
+from cosmotension.runs.noise import DeadPointNoise, Noise, influence
+from cosmotension.runs.volumes import VolumeBlocks
+
+
+class ErrorModel(Protocol):
+    """The errors of a run, and of anything that is reweighted from its points."""
+
+    @property
+    def log_l(self) -> Floats: ...
+
+    @property
+    def weights(self) -> Floats: ...
+
+    @property
+    def noise(self) -> Noise: ...
+
+    def draws(self, size: int, rng: np.random.Generator) -> Draws:
+        """Draws of (log Z, ⟨log L⟩, d) that show their numerical errors."""
+
+    def covariance_with(self, terms: Floats) -> Floats:
+        """The covariance of (log Z, ⟨log L⟩, d) under new weights, whose `influence` is `terms`."""
+
+
+@dataclass(frozen=True, eq=False)
+class VolumeErrors:
+    """Nested sampling, whose errors are those of its prior volumes (Eq. 29)."""
+
+    log_l: Floats
+    weights: Floats
+    nlive: Ints
+
+    @property
+    def noise(self) -> Noise:
+        return DeadPointNoise(self.nlive, slice(None))
+
+    def draws(self, size: int, rng: np.random.Generator) -> Draws:
+        return VolumeBlocks(self.log_l, self.nlive, self.weights).draws(size, rng)
+
+    def covariance_with(self, terms: Floats) -> Floats:
+        return self.noise.covariance(terms)
+
+
+@dataclass(frozen=True, eq=False)
+class SampleErrors:
+    """A posterior sample, whose errors follow from its noise. Any evidence is the one its sampler logged."""
+
+    log_l: Floats
+    weights: Floats
+    noise: Noise
+    log_z: Estimate | None
+
+    @cached_property
+    def moments(self) -> Moments:
+        averages, terms = influence(self.weights, self.log_l)
+        covariance = np.zeros((3, 3))
+        covariance[0, 0] = self._log_z_variance
+        covariance[1:, 1:] = self.noise.covariance(terms[1:])
+        log_z = self.log_z or Estimate(0.0, 0.0)
+        return Moments(
+            np.append(log_z.value, averages), covariance, self.log_z is not None, log_z.error is not None
+        )
+
+    def draws(self, size: int, rng: np.random.Generator) -> Draws:
+        return self.moments.draws(size, rng)
+
+    def covariance_with(self, terms: Floats) -> Floats:
+        # The samples measure only the change in log Z, on top of the error that it already had.
+        covariance = self.noise.covariance(np.array([terms[0] - self.weights, terms[1], terms[2]]))
+        covariance[0, 0] += self._log_z_variance
+        return covariance
+
+    @property
+    def _log_z_variance(self) -> float:
+        return (self.log_z.error or 0.0) ** 2 if self.log_z else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class StatedErrors:
+    """A sample whose statistics are known from more than its points: by refinement, or from a parent run."""
+
+    log_l: Floats
+    weights: Floats
+    noise: Noise
+    moments: Moments
+
+    def draws(self, size: int, rng: np.random.Generator) -> Draws:
+        return self.moments.draws(size, rng)
+
+    def covariance_with(self, terms: Floats) -> Floats:
+        # The points measure only the change in all three.
+        _, own_terms = influence(self.weights, self.log_l)
+        return self.moments.covariance + self.noise.covariance(terms - own_terms)

@@ -1,0 +1,107 @@
+"""A run's parameters, which stay in their files until they are asked for."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosmotension.core.arrays import Floats, Ints, read_only
+from cosmotension.core.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A loader of parameters. `read` takes some of the `columns`, and makes one pass for them all."""
+
+    read: Callable[[Sequence[int]], Floats]
+    columns: Sequence[int]
+
+    def __call__(self) -> Floats:
+        return self.read(self.columns)
+
+    def __getitem__(self, rows: Ints | slice) -> "Stored":
+        return Stored(lambda columns: self.read(columns)[rows], self.columns)
+
+
+Source = ArrayLike | Callable[[], Floats] | None
+"""Parameters, (n, d), or a function that loads them."""
+
+
+class Samples:
+    """The named parameters of `size` points, of which a run keeps `rows` (None for all)."""
+
+    def __init__(
+        self, source: Source, names: Sequence[str] | None, size: int, rows: Ints | None = None
+    ) -> None:
+        self._size, self._rows = size, rows
+        if callable(source):
+            self._load, self.names = source, tuple(names or ())
+        else:
+            table, self.names = _named_table(source, names, size)
+            self.table = self._checked(table.copy() if rows is None else table)
+
+    @cached_property
+    def table(self) -> Floats:
+        """The parameters, (n, d), in the order of `names`."""
+        return self._checked(self._load())
+
+    @property
+    def loader(self) -> Stored:
+        """These parameters, for another run with the same points."""
+
+        def read(columns: Sequence[int]) -> Floats:
+            return self.columns([self.names[i] for i in columns])
+
+        return Stored(read, range(len(self.names)))
+
+    def columns(self, names: Sequence[str]) -> Floats:
+        """Some of the parameters, (n, len(names)), reading no others where that can be avoided."""
+        fewer = self.only(names)
+        return fewer.table[:, [fewer.place(name) for name in names]]
+
+    def place(self, name: str) -> int:
+        """The column that holds a parameter."""
+        if name not in self.names:
+            raise unknown("parameter", name, self.names)
+        return self.names.index(name)
+
+    def only(self, names: Collection[str]) -> "Samples":
+        """These samples without their other parameters, if that saves reading them."""
+        if "table" in vars(self) or not isinstance(self._load, Stored):
+            return self
+        places = zip(self.names, self._load.columns, strict=True)
+        kept = {name: column for name, column in places if name in names}
+        return Samples(Stored(self._load.read, list(kept.values())), list(kept), self._size, self._rows)
+
+    def _checked(self, table: Floats) -> Floats:
+        if table.shape != (self._size, len(self.names)):
+            raise InputError(
+                f"samples has shape {table.shape}, but there are {self._size} points "
+                f"and {len(self.names)} names."
+            )
+        for name in self.names:
+            if self.names.count(name) > 1:
+                raise InputError(f"two parameters are named {name!r}.")
+        return read_only(table if self._rows is None else table[self._rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Samples, (self.table, self.names, len(self.table))
+
+
+def _named_table(source: Any, names: Sequence[str] | None, size: int) -> tuple[Floats, tuple[str, ...]]:
+    """An array and its names, from an array, a DataFrame or a dictionary of columns."""
+    headings = list(source) if isinstance(source, dict) else list(getattr(source, "columns", ()))
+    if headings and all(isinstance(heading, str) for heading in headings):
+        names = headings if names is None else names
+        chosen = names if set(names) <= set(headings) else headings
+        source = np.column_stack([source[heading] for heading in chosen])
+    try:
+        table = np.empty((size, 0)) if source is None else np.asarray(source, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"samples must be a table of numbers, (n, d): {error}") from error
+    if table.ndim < 2:
+        table = table.reshape(-1, 1)
+    return table, tuple([f"p{i}" for i in range(table.shape[1])] if names is None else names)
