@@ -94,7 +94,8 @@ def run_study(
     for job in jobs:
         run = made[job.identity]
         # A file cannot hold the prior's cut, which is code.
-        run = run.with_info(label=job.label, prior=job.prior, source="" if out is None else run.info.source)
+        run = run.with_info(label=job.label, source="" if out is None else run.info.source)
+        run = run.with_prior(stated=job.prior)
         stats = vars(run.stats(seed=seed))
         runs[job.data, job.prior_name] = StudyRun(
             **stats, data=job.data, prior=job.prior_name, run=run, job=job
