@@ -13,7 +13,7 @@ from cosmotension.core.arrays import Complexes, Floats
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.lensing.arguments import bounded, common_shape, finite
 from cosmotension.lensing.methods.exact import exact, radial_rules
-from cosmotension.lensing.methods.laplace import laplace
+from cosmotension.lensing.methods.laplace import gap_stack, laplace
 from cosmotension.lensing.methods.rings import RINGS
 from cosmotension.lensing.methods.var_add import var_add
 from cosmotension.lensing.populations import GaussianPopulation, Population
@@ -100,7 +100,7 @@ def _evaluate(
             rules = radial_rules(*form.powers.tolist())
             exact(e, g, noise, precision, log_norm, out, chi, *table, rules, np.empty(1, RINGS))
         elif method == "laplace":
-            laplace(e, g, noise, precision, log_norm, out, modes, chi, *table, np.zeros(2, RINGS))
+            laplace(e, g, noise, precision, log_norm, out, modes, chi, *table, np.zeros(2, RINGS), gap_stack())
         else:
             var_add(e, g, noise, precision, out, chi)
 

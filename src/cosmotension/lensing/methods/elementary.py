@@ -3,18 +3,26 @@
 import math
 
 import numpy as np
+from numba import carray, types
 
+from cosmotension.core.arrays import Floats
 from cosmotension.core.compiled import kernel
 
-# For functions that only kernels call: they are cached inside their callers, need no Python entry, and
-# allocate nothing, so they need not count references.
-_INNER = {"cache": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-inner = kernel(**_INNER, fastmath={"contract"})
-inline = kernel(**_INNER, fastmath={"contract"}, forceinline=True)
+# For functions that only kernels call, which are cached inside their callers.
+inner = kernel(cache=False, fastmath={"contract"})
+inline = kernel(cache=False, fastmath={"contract"}, forceinline=True)
 
 _LOG_2 = math.log(2)
 _ROUNDER = 1.5 * 2.0**52  # adding this leaves the nearest integer in the low bits
 _ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
+
+
+@kernel(cache=False, locals={"pointer": types.CPointer(types.float64)})
+def borrowed(array: Floats) -> Floats:
+    """A view of a kernel's argument that counts no references, which would cost more than a galaxy's sums."""
+    pointer = array.ctypes
+    view: Floats = carray(pointer, array.shape)
+    return view
 
 
 @inline

@@ -12,7 +12,7 @@ import numpy as np
 from cosmotension.core.arrays import Complexes, Floats
 from cosmotension.core.compiled import kernel
 from cosmotension.lensing.methods.derivatives import expand, profile
-from cosmotension.lensing.methods.elementary import inline, inner, log
+from cosmotension.lensing.methods.elementary import borrowed, inline, inner, log
 from cosmotension.lensing.methods.rings import LANES, Rings, fold
 
 _GAPS = 5  # in the first grid
@@ -120,6 +120,11 @@ def _scan(
     return count
 
 
+def gap_stack() -> Floats:
+    """Room for the gaps that `laplace` has yet to search. Only the rows in use are ever touched."""
+    return np.empty((LANES * (1 + _MAX_GAPS + _MAX_SPLITS), _COLUMNS))
+
+
 @kernel()
 def laplace(
     e: Complexes,
@@ -134,12 +139,14 @@ def laplace(
     edges: Floats,
     series: Floats,
     workspace: Rings,
+    gaps: Floats,
 ) -> None:
     """Fill `out` with log P(e | g), and any columns of `modes` with z and the Hessian of `expand`."""
     galaxies, rings = workspace[0], workspace[1]
     grid = min(_GAPS_A_PIECE * len(series), _MAX_GAPS) if len(series) else _GAPS
     rising = powers[0] > 1.0 or len(series) > 0
-    gaps, probed = np.empty((LANES * (grid + _MAX_SPLITS), _COLUMNS)), np.empty((LANES, _COLUMNS))
+    powers, edges, series = borrowed(powers), borrowed(edges), borrowed(series)
+    probed, gaps = borrowed(gaps[:LANES]), borrowed(gaps[LANES:])
     for start in range(0, len(out), LANES):
         size = min(LANES, len(out) - start)
         for j in range(size):
