@@ -100,7 +100,9 @@ def _evaluate(
             rules = radial_rules(*form.powers.tolist())
             exact(e, g, noise, precision, log_norm, out, chi, *table, rules, np.empty(1, RINGS))
         elif method == "laplace":
-            laplace(e, g, noise, precision, log_norm, out, modes, chi, *table, np.zeros(2, RINGS), gap_stack())
+            laplace(
+                e, g, noise, precision, log_norm, out, modes, chi, *table, np.zeros(2, RINGS), gap_stack()
+            )
         else:
             var_add(e, g, noise, precision, out, chi)
 
