@@ -51,7 +51,7 @@ def test_a_mode_that_loses_its_live_points_is_found_again():
     """The narrowest mode holds 30% of the evidence, but for long only 0.5% of the volume."""
     problem = Problem(modes(10))
     run = ct.sample(problem.log_l, problem.prior, nlive=300)
-    assert "lost a mode" in run.stats().warnings[0]
+    assert run.stats().warnings[0].code == "lost-mode"
     assert np.abs(pulls(run, problem.truth)).max() < 4
     x = run.posterior.samples
     assert run.posterior.weights @ ((x[:, 0] > 0.5) & (x[:, 1] < 0.5)) == pytest.approx(0.3, abs=0.02)
@@ -65,7 +65,7 @@ def test_a_spike_on_a_slab_is_found():
         )
 
     run = ct.sample(log_l, cube(10), nlive=200, max_calls=400_000)
-    assert "lost a mode" in run.stats().warnings[0]
+    assert run.stats().warnings[0].code == "lost-mode"
     assert run.stats().log_z.value == pytest.approx(np.log(2), abs=0.1)
 
 

@@ -85,11 +85,11 @@ def test_the_bridge_is_right_where_the_draws_miss_the_tails():
 
     whites = rng.standard_normal((100, 2, 256, 2))
     bridge = Bridge([Cycle(batch(a, 0.025), strata(a), batch(b, 0.05)) for a, b in whites], 256, rng)
-    mean, covariance = bridge.estimate()
+    moments, _, log_l, weights = bridge.solution()
+    mean, covariance = moments.mean, moments.covariance
     errors = np.sqrt(np.diag(covariance))
     assert np.all(abs(mean - [peak_log_z(2), -1, 2]) < 4 * errors)
     assert np.all(errors < 0.05)
-    _, log_l, weights = bridge.posterior()
     assert weights @ log_l == pytest.approx(-1, abs=0.05)
 
 

@@ -163,7 +163,7 @@ def test_a_posterior_beyond_the_reach_of_a_ppf_is_refused():
 def test_a_constant_likelihood_ends_at_once():
     run = ct.sample(lambda x: np.full(len(x), 3.0), cube(3))
     assert len(run) == 1000
-    assert "log L is 3 at all 1,000 prior draws" in run.stats().warnings[0]
+    assert run.stats().warnings[0].code == "flat-likelihood"
     assert agrees(run.stats().log_z, 3)
     assert run.stats().d.value == pytest.approx(0, abs=1e-9)
 
@@ -171,7 +171,7 @@ def test_a_constant_likelihood_ends_at_once():
 def test_a_small_budget_gives_wide_errors_and_says_so():
     run = ct.sample(peak, cube(6), nlive=200, max_calls=12_000)
     assert run.info.settings["calls"] < 13_000
-    assert "ran out of calls" in run.stats().warnings[0]
+    assert run.stats().warnings[0].code == "out-of-calls"
     assert agrees(run.stats().log_z, peak_log_z(6))
     for refine in (True, False):
         with pytest.raises(ct.InputError, match="before the posterior was reached"):
@@ -188,7 +188,7 @@ def test_a_tail_that_refinement_misses_widens_the_error_of_d(monkeypatch):
 
     monkeypatch.setattr(stages.Refiner, "run", blind_to_the_tail)
     result = ct.sample(lambda x: np.where(peak(x) > seen["down_to"], peak(x), -np.inf), cube(2)).stats()
-    assert "faint tail" in result.warnings[0]
+    assert result.warnings[0].code == "missed-tail"
     assert result.d.value < 1.95
     assert agrees(result.d, 2)
 
@@ -202,7 +202,7 @@ def test_stages_that_disagree_widen_the_errors(monkeypatch):
 
     monkeypatch.setattr(stages, "nested_sampling", biased)
     result = ct.sample(peak, cube(2), nlive=100).stats()
-    assert "the two stages disagree" in result.warnings[0]
+    assert result.warnings[0].code == "stages-disagree"
     assert result.log_z.error == pytest.approx(1, abs=0.3)
 
 

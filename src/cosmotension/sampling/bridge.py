@@ -16,10 +16,10 @@ from numpy.random import Generator
 from scipy.special import chdtri
 
 from cosmotension.core.arrays import Floats, Ints
+from cosmotension.runs.draws import Moments
 from cosmotension.sampling import tuning
 from cosmotension.sampling.proposal.mixture import squared_lengths
-
-MAX_STORED = 100_000
+from cosmotension.sampling.solution import Solution
 
 
 def strata(white: Floats) -> Ints:
@@ -86,7 +86,7 @@ class Bridge:
         # Counts, then weight × (log L − centre)^(0, 1, 2), in each stratum of draws and lastly in the states.
         self._sums = np.zeros((groups, tuning.STRATA + 1, 4))
         self._squares = 0.0
-        self._stored = Reservoir(MAX_STORED * 9 // 10, rng), Reservoir(MAX_STORED // 10, rng)
+        self._stored = Reservoir(tuning.MAX_STORED * 9 // 10, rng), Reservoir(tuning.MAX_STORED // 10, rng)
         for cycle in pilot:
             self.add(cycle)
 
@@ -129,16 +129,17 @@ class Bridge:
         log_z = self._log_cap + np.log(z_over_cap[..., 0])
         return np.stack([log_z, self._centre + first, 2 * (second - first**2)], axis=-1)
 
-    def estimate(self) -> tuple[Floats, Floats]:
+    def estimate(self) -> Moments:
         """log Z, ⟨log L⟩ and d, and their covariance by the jackknife over groups."""
         total = self._sums.sum(axis=0)
         all_but_one = self._statistics(total - self._sums)
-        return self._statistics(total), np.cov(all_but_one.T, ddof=0) * (len(all_but_one) - 1)
+        return Moments(self._statistics(total), np.cov(all_but_one.T, ddof=0) * (len(all_but_one) - 1))
 
-    def posterior(self) -> tuple[Floats, Floats, Floats]:
-        """z, log L, and weights that sum to 1."""
+    def solution(self) -> Solution:
+        """The estimate, with the stored points under weights that sum to 1."""
         (z, log_l, weights), (state_z, state_log_l, state_weights) = (each.points() for each in self._stored)
         states, in_chains = self._sums[:, -1, :2].sum(axis=0)
         weights = weights * (states - in_chains) / (weights.sum() + 1e-300)
         weights = np.concatenate([weights, state_weights])
-        return np.concatenate([z, state_z]), np.concatenate([log_l, state_log_l]), weights / weights.sum()
+        z, log_l = np.concatenate([z, state_z]), np.concatenate([log_l, state_log_l])
+        return Solution(self.estimate(), z, log_l, weights / weights.sum())

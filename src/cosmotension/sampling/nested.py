@@ -1,7 +1,6 @@
 """Nested sampling (Skilling 2006), replacing a quarter of the live points at a time."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.random import Generator
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.sampling import tuning
+from cosmotension.sampling.progress import Show
 from cosmotension.sampling.replacement import Replacer
 from cosmotension.sampling.target import Target
 
@@ -28,17 +28,17 @@ def nested_sampling(
     z: Floats,
     log_l: Floats,
     nlive: int,
-    careful: bool,
+    memory: float,
     max_calls: float,
     rng: Generator,
-    show: Callable[[float], None],
+    show: Show,
 ) -> DeadPoints:
     """Start from prior draws z, of which there may be more than `nlive`."""
     birth = np.full(len(z), -np.inf)
     finite = np.isfinite(log_l)
     dead = [(z[~finite], log_l[~finite], birth[~finite])]
     z, log_l, birth = z[finite], log_l[finite], birth[finite]
-    replacer = Replacer(target, nlive, careful, rng)
+    replacer = Replacer(target, nlive, memory, rng)
     log_x, log_z = 0.0, -math.inf
     while True:
         order = np.argsort(log_l, kind="stable")
@@ -52,7 +52,8 @@ def nested_sampling(
                 f"the likelihood still rises, past log L = {log_l[-1]:.6g}, in e^{log_x:.0f} of the prior: "
                 "it diverges, or its peak is far outside the prior."
             )
-        show(-log_x / (-log_x + _nats_left(log_l, log_live_share, target.space.dimensions)))
+        left = _nats_left(log_l, log_live_share, target.space.dimensions)
+        show("Nested sampling", -log_x / (left - log_x), target.calls)
 
         # A plateau dies all at once (Fowlie, Handley & Su 2021), but the top one never does.
         last = min(len(z) // 4, np.searchsorted(log_l, log_l[-1]))

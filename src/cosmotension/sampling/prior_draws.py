@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.sampling import tuning
 from cosmotension.sampling.proposal.density import fit_proposal
 from cosmotension.sampling.space import Space
@@ -54,14 +55,14 @@ def first_points(target: Target, n: int, rng: Generator) -> tuple[Floats, Floats
     return z, log_l
 
 
-def allowed_fraction(space: Space, rng: Generator) -> tuple[float, float]:
-    """The share of the prior that the cut allows, and its relative error. It costs no likelihood calls.
+def allowed_fraction(space: Space, rng: Generator) -> Estimate:
+    """The share of the prior that the cut allows. It costs no likelihood calls.
 
     Plain counting would take millions of draws for a tight cut, so most draws come from a density
     fitted to the allowed region. The rest come from the prior, which bounds the weights.
     """
     if space.prior.where is None:
-        return 1.0, 0.0
+        return Estimate(1.0, 0.0)
     plain = _allows(space, space.draw(BATCH, rng)).mean()
     from_prior = BATCH if plain > 0.3 else BATCH // 8
     q = None
@@ -83,4 +84,5 @@ def allowed_fraction(space: Space, rng: Generator) -> tuple[float, float]:
         error = math.sqrt(max(squares / total**2 - 1 / (batches * BATCH), 0))
         if error < tuning.FRACTION_ERROR:
             break
-    return float(total) / (batches * BATCH), error
+    fraction = float(total) / (batches * BATCH)
+    return Estimate(fraction, fraction * error)

@@ -1,7 +1,7 @@
 """The second stage: fit q to the posterior, improve it in pilot rounds, and sample to a set precision."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.random import Generator
@@ -11,24 +11,12 @@ from cosmotension.core.moments import effective_size
 from cosmotension.sampling import tuning
 from cosmotension.sampling.bridge import Batch, Bridge, Cycle, Reservoir, strata
 from cosmotension.sampling.chains import Chains
+from cosmotension.sampling.progress import Show
 from cosmotension.sampling.proposal.density import Proposal, fit_proposal
 from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.scouts import lost_modes
+from cosmotension.sampling.solution import Stopping
 from cosmotension.sampling.target import Target
-
-LOG_Z_ERROR = 0.01
-MEAN_LOG_L_ERROR = 0.03
-D_ERROR, D_RELATIVE_ERROR = 0.05, 0.01
-
-
-def shortfall(mean: Floats, covariance: Floats, log_z_variance: float) -> float:
-    """How many times more samples the goals need. `log_z_variance` is what the prior's cut adds."""
-    goals = [
-        max(LOG_Z_ERROR**2 - log_z_variance, LOG_Z_ERROR**2 / 4),
-        MEAN_LOG_L_ERROR**2,
-        max(D_ERROR, D_RELATIVE_ERROR * mean[2]) ** 2,
-    ]
-    return float(np.nan_to_num(np.max(np.diag(covariance) / goals), nan=1e6, posinf=1e6))
 
 
 class Refiner:
@@ -56,17 +44,15 @@ class Refiner:
             self._refit(None)
         return len(cloud) > 0
 
-    def run(
-        self, min_draws: int, max_calls: float, log_z_variance: float, show: Callable[[float], None]
-    ) -> Bridge:
+    def run(self, min_draws: int, stopping: Stopping, show: Show) -> Bridge:
         """Sample until the goals are met. While they are far off, start again with a better q."""
-        target, space = self._target, self._target.space
+        target, space, max_calls = self._target, self._target.space, stopping.max_calls
         start, min_draws = target.calls, max(min_draws, tuning.MIN_DRAWS * space.repeats)
         pilot = max(tuning.MIN_DRAWS // 2 * space.repeats, 8 * space.dimensions**2)
         bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
         needed_before = math.inf
         while True:
-            needed = max(shortfall(*bridge.estimate(), log_z_variance) * bridge.draws, min_draws)
+            needed = max(stopping.shortfall(bridge.estimate()) * bridge.draws, min_draws)
             if needed <= bridge.draws or target.calls >= max_calls:
                 return bridge
             early = target.calls - start < (max_calls - start) / 3 and bridge.draws <= tuning.MAX_PILOT
@@ -74,7 +60,7 @@ class Refiner:
                 needed < 0.7 * needed_before or self.acceptance < 0.1 or needed > (max_calls - start) / 4
             )
             if early and promising and needed > max(5 * bridge.draws, 1.5 * min_draws):
-                self._learn(*bridge.posterior(), lean=0.25)
+                self._learn(*bridge.solution()[1:], lean=0.25)
                 self._refit(self._q)
                 pilot, needed_before = max(2 * pilot, bridge.draws), needed
                 bridge = Bridge(list(self._cycles(pilot, max_calls)), self._groups, self._rng)
@@ -82,7 +68,8 @@ class Refiner:
             margin = 1 if needed == min_draws else 1.05
             for cycle in self._cycles(min(margin * needed - bridge.draws, 2 * bridge.draws), max_calls):
                 bridge.add(cycle)
-                show(max(bridge.draws / needed, (target.calls - start) / (max_calls - start)))
+                spent = (target.calls - start) / (max_calls - start)
+                show("Refining", max(bridge.draws / needed, spent), target.calls)
 
     def _learn(self, z: Floats, log_l: Floats, weights: Floats, lean: float) -> None:
         """Add a sample to q's training set. `lean` favours the low tail of log L, which decides d."""

@@ -18,9 +18,11 @@ from cosmotension.sampling.target import Target
 class Replacer:
     """Keeps q fitted to the live points, and draws by rejection while q is good, else by chains."""
 
-    def __init__(self, target: Target, nlive: int, careful: bool, rng: Generator) -> None:
-        """careful: use only long chains, which can follow a contour into places that q misses."""
-        self._careful = careful
+    def __init__(self, target: Target, nlive: int, memory: float, rng: Generator) -> None:
+        """memory: how much of its start a chain may remember. Below the usual, only chains are used,
+        since they can follow a contour into places that q misses.
+        """
+        self._memory = memory
         self._target, self._rng, self._nlive = target, rng, nlive
         d = target.space.dimensions
         self._recent: deque[Floats] = deque(maxlen=max(24, 4 * (6 * d + 10) // nlive + 8))
@@ -91,7 +93,11 @@ class Replacer:
 
     def _bound(self, q: Proposal, held_out: Floats, trained: Floats) -> float | None:
         """A bound on log(π / q) inside the contour, from its values at held-out points, if one is of use."""
-        if self._careful or len(held_out) < tuning.MIN_HELD_OUT or not _cheap(held_out, held_out.max()):
+        if (
+            self._memory < tuning.MEMORY
+            or len(held_out) < tuning.MIN_HELD_OUT
+            or not _cheap(held_out, held_out.max())
+        ):
             return None
         bound = max(held_out.max(), q.log_ratio(trained).max(initial=-np.inf)) + 0.1 + 5 / len(held_out)
         return float(bound) if _cheap(held_out, bound) else None
@@ -114,7 +120,7 @@ class Replacer:
     def _mixed(self, chains: Chains) -> Chains:
         """Jump, then slide. Earlier chains set the numbers of steps: to stop on success would bias."""
         target, space = self._target, self._target.space
-        goal = tuning.CAREFUL_MEMORY if self._careful else tuning.MEMORY
+        goal = self._memory
         jumps = round(self._jumps * space.repeats)
         steps = max(1, round(math.log(self._unmoved / goal) / self._forgetting))
         steps = min(steps, 10 * space.dimensions + 20)

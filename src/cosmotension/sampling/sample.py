@@ -5,28 +5,29 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from cosmotension import __version__
 from cosmotension.core.arrays import Floats
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError
 from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.prior import Prior
 from cosmotension.runs.nested import NestedRun
+from cosmotension.sampling import tuning
 from cosmotension.sampling.checkpoint import Checkpoint
+from cosmotension.sampling.prior_draws import allowed_fraction
 from cosmotension.sampling.progress import progress_bar
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.stages import Settings, run_stages
 from cosmotension.sampling.target import Target
 from cosmotension.sampling.workers import Workers
-
-MIN_LIVE, MAX_LIVE = 10, 100_000
-MAX_PRIOR_DRAWS = 1_000_000
-MAX_DIMENSIONS = 100
 
 
 def sample(
@@ -55,16 +56,19 @@ def sample(
     """
     source = Likelihood(likelihood, prior, vectorized)
     prior = source.prior
-    if not 1 <= len(prior.names) <= MAX_DIMENSIONS:
-        raise InputError(f"the prior has {len(prior.names)} parameters; it needs 1 to {MAX_DIMENSIONS}.")
-    nlive = _whole("nlive", nlive, MIN_LIVE, MAX_LIVE)
-    nprior = nlive if nprior is None else _whole("nprior", nprior, nlive, MAX_PRIOR_DRAWS)
+    if not 1 <= len(prior.names) <= tuning.MAX_DIMENSIONS:
+        raise InputError(
+            f"the prior has {len(prior.names)} parameters; it needs 1 to {tuning.MAX_DIMENSIONS}."
+        )
+    nlive = _whole("nlive", nlive, tuning.MIN_LIVE, tuning.MAX_LIVE)
+    nprior = nlive if nprior is None else _whole("nprior", nprior, nlive, tuning.MAX_PRIOR_DRAWS)
     max_calls = None if max_calls is None else _whole("max_calls", max_calls, 2 * nprior, math.inf)
     seed = _whole("seed", seed, 0, math.inf)
     if executor is not None and not hasattr(executor, "submit"):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
     space = Space(prior, fast={name for dataset in source.datasets for name in dataset.fast})
 
+    settings = Settings(nlive, nprior, seed, bool(refine), max_calls)
     problem = source.problem()
 
     with ExitStack() as stack:
@@ -75,14 +79,13 @@ def sample(
         if checkpoint is not None:
             evaluate = stack.enter_context(closing(Checkpoint(Path(checkpoint).expanduser(), evaluate)))
         show = stack.enter_context(progress_bar(progress))
-        run = run_stages(
-            Target(space, evaluate), Settings(nlive, nprior, seed, bool(refine), max_calls), show
-        )
+        target, rng = Target(space, evaluate), np.random.default_rng(seed)
+        allowed = allowed_fraction(space, rng)
+        run = run_stages(target, settings, allowed, rng, show)
 
-    calls = run.info.settings["calls"] + len(problem.probe_rows)
-    run = run.with_info(problem=problem, settings={**run.info.settings, "calls": calls}).with_prior(
-        allowed_fraction=run.prior.allowed_fraction
-    )
+    calls = target.calls + len(problem.probe_rows)
+    record = {**asdict(settings), **run.info.settings, "calls": calls, "version": __version__}
+    run = run.with_info(problem=problem, settings=record).with_prior(allowed_fraction=allowed)
     for dataset in source.datasets:
         if dataset.check:
             weights = run.posterior.weights

@@ -22,6 +22,7 @@ class Space:
 
     def __init__(self, prior: Prior, fast: Collection[str] = ()) -> None:
         self.prior, self.dimensions = prior, len(prior.names)
+        self.names = (*prior.names, *prior.derived)
         self.slow = self.dimensions - len(fast) or self.dimensions
         self.repeats = tuning.OVERSAMPLING if self.slow < self.dimensions else 1
         order = np.argsort([name in fast for name in prior.names], kind="stable")
@@ -64,6 +65,14 @@ class Space:
                     f"the posterior of {self.prior.names[i]!r} lies too far in the tail of its prior, "
                     f"{each!r}, for a ppf to reach. Widen or move that prior."
                 )
+
+    def columns(self, z: Floats) -> Floats:
+        """Points as a run stores them, under `names`: the sampled parameters, then the derived ones."""
+        theta = self.parameters(z)
+        columns = self.prior.columns(theta)
+        return np.column_stack(
+            [theta, *(np.broadcast_to(columns[name], len(z)) for name in self.prior.derived)]
+        )
 
     def coordinates(self, theta: Floats) -> Floats:
         """The inverse of `parameters`."""
