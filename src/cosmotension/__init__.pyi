@@ -4,6 +4,7 @@ from .core.distributions import Normal as Normal
 from .core.distributions import TruncatedNormal as TruncatedNormal
 from .core.distributions import Uniform as Uniform
 from .core.errors import InputError as InputError
+from .core.gaussian_data import GaussianData as GaussianData
 from .core.prior import Prior as Prior
 from .cosmology.lcdm import lcdm as lcdm
 from .cosmology.registry import load_dataset as load_dataset

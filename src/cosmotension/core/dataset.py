@@ -14,7 +14,7 @@ from cosmotension.core.distributions import same_distribution
 from cosmotension.core.errors import InputError
 from cosmotension.core.parameters import Columns, Parameters, Point
 from cosmotension.core.prior import Prior
-from cosmotension.core.problem import DataRecord
+from cosmotension.core.problem import DataRecord, InMemory
 
 PosteriorCheck = Callable[[Columns, Floats], None]
 
@@ -87,7 +87,9 @@ class Dataset:
     @property
     def record(self) -> DataRecord:
         """What a run can say of this dataset without calling it."""
-        return DataRecord(self.name, key=self.key, theory=self.theory, overlaps=self.overlaps)
+        return DataRecord(
+            self.name, key=self.key, theory=self.theory, overlaps=self.overlaps, code=InMemory(self)
+        )
 
     def log_likelihood(self, parameters: Mapping[str, ArrayLike]) -> Floats:
         """log L at points given by name, in the shape to which the arrays broadcast: (n,) at the least.

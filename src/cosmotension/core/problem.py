@@ -10,6 +10,16 @@ from cosmotension.core.prior_record import PriorRecord
 
 
 @dataclass(frozen=True)
+class InMemory:
+    """Code that a run can reach in the process that made it. Pickles and files leave it behind."""
+
+    dataset: object = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return InMemory, ()
+
+
+@dataclass(frozen=True)
 class DataRecord:
     """One dataset of a run. A reader of another sampler's files may know only its name.
 
@@ -20,6 +30,7 @@ class DataRecord:
         overlaps: Names for the observations behind it.
         reads: The sampled parameters that it depends on, or None if they are not known.
         probes: Its log L at the problem's `probe_rows`, or nothing if that is not known.
+        code: The dataset itself, for a run that was made in this process.
     """
 
     name: str
@@ -29,6 +40,7 @@ class DataRecord:
     overlaps: tuple[str, ...] = ()
     reads: tuple[str, ...] | None = None
     probes: tuple[float, ...] = ()
+    code: InMemory = field(default=InMemory(), compare=False, repr=False)
 
     def overlap(self, other: "DataRecord") -> str | None:
         """What the two datasets are known to have in common, in words; or None."""

@@ -26,7 +26,7 @@ def info_to_json(info: RunInfo) -> str:
         "allowed_fraction": prior.allowed_fraction and asdict(prior.allowed_fraction),
         "cuts": prior.cuts and [asdict(cut) for cut in prior.cuts],
         "model": problem.model and asdict(problem.model),
-        "data": [asdict(each) for each in problem.data],
+        "data": [{key: value for key, value in vars(each).items() if key != "code"} for each in problem.data],
         "fixed": dict(problem.fixed),
         "probe_rows": problem.probe_rows,
     }
