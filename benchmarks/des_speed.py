@@ -12,9 +12,10 @@ from cobaya.model import get_model
 
 import cosmotension as ct
 from benchmarks.common import cpu_seconds, print_table
-from cosmotension.cosmology.camb_settings import H0_RANGE, SETTINGS
-from cosmotension.cosmology.des.dataset import NUISANCE
-from cosmotension.cosmology.des.survey import PROBES, Z, read_survey
+from cosmotension.cosmology.data.des_y1 import NUISANCE
+from cosmotension.cosmology.parameters import H0_RANGE
+from cosmotension.cosmology.theory.camb_settings import SETTINGS
+from cosmotension.cosmology.theory.des.survey import PROBES, Z, read_survey
 
 COSMOLOGY = {"ombh2": 0.0222, "omch2": 0.105, "theta": 1.0323, "logA": 3.15, "ns": 0.97}
 BATCHES = (1, 50, 1000, 10_000)

@@ -9,8 +9,9 @@ from cobaya.model import get_model
 
 import cosmotension as ct
 from benchmarks.common import cpu_seconds, print_table
-from cosmotension.cosmology.camb_settings import H0_RANGE, SETTINGS
-from cosmotension.cosmology.cmb_spectra import MAX_ELL
+from cosmotension.cosmology.parameters import H0_RANGE
+from cosmotension.cosmology.theory.camb_settings import SETTINGS
+from cosmotension.cosmology.theory.cmb_spectra import MAX_ELL
 
 # Planck 2018's means and standard deviations.
 PLANCK = {

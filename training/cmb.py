@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.cmb_spectra import DOMAIN, ELLS, exact_spectra, polynomial_terms
-from cosmotension.cosmology.emulator import Box
+from cosmotension.cosmology.theory.cmb_spectra import DOMAIN, ELLS, exact_spectra, polynomial_terms
+from cosmotension.cosmology.theory.emulator import Box
 from training.common import raw_folder, resumable, save_weights
 
 POINTS = 256

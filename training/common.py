@@ -12,7 +12,7 @@ from rich.progress import track
 import cosmotension.cosmology
 from cosmotension.core.arrays import Floats
 
-WEIGHTS = Path(cosmotension.cosmology.__file__).parent / "weights"
+WEIGHTS = Path(cosmotension.cosmology.__file__).parent / "theory" / "weights"
 
 
 def raw_folder(description: str | None) -> Path:

@@ -7,13 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.background import omega_matter, sound_horizon
-from cosmotension.cosmology.des import emulator
-from cosmotension.cosmology.des.dataset import NUISANCE, ThreeByTwo
-from cosmotension.cosmology.des.limber import K_MAX, ExactTheory, Tables
-from cosmotension.cosmology.des.survey import PROBES, Z, read_survey
-from cosmotension.cosmology.des.windows import BIASES, Windows
-from cosmotension.cosmology.matter_power import Transfer
+from cosmotension.cosmology.data.des_y1 import NUISANCE, ThreeByTwo
+from cosmotension.cosmology.theory.background import omega_matter
+from cosmotension.cosmology.theory.des import emulator
+from cosmotension.cosmology.theory.des.limber import K_MAX, ExactTables, Tables
+from cosmotension.cosmology.theory.des.survey import PROBES, Z, read_survey
+from cosmotension.cosmology.theory.des.windows import BIASES, Windows
+from cosmotension.cosmology.theory.matter_power import Transfer
+from cosmotension.cosmology.theory.sound_horizon import sound_horizon
 from training.common import raw_folder, resumable, save_weights
 
 SPECTRA = 8  # (logA, ns) for each transfer function; HMcode alone is quick
@@ -50,14 +51,15 @@ def design():
 
 def run_camb(exact, row):
     """For each spectrum: logA, ns, σ8, and the tables at the nodes."""
-    transfer = Transfer(*row[:3], k_max=K_MAX)
+    point = dict(zip(("ombh2", "omch2", "H0"), row[:3], strict=True))
+    transfer = Transfer(point, k_max=K_MAX)
     u = qmc.Sobol(2, rng=int(row[3])).random(SPECTRA)
     tilts = np.linspace(0.75, 1.25, 5)
     S8 = [transfer.growth(3, ns)[0] * np.sqrt(transfer.results.Params.omegam / 0.3) for ns in tilts]
     results = []
     for wanted, ns in qmc.scale(u, [0.6, 0.79], [1, 1.21]):
         logA = 3 + 2 * np.log(wanted / np.interp(ns, tilts, S8))
-        columns = exact.project(*row[:3], *transfer.nonlinear(logA, ns))
+        columns = exact.project(point, *transfer.nonlinear(logA, ns))
         results.append([logA, ns, transfer.growth(logA, ns)[0], *columns[NODES].ravel()])
     return results
 
@@ -159,7 +161,7 @@ def on_nodes(survey):
 
 def main():
     survey, rows, rng = read_survey(), design(), np.random.default_rng(0)
-    exact = ExactTheory(survey)
+    exact = ExactTables(survey)
     results = np.vstack(resumable(raw_folder(__doc__) / "des", partial(run_camb, exact), rows))
     columns = np.column_stack([np.repeat(rows[:, :3], SPECTRA, axis=0), results[:, :2]]).T
     sigma8, tables = results[:, 2], exact.tables(results[:, 3:].reshape(len(results), len(NODES), -1))
@@ -174,7 +176,7 @@ def main():
 
     weights = fit(survey, p, sigma8, tables, weight)
     weights["span"] = prediction_span(survey, windows, p, tables, weight, rng)
-    theory = emulator.EmulatedTheory(weights)
+    theory = emulator.EmulatedTables(weights)
     errors = -2 * ThreeByTwo(survey, theory)(p) - chi_squared
     tested = held_out & (theory.excess(p) == 0)
     near = tested & (chi_squared < chi_squared.min() + 100)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.growth import DOMAIN, K_MAX, similarity, warp
-from cosmotension.cosmology.matter_power import Transfer
+from cosmotension.cosmology.theory.growth import DOMAIN, K_MAX, similarity, warp
+from cosmotension.cosmology.theory.matter_power import Transfer
 from training.common import raw_folder, resumable, save_weights
 from training.des import design as des_design
 
@@ -24,7 +24,7 @@ def design():
 
 
 def run_camb(row):
-    transfer = Transfer(*row, k_max=K_MAX)
+    transfer = Transfer(dict(zip(("ombh2", "omch2", "H0"), row, strict=True)), k_max=K_MAX)
     return [transfer.growth(LOG_A, ns) for ns in TILTS]
 
 

@@ -4,8 +4,8 @@ import camb
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.camb_settings import camb_params
-from cosmotension.cosmology.sound_horizon import DOMAIN, powers
+from cosmotension.cosmology.theory.camb_settings import camb_params
+from cosmotension.cosmology.theory.sound_horizon import DOMAIN, powers
 from training.common import raw_folder, resumable, save_weights
 
 POINTS, HELD_OUT, DEGREE = 1024, 128, 10

@@ -6,7 +6,8 @@ from .core.distributions import Uniform as Uniform
 from .core.errors import InputError as InputError
 from .core.gaussian_data import GaussianData as GaussianData
 from .core.prior import Prior as Prior
-from .cosmology.lcdm import lcdm as lcdm
+from .cosmology.models import lcdm as lcdm
+from .cosmology.models import load_model as load_model
 from .cosmology.registry import load_dataset as load_dataset
 
 __version__: str

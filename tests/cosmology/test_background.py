@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
-from cosmotension.cosmology import background
-from cosmotension.cosmology.camb_settings import camb_params
-from cosmotension.cosmology.expansion import expansion
+from cosmotension.cosmology.theory import background
+from cosmotension.cosmology.theory.camb_settings import camb_params
+from cosmotension.cosmology.theory.emulated import EmulatedTheory
+from cosmotension.cosmology.theory.exact import CambTheory
 
 camb = pytest.importorskip("camb")
 
@@ -42,10 +43,12 @@ def wide():
 
 def test_distances_and_sound_horizon_match_camb(wide):
     z = (2.33, 0.106, 0.51, 0.51, 20.0)
-    ours, exact = (expansion(wide, z, exact=exact) for exact in (False, True))
+    ours, exact = (theory.expansion(wide, z) for theory in (EmulatedTheory(), CambTheory()))
     np.testing.assert_allclose(ours.distance, exact.distance, rtol=1e-5)
     np.testing.assert_allclose(ours.rate, exact.rate, rtol=1e-6)
-    np.testing.assert_allclose(ours.horizon, exact.horizon, rtol=1e-4)
+    np.testing.assert_allclose(
+        EmulatedTheory().sound_horizon(wide), CambTheory().sound_horizon(wide), rtol=1e-4
+    )
 
 
 def test_theta_matches_camb_and_inverts(wide):

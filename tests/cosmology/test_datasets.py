@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
-from cosmotension.cosmology import cmb_spectra
-from cosmotension.cosmology.background import hubble_constant, theta_mc
-from cosmotension.cosmology.registry import DATASET_NAMES, ENTRIES, share_data
+from cosmotension.cosmology.parameters import required
+from cosmotension.cosmology.registry import DATASET_NAMES, find_entry, share_data
+from cosmotension.cosmology.theory import cmb_spectra
+from cosmotension.cosmology.theory.background import hubble_constant, theta_mc
 
 TT, TT_WITH_LOW_ELL = "plik_lite_2015_TT", "plik_lite_2015_TT+2_gaussian_lowl_TT_bins"
 PEERS = {
@@ -119,7 +120,7 @@ def test_points_without_a_cosmology_have_zero_likelihood(shared, name):
 @pytest.mark.parametrize("name", sorted(set(DATASET_NAMES) - {"des_y1"}))
 def test_each_listed_parameter_is_needed_and_no_other(shared, name):
     dataset = ct.load_dataset(name)
-    listed = [parameter.replace("theta or ", "") for parameter in ENTRIES[name].parameters]
+    listed = required(find_entry(name).reads)
     point = {key: (BEST | {"H0": 67.3})[key] for key in (*listed, *dataset.prior.names)} | {"other": 0}
     assert np.isfinite(dataset.log_likelihood(point))
     for missing in listed:

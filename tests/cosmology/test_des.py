@@ -8,10 +8,10 @@ import pytest
 
 import cosmotension as ct
 from cosmotension.core.errors import InputError
-from cosmotension.cosmology.des import emulator
-from cosmotension.cosmology.des.dataset import CHUNK, NUISANCE
-from cosmotension.cosmology.des.survey import read_survey
-from cosmotension.cosmology.emulator import load_weights
+from cosmotension.cosmology.data.des_y1 import CHUNK, NUISANCE
+from cosmotension.cosmology.theory.des import emulator
+from cosmotension.cosmology.theory.des.survey import read_survey
+from cosmotension.cosmology.theory.emulator import load_weights
 
 BEST = 507.34  # the least χ² in the reference
 

@@ -26,9 +26,14 @@ def datasets(json: Json = False) -> None:
     for each in listed:
         files = "built in" if not each.files else "cached" if each.cached else "downloaded on first use"
         say(f"{each.name}: {each.summary} ({files})")
-        lines = {"needs": ", ".join(each.parameters), "adds": ", ".join(each.nuisance), "cite": each.citation}
+        lines = {
+            "needs": ", ".join(each.parameters),
+            "adds": ", ".join(each.nuisance),
+            "overlaps": ", ".join(each.overlaps),
+            "cite": each.citation,
+        }
         for label, text in lines.items():
             if text:
-                say(textwrap.fill(text, _WIDTH, initial_indent=f"  {label:7}", subsequent_indent=" " * 9))
+                say(textwrap.fill(text, _WIDTH, initial_indent=f"  {label:9}", subsequent_indent=" " * 11))
         say()
     say(f"Files are kept in {cache_folder()}. COSMOTENSION_DATA names another folder.")

@@ -1,5 +1,1 @@
-"""Flat ΛCDM: the background, emulators of CAMB, and the cosmological datasets."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""Cosmological models, the theory that predicts their observables, and the built-in datasets."""

@@ -12,18 +12,19 @@ from cosmotension.core.progress import bar
 
 HOST = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 30
+RETRIES = 3  # after pauses of 1, 2 and 3 seconds
 
 
 class Source(NamedTuple):
+    url: str
     sha256: str
-    address: str  # repository, commit and path
 
 
 @cache
 def sources() -> dict[str, Source]:
     """Every pinned file, by its path in the cache."""
     lines = (files("cosmotension.cosmology") / "sources.txt").read_text().splitlines()[1:]
-    return {name: Source(sha256, address) for name, sha256, address in map(str.split, lines)}
+    return {name: Source(f"{HOST}/{address}", sha256) for name, sha256, address in map(str.split, lines)}
 
 
 def cache_folder() -> Path:
@@ -41,20 +42,17 @@ def is_cached(name: str) -> bool:
     return path.is_file() and bool(pooch.file_hash(path) == sources()[name].sha256)
 
 
-def fetch(name: str, *, host: str = HOST) -> Path:
+def fetch(name: str) -> Path:
     """The checked file `name`, which is downloaded if the cache lacks it or holds an altered copy."""
-    path = cache_folder() / name
-    if is_cached(name):
-        return path
     import pooch
 
-    sha256, address = sources()[name]
-    url = f"{host}/{address}"
+    path, (url, sha256) = cache_folder() / name, sources()[name]
     new_folders = [folder for folder in path.parents if not folder.exists()]
-    bar = _ProgressBar(path.name)
+    store = pooch.create(
+        cache_folder(), "", registry={name: sha256}, urls={name: url}, retry_if_failed=RETRIES
+    )
     try:
-        downloader = pooch.HTTPDownloader(progressbar=bar, timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)
-        pooch.retrieve(url, f"sha256:{sha256}", fname=path.name, path=path.parent, downloader=downloader)
+        store.fetch(name, downloader=_download)
     except (OSError, ValueError) as error:
         for folder in new_folders:
             with suppress(OSError):
@@ -65,27 +63,13 @@ def fetch(name: str, *, host: str = HOST) -> Path:
             f"To place it by hand, save {url} as {path}; its SHA-256 is {sha256}. "
             "`cosmotension datasets --json` lists every file, and COSMOTENSION_DATA names another folder."
         ) from error
-    finally:
-        bar.close()
     return path
 
 
-class _ProgressBar:
-    """A Rich bar behind the interface that pooch drives."""
+def _download(url: str, temporary: str, store: object) -> None:
+    import pooch
 
-    def __init__(self, label: str) -> None:
-        from rich.progress import DownloadColumn
-
-        self._progress = bar(DownloadColumn())
-        self._task = self._progress.add_task(label)
-        self.total: int | None = None
-
-    def update(self, size: int) -> None:
-        self._progress.start()
-        self._progress.update(self._task, total=self.total or None, advance=size)
-
-    def reset(self) -> None:
-        self._progress.reset(self._task)
-
-    def close(self) -> None:
-        self._progress.stop()
+    Path(temporary).unlink()  # pooch made it private; made anew, it follows the umask
+    with bar() as progress:
+        progress.add_task(f"Downloading {Path(url).name}", total=None)
+        pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 16)(url, temporary, store)

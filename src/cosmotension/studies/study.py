@@ -13,8 +13,8 @@ from cosmotension.core.dataset import Dataset, joint_prior
 from cosmotension.core.distributions import KINDS, from_description
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.prior import Prior
-from cosmotension.cosmology.lcdm import lcdm
-from cosmotension.cosmology.registry import ENTRIES, share_data
+from cosmotension.cosmology.models import lcdm
+from cosmotension.cosmology.registry import DATASET_NAMES, share_data
 from cosmotension.studies.schema import StudyFile, parse
 from cosmotension.studies.sources import load_sources
 
@@ -81,7 +81,7 @@ class Study:
             f"{first} and {second} share data, but the statistics take them to be independent."
             for one, other in combinations(between, 2)
             for first, second in product(self.file.data[one], self.file.data[other])
-            if share_data(first, second)
+            if {first, second} <= set(DATASET_NAMES) and share_data(first, second)
         ]
 
 
@@ -123,9 +123,6 @@ def _prior(name: str, file: StudyFile) -> Prior:
     prior = Prior(distributions)
     if file.model:
         return MODELS[file.model](prior)
-    entries = [ENTRIES[each] for listed in file.data.values() for each in listed if each in ENTRIES]
-    if any(len(entry.parameters) > 1 for entry in entries):
-        lcdm(prior)  # their theory is ΛCDM all the same, so a prior that it would ignore is refused
     return prior
 
 

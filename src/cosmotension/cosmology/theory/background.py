@@ -1,19 +1,19 @@
 """The expansion of flat ΛCDM over a batch of points, in Mpc and km/s/Mpc.
 
-Each function takes columns by name, with `theta` (100 θ_MC) or `H0`. Where both are given, H0 counts.
+Each function takes columns by name, with `theta` (100 θ_MC) or `H0`, as `parameters.cosmology` gives them.
 """
 
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import laguerre, legendre
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.camb_settings import H0_RANGE, by_theta
-from cosmotension.cosmology.sound_horizon import sound_horizon as sound_horizon
+from cosmotension.cosmology.parameters import H0_RANGE
 
 SPEED_OF_LIGHT = 299792.458
 HUBBLE_DISTANCE = SPEED_OF_LIGHT / 100
@@ -84,7 +84,7 @@ def _depth_rule() -> tuple[tuple[float, ...], Floats]:
 
 def solve_hubble_constant(p: Columns) -> Floats:
     """H0 from theta. NaN where none in CosmoMC's range gives it."""
-    from cosmotension.cosmology.kernels import h_of_theta
+    from cosmotension.cosmology.theory.kernels import h_of_theta
 
     points = np.array([p["ombh2"], p["omch2"], p["theta"]], dtype=float)
     return 100 * h_of_theta(points, *_theta_rule(), H0_RANGE[0] / 100, H0_RANGE[1] / 100)
@@ -99,9 +99,9 @@ def hubble_constant(p: Columns) -> Floats:
 
 def theta_mc(p: Columns) -> Floats:
     """100 θ_MC, CosmoMC's approximation to the acoustic scale, whether it or H0 is sampled."""
-    from cosmotension.cosmology.kernels import theta_of_h
+    from cosmotension.cosmology.theory.kernels import theta_of_h
 
-    if by_theta(p):
+    if "theta" in p:
         return p["theta"]
     points = np.array([p["ombh2"], p["omch2"], hubble_constant(p) / 100], dtype=float)
     return theta_of_h(points, *_theta_rule())
@@ -125,6 +125,24 @@ def comoving_distance(p: Columns, z: Iterable[float]) -> Floats:
     """D_M(z), (n, len(z))."""
     nodes, weights = _distance_rule(tuple(z))
     return (1 / hubble_rate(p, nodes)) @ weights
+
+
+class Expansion(NamedTuple):
+    """The transverse comoving distance D_M and the expansion rate H, each (n, len(z))."""
+
+    distance: Floats
+    rate: Floats
+
+
+def expansion(p: Columns, z: tuple[float, ...]) -> Expansion:
+    """The background at the redshifts `z`."""
+    p = with_hubble_constant(p)
+    return Expansion(comoving_distance(p, z), hubble_rate(p, z))
+
+
+def with_hubble_constant(p: Columns) -> dict[str, Floats]:
+    """The columns with H0 among them, so that it is solved for only once."""
+    return {**p, "H0": hubble_constant(p)}
 
 
 def max_optical_depth(p: Columns) -> Floats:

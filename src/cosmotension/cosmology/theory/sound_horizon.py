@@ -4,7 +4,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.emulator import Box, load_weights
+from cosmotension.cosmology.theory.emulator import Box, load_weights
 
 DOMAIN = Box(("ombh2", "omch2"), np.array([0.003, 0.0]), np.array([0.15, 1.5]))
 

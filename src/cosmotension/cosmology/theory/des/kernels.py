@@ -4,8 +4,8 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.compiled import kernel
-from cosmotension.cosmology.des.limber import Reals
-from cosmotension.cosmology.des.survey import LENSES, PROBES, SOURCES, Z_STEP
+from cosmotension.cosmology.theory.des.limber import Reals
+from cosmotension.cosmology.theory.des.survey import LENSES, PROBES, SOURCES, Z_STEP
 
 N_SOURCES, N_LENSES = len(SOURCES), len(LENSES)
 N_PAIRS = tuple(len(probe.pairs) for probe in PROBES.values())

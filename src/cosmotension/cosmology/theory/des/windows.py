@@ -4,8 +4,8 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.des.limber import Reals, Tables, Theory
-from cosmotension.cosmology.des.survey import SOURCES, Z_STEP, Survey, Z
+from cosmotension.cosmology.theory.des.limber import Reals, Tables, TableSource
+from cosmotension.cosmology.theory.des.survey import SOURCES, Z_STEP, Survey, Z
 
 SHIFTS = (*(f"DES_DzS{i}" for i in (1, 2, 3, 4)), *(f"DES_DzL{i}" for i in (1, 2, 3, 4, 5)))
 CALIBRATIONS = tuple(f"DES_m{i}" for i in (1, 2, 3, 4))
@@ -18,7 +18,7 @@ ALIGNMENT_UNIT = 0.0134  # C1 ρ_crit
 class Windows:
     """Turns a theory's tables and the nuisance parameters into correlations."""
 
-    def __init__(self, survey: Survey, theory: Theory) -> None:
+    def __init__(self, survey: Survey, theory: TableSource) -> None:
         from scipy.ndimage import spline_filter1d
 
         real, z = theory.bases[0].dtype, Z[theory.nodes]
@@ -37,7 +37,7 @@ class Windows:
 
     def correlations(self, p: Columns, tables: Tables) -> Reals:
         """The correlation of every probe, pair and scale, (n, survey.size)."""
-        from cosmotension.cosmology.des.kernels import correlate
+        from cosmotension.cosmology.theory.des.kernels import correlate
 
         shifts = np.array([p[name] for name in SHIFTS], dtype=float)
         if not np.abs(shifts).max() <= MAX_SHIFT:

@@ -4,9 +4,10 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.background import hubble_constant
-from cosmotension.cosmology.emulator import Box, load_weights
-from cosmotension.cosmology.matter_power import BOSS_REDSHIFTS, Transfer, each_cosmology
+from cosmotension.cosmology.theory.background import hubble_constant
+from cosmotension.cosmology.theory.camb_settings import each_point
+from cosmotension.cosmology.theory.emulator import Box, load_weights
+from cosmotension.cosmology.theory.matter_power import BOSS_REDSHIFTS, Transfer
 
 # logA has no limits, since both quantities are proportional to √A_s.
 DOMAIN = Box(
@@ -36,9 +37,13 @@ def similarity(points: Floats, centres: Floats) -> Floats:
     return np.asarray(np.reciprocal(np.sqrt(squares, out=squares), out=squares))
 
 
-def _exact(point: dict[str, float]) -> Floats:
-    transfer = Transfer(point["ombh2"], point["omch2"], point["H0"], k_max=K_MAX)
-    return transfer.growth(point["logA"], point["ns"])
+def exact_growth(p: Columns) -> Floats:
+    """CAMB's σ8 today, then its fσ8 at BOSS's redshifts, (n, 4)."""
+    return each_point(_camb_growth, p, 1 + len(BOSS_REDSHIFTS))
+
+
+def _camb_growth(point: dict[str, float]) -> Floats:
+    return Transfer(point, k_max=K_MAX).growth(point["logA"], point["ns"])
 
 
 def _emulated(x: Floats, logA: Floats) -> Floats:
@@ -52,21 +57,17 @@ def _emulated(x: Floats, logA: Floats) -> Floats:
     return np.asarray(np.exp(logarithms + logA[:, None] / 2))
 
 
-def sigma8(p: Columns, exact: bool = False) -> Floats:
+def sigma8(p: Columns) -> Floats:
     """σ8 today, (n,). The emulator gives NaN beyond its `REACH`."""
-    if exact:
-        return each_cosmology(_exact, p, 1 + len(BOSS_REDSHIFTS))[:, 0]
     x = _coordinates(p)
     return _emulated(np.where((x >= REACH.low) & (x <= REACH.high), x, np.nan), p["logA"])[:, 0]
 
 
-def f_sigma8(p: Columns, exact: bool = False) -> Floats:
+def f_sigma8(p: Columns) -> Floats:
     """fσ8 at BOSS's three redshifts, (n, 3). The emulator gives that of its domain's nearest point."""
-    if exact:
-        return each_cosmology(_exact, p, 1 + len(BOSS_REDSHIFTS))[:, 1:]
     return _emulated(np.clip(_coordinates(p), DOMAIN.low, DOMAIN.high), p["logA"])[:, 1:]
 
 
 def outside(p: Columns) -> Floats:
-    """The distance from the emulator's domain, in half-widths: 0 inside."""
-    return DOMAIN.excess(_coordinates(p))
+    """The distance from the emulator's domain, in tenths of a half-width: 0 inside."""
+    return 10 * DOMAIN.excess(_coordinates(p))

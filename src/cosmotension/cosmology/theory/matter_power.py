@@ -1,15 +1,13 @@
 """The matter power spectrum from CAMB itself."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import require
-from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.background import hubble_constant
-from cosmotension.cosmology.camb_settings import camb_params, each_point
+from cosmotension.cosmology.theory.camb_settings import camb_params
 
 BOSS_REDSHIFTS = (0.38, 0.51, 0.61)
 # HMcode's cost is per redshift, and ln P is smooth: these few span DES's sources.
@@ -19,10 +17,10 @@ REDSHIFTS = np.array([0, 0.08, 0.17, 0.27, *BOSS_REDSHIFTS, 0.75, 0.92, 1.12, 1.
 class Transfer:
     """CAMB's matter transfer function, which is the slow step and serves any primordial spectrum."""
 
-    def __init__(self, ombh2: float, omch2: float, H0: float, *, k_max: float) -> None:
+    def __init__(self, point: Mapping[str, float], *, k_max: float) -> None:
         camb = require("camb", "camb")
         # Reionisation hardly touches matter, and unlike a fixed τ, this redshift is possible everywhere.
-        settings = camb_params({"ombh2": ombh2, "omch2": omch2, "H0": H0}, zrei=8.0, WantCls=False)
+        settings = camb_params(point, zrei=8.0, WantCls=False)
         settings.set_matter_power(redshifts=REDSHIFTS[::-1], kmax=k_max, nonlinear=False, silent=True)
         settings.DoLensing = settings.Want_CMB = False
         self.results: Any = camb.get_transfer_functions(settings)
@@ -45,14 +43,3 @@ class Transfer:
             hubble_units=False, k_hunit=False, nonlinear=True
         )
         return k, power
-
-
-def each_cosmology(theory: Callable[[dict[str, float]], Floats], p: Columns, size: int) -> Floats:
-    """`theory` for a batch, (n, size), run once for each distinct cosmology. NaN where there is none."""
-    names = ("ombh2", "omch2", "logA", "ns")
-    points = np.column_stack([*(p[name] for name in names), hubble_constant(p)])
-    known = np.isfinite(points).all(axis=1)
-    distinct, index = np.unique(points[known], axis=0, return_inverse=True)
-    results = np.full((len(points), size), np.nan)
-    results[known] = each_point(theory, dict(zip((*names, "H0"), distinct.T, strict=True)), size)[index]
-    return results

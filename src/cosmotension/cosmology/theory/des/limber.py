@@ -7,16 +7,19 @@ In Limber's approximation, two tracers with windows W(z) correlate as Σ_z W_i(z
 No nuisance parameter enters K, so it is what the emulator stands in for.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.errors import InputError
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology import background
-from cosmotension.cosmology.des.survey import Z_STEP, Survey, Z
-from cosmotension.cosmology.matter_power import REDSHIFTS, Transfer, each_cosmology
+from cosmotension.cosmology.theory import background
+from cosmotension.cosmology.theory.camb_settings import each_point
+from cosmotension.cosmology.theory.des.survey import Z_STEP, Survey, Z
+from cosmotension.cosmology.theory.matter_power import REDSHIFTS, Transfer
 
 Reals = NDArray[np.floating[Any]]  # single precision from the emulator, double from CAMB
 
@@ -39,7 +42,7 @@ class Tables(NamedTuple):
     penalty: Floats | float = 0.0
 
 
-class Theory(Protocol):
+class TableSource(Protocol):
     """A source of `Tables`.
 
     nodes: the indices of `Z` at which they are given.
@@ -66,7 +69,7 @@ def hankel_matrix(scales: Floats) -> Floats:
     return np.asarray(spline.T @ np.transpose(bands) / (2 * np.pi))
 
 
-class ExactTheory:
+class ExactTables:
     """`Tables` from CAMB."""
 
     def __init__(self, survey: Survey) -> None:
@@ -75,12 +78,13 @@ class ExactTheory:
         self.bases: tuple[Reals, ...] = (np.eye(len(Z)),) * len(self.hankel)
         self.span = np.eye(survey.size)
 
-    def project(self, ombh2: float, omch2: float, H0: float, k: Floats, power: Floats) -> Floats:
+    def project(self, point: Mapping[str, float], k: Floats, power: Floats) -> Floats:
         """One cosmology's geometry and kernels as columns, (z, 3 + scales), from P at (REDSHIFTS, k)."""
         from scipy.interpolate import RectBivariateSpline
 
-        p = {"ombh2": np.array([ombh2]), "omch2": np.array([omch2]), "H0": np.array([H0])}
-        chi, hubble = background.comoving_distance(p, Z)[0], background.hubble_rate(p, Z)[0]
+        p = {name: np.array([value]) for name, value in point.items()}
+        H0 = background.hubble_constant(p)[0]
+        (chi,), (hubble,) = background.expansion(p, tuple(Z))
         omegam, c = background.omega_matter(p)[0], background.SPEED_OF_LIGHT
 
         log_k, log_power = np.log(k), np.log(power)
@@ -100,10 +104,11 @@ class ExactTheory:
         return Tables(geometry.transpose(0, 2, 1).copy(), tuple(kernel.copy() for kernel in kernels))
 
     def _one(self, point: dict[str, float]) -> Floats:
-        expansion = point["ombh2"], point["omch2"], point["H0"]
-        k, power = Transfer(*expansion, k_max=K_MAX).nonlinear(point["logA"], point["ns"])
-        return self.project(*expansion, k, power).ravel()
+        k, power = Transfer(point, k_max=K_MAX).nonlinear(point["logA"], point["ns"])
+        return self.project(point, k, power).ravel()
 
     def __call__(self, p: Columns) -> Tables:
+        if "omk" in p and np.any(p["omk"] != 0):
+            raise InputError("des_y1's projection holds in flat space only, so omk cannot vary beside it.")
         width = 3 + sum(h.shape[1] for h in self.hankel)
-        return self.tables(each_cosmology(self._one, p, len(Z) * width).reshape(-1, len(Z), width))
+        return self.tables(each_point(self._one, p, len(Z) * width).reshape(-1, len(Z), width))

@@ -11,11 +11,11 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.background import OMNUH2, hubble_constant
-from cosmotension.cosmology.des.limber import Reals, Tables
-from cosmotension.cosmology.des.survey import PROBES
-from cosmotension.cosmology.des.windows import SHIFTS
-from cosmotension.cosmology.emulator import Box, monomials
+from cosmotension.cosmology.theory.background import OMNUH2, hubble_constant
+from cosmotension.cosmology.theory.des.limber import Reals, Tables
+from cosmotension.cosmology.theory.des.survey import PROBES
+from cosmotension.cosmology.theory.des.windows import SHIFTS
+from cosmotension.cosmology.theory.emulator import Box, load_weights, monomials
 
 DOMAIN = Box(
     ("omegam", "H0", "baryon fraction", "ns", "S8", "ombh2", "every redshift shift"),
@@ -90,7 +90,12 @@ def terms(place: Place, powers: Ints) -> Floats:
     return monomials(np.concatenate([_unit(place.inside), bumps]).T, powers)
 
 
-class EmulatedTheory:
+def outside(p: Columns) -> Floats:
+    """The distance from the domain, in half-widths: 0 inside."""
+    return locate(p, load_weights("des_y1")).excess
+
+
+class EmulatedTables:
     """`Tables` in single precision. Outside the domain, those of its nearest point, with a penalty."""
 
     def __init__(self, weights: Mapping[str, Any]) -> None:

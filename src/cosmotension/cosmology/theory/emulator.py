@@ -1,6 +1,6 @@
 """What the emulators of CAMB share: their weights, their domains, and the rule for leaving one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -8,17 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats
-from cosmotension.core.errors import InputError
+from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
-
-MAX_OUTSIDE = 1e-3  # the share of a posterior that may lie outside an emulator's domain
 
 
 @cache
 def load_weights(name: str) -> dict[str, Any]:
     """An emulator's arrays, with its `camb_version` and `held_out_error`. Do not write to them."""
-    with (files("cosmotension.cosmology") / "weights" / f"{name}.npz").open("rb") as file:
+    with (files("cosmotension.cosmology.theory") / "weights" / f"{name}.npz").open("rb") as file:
         return dict(np.load(file))
 
 
@@ -44,32 +41,33 @@ class Box:
         return ", ".join(f"{name} in [{low:g}, {high:g}]" for name, low, high in limits)
 
 
-def check_domain(name: str, outside: Bools, weights: Floats, domain: object = "") -> None:
-    """Refuse a posterior that the emulator cannot vouch for."""
-    share = float(weights @ outside)
-    if share > MAX_OUTSIDE:
-        raise InputError(
-            f"{share:.1%} of the posterior lies outside the domain of {name}'s emulator"
-            f"{f' ({domain})' if domain else ''}, where its likelihood is not CAMB's. "
-            f'Narrow the prior, or run exact CAMB: load_dataset("{name}", exact=True), '
-            "or `exact = true` in a study file."
-        )
-
-
 @dataclass(frozen=True)
-class DomainCheck:
-    """`check_domain` as a dataset's `check`, from the distance `excess(p)` to the domain."""
+class Domain:
+    """Where an emulator can be trusted.
 
-    name: str
+    Attributes:
+        excess: how far each point is outside, in units over which log L should fall by a half.
+        limits: the domain in words.
+        covers: the extensions of ΛCDM that it lets vary. The others are refused.
+        falls_by_itself: whether its predictions carry their own penalty for being outside.
+    """
+
     excess: Callable[[Columns], Floats]
-    domain: str
+    limits: str
+    covers: Collection[str] = ()
+    falls_by_itself: bool = False
 
-    def __call__(self, p: Columns, weights: Floats) -> None:
-        check_domain(self.name, self.excess(p) > 0, weights, self.domain)
+    def fall_off(self, p: Columns) -> Floats | float:
+        """What to add to log L.
+
+        Outside, the emulator gives its value at the edge, so with this term the likelihood falls away.
+        It falls gently, so that a posterior which presses on the edge spills over it and is caught.
+        """
+        return 0.0 if self.falls_by_itself else -0.5 * self.excess(p) ** 2
 
 
 def monomials(x: Floats, powers: Any) -> Floats:
     """The products Π_j x_j^powers[i, j], (n, m), of points (n, d)."""
-    from cosmotension.cosmology.kernels import products
+    from cosmotension.cosmology.theory.monomials import products
 
     return products(np.ascontiguousarray(x.T), np.asarray(powers, dtype=np.int64)).T

@@ -7,14 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import Normal
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology import cmb_spectra
-from cosmotension.cosmology.cmb_spectra import ELLS, KINDS
+from cosmotension.core.prior import Prior
 from cosmotension.cosmology.downloads import fetch
-from cosmotension.cosmology.likelihood import gaussian
+from cosmotension.cosmology.theory.cmb_spectra import ELLS, KINDS
+from cosmotension.cosmology.theory.interface import Theory
 
+SPECTRA, LOW_ELL = "Planck's CMB spectra", "Planck's low-ℓ temperature"
+CALIBRATION = Prior({"A_planck": Normal(1, 0.0025)})
 _PLIK_BINS = {"TT": 215, "TE": 199, "EE": 199}
 _PLIK_VERSIONS = {2015: 18, 2018: 22}
+
+
+def gaussian(whitened: Floats) -> Floats:
+    """−χ²/2 of each row of whitened residuals."""
+    return np.asarray(-0.5 * np.einsum("ij,ij->i", whitened, whitened))
 
 
 class Bin(NamedTuple):
@@ -56,54 +64,24 @@ class BandPowers:
         return gaussian(residuals) + (self.log_normal.log_density(calibrated) if self.log_normal else 0)
 
 
-def planck_2015(exact: bool) -> BandPowers:
-    """TT at every ℓ."""
-    from scipy.linalg import block_diag
-
-    low, high = _low_ell_2015(), _plik_lite(2015, ["TT"])
-    data, covariance = np.concatenate([low[1], high[1]]), block_diag(low[2], high[2])
-    return _band_powers(low[0] + high[0], data, covariance, exact=exact)
-
-
-def planck_2015_lowl(exact: bool) -> BandPowers:
-    """TT at ℓ < 30."""
-    return _band_powers(*_low_ell_2015(), exact=exact)
-
-
-def planck_2018(exact: bool) -> BandPowers:
-    """TT, TE and EE at ℓ ≥ 30, and TT and EE below."""
-    temperature = np.loadtxt(fetch("planck_low/lognormal_fit_2bins_TT.txt"))
-    polarisation = np.loadtxt(fetch("planck_low/lognormal_fit_3bins_EE.txt"))
-    table = np.vstack([np.pad(temperature, [(0, 0), (0, 1)]), polarisation])
-    kinds = len(temperature) * ["TT"] + len(polarisation) * ["EE"]
-    bins = [
-        Bin(kind, first, np.full(last - first + 1, 1 / (last - first + 1)))
-        for kind, (first, last) in zip(kinds, table[:, :2].astype(int), strict=True)
-    ]
-    low_ell = LogNormalBins(_design(bins, exact), *table[:, 2:].T)
-    return _band_powers(*_plik_lite(2018, KINDS), exact=exact, log_normal=low_ell)
-
-
-def _band_powers(
-    bins: list[Bin], data: Floats, covariance: Floats, *, exact: bool, log_normal: LogNormalBins | None = None
+def band_powers(
+    theory: Theory, bins: list[Bin], data: Floats, covariance: Floats, log_normal: LogNormalBins | None = None
 ) -> BandPowers:
     from scipy.linalg import solve_triangular
 
-    rows = np.vstack([_design(bins, exact), data])
+    rows = np.vstack([design(theory, bins), data])
     whitened = solve_triangular(np.linalg.cholesky(covariance), rows.T, lower=True)
-    if not exact:  # a rotation keeps χ², and leaves no more residuals than there are features
+    if len(rows) < len(data):  # a rotation keeps χ², and leaves no more residuals than there are amplitudes
         whitened = np.linalg.qr(whitened, mode="r")
-    amplitudes = cmb_spectra.exact_spectra if exact else cmb_spectra.features
-    return BandPowers(amplitudes, whitened[:, :-1].T.copy(), whitened[:, -1].copy(), log_normal)
+    return BandPowers(theory.cmb_amplitudes, whitened[:, :-1].T.copy(), whitened[:, -1].copy(), log_normal)
 
 
-def _design(bins: list[Bin], exact: bool) -> Floats:
+def design(theory: Theory, bins: list[Bin]) -> Floats:
     """What each amplitude adds to each bin."""
     windows = np.zeros((len(bins), len(KINDS), len(ELLS)))
     for window, (kind, first_ell, weights) in zip(windows, bins, strict=True):
         window[KINDS.index(kind), first_ell - ELLS[0] :][: len(weights)] = weights
-    by_multipole = windows.reshape(len(bins), -1).T
-    return by_multipole if exact else cmb_spectra.coefficients() @ by_multipole
+    return theory.cmb_design(windows.reshape(len(bins), -1).T)
 
 
 def _read_bins(template: str, first_ell: int, kinds: Iterable[tuple[str, int]]) -> list[Bin]:
@@ -119,7 +97,7 @@ def _read_bins(template: str, first_ell: int, kinds: Iterable[tuple[str, int]]) 
     ]
 
 
-def _plik_lite(year: int, kinds: Iterable[str]) -> tuple[list[Bin], Floats, Floats]:
+def plik_lite(year: int, kinds: Iterable[str]) -> tuple[list[Bin], Floats, Floats]:
     folder, version = f"planck_lite/planck{year}_plik_lite", _PLIK_VERSIONS[year]
     bins = _read_bins(folder + "/{}.dat", 30, [(kind, _PLIK_BINS[kind]) for kind in kinds])
     data = np.loadtxt(fetch(f"{folder}/cl_cmb_plik_v{version}.dat"), usecols=1)
@@ -129,7 +107,7 @@ def _plik_lite(year: int, kinds: Iterable[str]) -> tuple[list[Bin], Floats, Floa
     return bins, data[: len(bins)], covariance[: len(bins), : len(bins)]
 
 
-def _low_ell_2015() -> tuple[list[Bin], Floats, Floats]:
+def low_ell_2015() -> tuple[list[Bin], Floats, Floats]:
     folder = "planck_lite/planck2015_low_ell"
     _, data, errors = np.loadtxt(fetch(f"{folder}/CTT_bin_low_ell_2015.dat"), unpack=True)
     return _read_bins(folder + "/{}_low_ell.dat", 2, [("TT", len(data))]), data, np.diag(errors**2)

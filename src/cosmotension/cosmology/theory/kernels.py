@@ -1,13 +1,13 @@
-"""The compiled loops of the background and the emulators. Importing this module imports Numba."""
+"""The compiled loops of the background. Importing this module imports Numba."""
 
 import math
 
 import numpy as np
 
-from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats
 from cosmotension.core.compiled import kernel
-from cosmotension.cosmology.background import EARLY, HUBBLE_DISTANCE, OMNUH2, RADIATION
 
+EARLY, HUBBLE_DISTANCE, OMNUH2, RADIATION = 1e-3, 2997.92458, 6.448994e-4, 4.183702e-5
 # Before a = EARLY the massive neutrino adds this times a² to a⁴h²: the first term in its mass.
 _MASS_TERM = 0.05245
 _FAST = {"reassoc", "arcp", "contract"}  # lets sums use SIMD, and keeps NaN
@@ -78,16 +78,4 @@ def h_of_theta(
             if abs(step) < 1e-4:  # which leaves an error of about its square
                 result[i] = h
                 break
-    return result
-
-
-@kernel()
-def products(x: Floats, powers: Ints) -> Floats:
-    """Monomials (m, n) of the rows (d, n)."""
-    result = np.ones((len(powers), x.shape[1]))
-    for term in range(len(powers)):
-        for j in range(len(x)):
-            for _ in range(powers[term, j]):
-                for i in range(x.shape[1]):
-                    result[term, i] *= x[j, i]
     return result

@@ -3,20 +3,17 @@
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.dataset import Dataset
 from cosmotension.core.distributions import TruncatedNormal, Uniform
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
-from cosmotension.cosmology.background import hubble_constant
-from cosmotension.cosmology.des import emulator
-from cosmotension.cosmology.des.limber import ExactTheory, Theory
-from cosmotension.cosmology.des.survey import Survey, read_survey
-from cosmotension.cosmology.des.windows import BIASES, CALIBRATIONS, Windows
-from cosmotension.cosmology.emulator import DomainCheck, load_weights
-from cosmotension.cosmology.lcdm import MATTER
-from cosmotension.cosmology.likelihood import Likelihood
+from cosmotension.cosmology.entry import Entry
+from cosmotension.cosmology.parameters import MATTER
+from cosmotension.cosmology.theory.background import with_hubble_constant
+from cosmotension.cosmology.theory.des.limber import TableSource
+from cosmotension.cosmology.theory.des.survey import Survey, read_survey
+from cosmotension.cosmology.theory.des.windows import BIASES, CALIBRATIONS, Windows
+from cosmotension.cosmology.theory.interface import Theory
 
-CITATION = "DES Collaboration (Abbott et al.) 2018, arXiv:1708.01530"
 CHUNK = 256  # points at a time, which keeps their tables in the processor's cache
 
 NUISANCE = Prior(
@@ -41,7 +38,7 @@ NUISANCE = Prior(
 class ThreeByTwo:
     """−χ²/2 of the 457 points."""
 
-    def __init__(self, survey: Survey, theory: Theory) -> None:
+    def __init__(self, survey: Survey, theory: TableSource) -> None:
         self.theory, self.windows = theory, Windows(survey, theory)
         # Residuals lie in the span of the predictions and the data, so χ² needs only those directions.
         whiten = np.linalg.inv(np.linalg.cholesky(survey.covariance))
@@ -51,8 +48,7 @@ class ThreeByTwo:
         self.data = survey.values @ whiten.T @ axes
 
     def __call__(self, p: Columns) -> Floats:
-        columns = {name: p[name] for name in ("ombh2", "omch2", "logA", "ns", *NUISANCE.names)}
-        columns["H0"] = hubble_constant(p)
+        columns = with_hubble_constant(p)
         chi_squared = np.empty(len(columns["H0"]))
         for start in range(0, len(chi_squared), CHUNK):
             chunk = {name: column[start : start + CHUNK] for name, column in columns.items()}
@@ -65,14 +61,18 @@ class ThreeByTwo:
         return np.asarray(np.einsum("ij,ij->i", residuals, residuals) + tables.penalty)
 
 
-def des_y1(*, exact: bool = False) -> Dataset:
-    """DES Y1's 3x2pt likelihood, with the priors of its nuisance parameters."""
+def build(theory: Theory) -> list[ThreeByTwo]:
     survey = read_survey()
-    theory: Theory
-    if exact:
-        theory, check = ExactTheory(survey), None
-    else:
-        theory = emulated = emulator.EmulatedTheory(load_weights("des_y1"))
-        check = DomainCheck("des_y1", emulated.excess, str(emulator.DOMAIN))
-    likelihood = Likelihood("des_y1", MATTER, [ThreeByTwo(survey, theory)], NUISANCE.names)
-    return Dataset(likelihood, prior=NUISANCE, name="des_y1", check=check, citation=CITATION)
+    return [ThreeByTwo(survey, theory.des_tables(survey))]
+
+
+ENTRY = Entry(
+    summary="DES Y1 galaxy clustering and weak lensing (3x2pt)",
+    citation="DES Collaboration 2018 (arXiv:1708.01530)",
+    build=build,
+    reads=MATTER,
+    uses=("des",),
+    overlaps=("DES's galaxies",),
+    file_prefixes=("des_y1/",),
+    nuisance=NUISANCE,
+)

@@ -12,9 +12,9 @@ import numpy as np
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.errors import require
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.background import theta_mc
-from cosmotension.cosmology.camb_settings import camb_params, each_point
-from cosmotension.cosmology.emulator import Box, load_weights, monomials
+from cosmotension.cosmology.theory.background import theta_mc
+from cosmotension.cosmology.theory.camb_settings import camb_params, each_point
+from cosmotension.cosmology.theory.emulator import Box, load_weights, monomials
 
 MAX_ELL = 2508
 ELLS = np.arange(2, MAX_ELL + 1)
@@ -54,7 +54,6 @@ def coefficients() -> Floats:
 
 def exact_spectra(p: Columns) -> Floats:
     """CAMB's spectra, (n, 3 len(ELLS))."""
-    coordinates(p)  # a missing parameter is an error, not CAMB's default
     return each_point(lambda point: _camb_spectra(tuple(point.items())), p, len(KINDS) * len(ELLS))
 
 

@@ -1,0 +1,1 @@
+"""The built-in datasets. Each file is one, has its name, and describes it in an `ENTRY`."""

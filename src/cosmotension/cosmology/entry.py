@@ -1,0 +1,121 @@
+"""What a built-in dataset's file declares, and the likelihood that follows from that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
+from cosmotension.core.gaussian_data import Part, Term
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import Prior
+from cosmotension.cosmology.downloads import sources
+from cosmotension.cosmology.parameters import (
+    BACKGROUND,
+    LCDM_VALUES,
+    by_theta,
+    cosmology,
+    reachable,
+    refuse_ignored,
+    require_parameters,
+)
+from cosmotension.cosmology.theory.emulator import Domain
+from cosmotension.cosmology.theory.interface import Theory
+
+CHUNK = 4096  # points at a time, which bounds the memory
+MAX_OUTSIDE = 1e-3  # the share of a posterior that may lie outside an emulator's domain
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A built-in dataset, before its files are read.
+
+    Attributes:
+        summary, citation: what `cosmotension datasets` shows.
+        build: reads its files, and gives the terms of log L under a theory. Where each is a `Part`,
+            the dataset can simulate itself.
+        reads: the cosmological parameters on which its value depends.
+        uses: the predictions that it asks of the theory, as keys of `Theory.domains`.
+        overlaps: the observations behind it. Two datasets that share one are not independent.
+        file_prefixes: how the names of its files start, in `sources.txt`.
+        nuisance: the prior on its own parameters.
+    """
+
+    summary: str
+    citation: str
+    build: Callable[[Theory], Sequence[Term]]
+    reads: tuple[str, ...]
+    uses: tuple[str, ...] = ()
+    overlaps: tuple[str, ...] = ()
+    file_prefixes: tuple[str, ...] = ()
+    nuisance: Prior = field(default_factory=lambda: Prior({}))
+
+    @property
+    def files(self) -> list[str]:
+        return [name for name in sources() if name.startswith(self.file_prefixes)]
+
+
+@dataclass(frozen=True)
+class BuiltInLikelihood:
+    """A sum of terms in log L. It is zero where a point has no cosmology, as when no H0 gives theta."""
+
+    name: str
+    reads: tuple[str, ...]  # nuisance parameters too
+    terms: Sequence[Term]
+    domains: Sequence[Domain]
+
+    def __call__(self, p: Columns) -> Floats:
+        columns = self.columns(p)
+        log_l = np.empty(len(next(iter(columns.values()))))
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            for start in range(0, len(log_l), CHUNK):
+                rows = slice(start, start + CHUNK)
+                chunk = {name: column[rows] for name, column in columns.items()}
+                log_l[rows] = sum(term(chunk) for term in self.terms)
+                log_l[rows] += sum(domain.fall_off(chunk) for domain in self.domains)
+        return np.where(np.isnan(log_l), -np.inf, log_l)
+
+    def columns(self, p: Columns) -> dict[str, Floats]:
+        """What the terms take of a batch. A parameter that is missing, or would be ignored, is an error."""
+        given, reads = reachable(p), self.reads
+        require_parameters(self.name, reads, given)
+        if "H0" in reads and by_theta(p):
+            require_parameters("theta", BACKGROUND, given)
+            reads = (*reads, *BACKGROUND)
+        if set(BACKGROUND) <= set(reads):  # a direct measurement holds in any cosmology
+            refuse_ignored(self.name, given)
+        columns = cosmology(p, reads)
+        for name in columns.keys() & LCDM_VALUES.keys():
+            uncovered = any(name not in domain.covers for domain in self.domains)
+            if uncovered and np.any(columns[name] != LCDM_VALUES[name]):
+                raise InputError(
+                    f"{self.name}'s emulator holds {name} at {LCDM_VALUES[name]:g}. "
+                    f"To vary it, {self._exact_advice}"
+                )
+        return columns
+
+    @property
+    def parts(self) -> list[Part]:
+        """The terms that can be simulated, as functions of a user's columns."""
+        parts = [term for term in self.terms if isinstance(term, Part)]
+        return [replace(part, residuals=partial(self._residuals, part)) for part in parts]
+
+    def _residuals(self, part: Part, p: Columns) -> Floats:
+        return part.residuals(self.columns(p))
+
+    def check(self, p: Columns, weights: Floats) -> None:
+        """Refuse a posterior that the emulators cannot vouch for."""
+        for domain in self.domains:
+            share = float(weights @ (domain.excess(self.columns(p)) > 0))
+            if share > MAX_OUTSIDE:
+                raise InputError(
+                    f"{share:.1%} of the posterior lies outside the domain of {self.name}'s emulator "
+                    f"({domain.limits}), where its likelihood is not CAMB's. "
+                    f"Narrow the prior, or {self._exact_advice}"
+                )
+
+    @property
+    def _exact_advice(self) -> str:
+        return f'run exact CAMB: load_dataset("{self.name}", exact=True), or `exact = true` in a study file.'

@@ -1,0 +1,132 @@
+"""ΛCDM and its extensions, in CosmoMC's parameters: standard ranges, physical cuts and derived parameters."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.distributions import Uniform
+from cosmotension.core.errors import InputError, nearest, unknown
+from cosmotension.core.model import Model
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import Prior
+from cosmotension.cosmology.parameters import (
+    BACKGROUND,
+    CMB,
+    H0_RANGE,
+    LCDM_VALUES,
+    MATTER,
+    STAND_INS,
+    cosmology,
+    missing,
+    reachable,
+    refuse_ignored,
+    require_parameters,
+    spellings,
+)
+from cosmotension.cosmology.theory import background, growth
+
+LCDM_RANGES = {
+    "ombh2": (0.005, 0.1),
+    "omch2": (0.001, 0.99),
+    "H0": H0_RANGE,
+    "tau": (0.01, 0.8),
+    "logA": (1.61, 3.91),
+    "ns": (0.8, 1.2),
+}
+ADDED_RANGES: dict[str, dict[str, tuple[float, float]]] = {
+    "lcdm": {},
+}
+MODEL_NAMES = tuple(ADDED_RANGES)
+
+_OTHER_SPELLINGS = {
+    "omegabh2": "ombh2",
+    "omegach2": "omch2",
+    "theta_mc_100": "theta",
+    "cosmomc_theta": "theta",
+    "tau_reio": "tau",
+}
+
+
+def load_model(name: str) -> Model:
+    """A built-in model: lcdm, wcdm, w0wa, curved, mnu, neff or alens.
+
+    `model(prior)` adds its cuts and derived parameters to a prior, as `lcdm` does. `model.prior` is its
+    standard prior, and `model.prior_for(datasets)` the part of that which some datasets need.
+    """
+    if name not in MODEL_NAMES:
+        raise unknown("model", str(name), MODEL_NAMES)
+    added = ADDED_RANGES[name]
+    return Model(
+        name,
+        ranges={parameter: Uniform(*limits) for parameter, limits in (LCDM_RANGES | added).items()},
+        adds=tuple(added),
+        fixed={parameter: value for parameter, value in LCDM_VALUES.items() if parameter not in added},
+        stand_ins=STAND_INS,
+        needed_with={"theta": BACKGROUND},
+        physics=_physics,
+    )
+
+
+def lcdm(prior: Prior) -> Prior:
+    """The prior with CosmoMC's cuts, and with H0, omegam, sigma8 and S8 where its parameters give them.
+
+    A sampled theta must give 20 < H0 < 100, and a sampled tau must put reionisation below z = 50.
+    """
+    return load_model("lcdm")(prior)
+
+
+def _physics(prior: Prior) -> Prior:
+    names = prior.names
+    _check_names(names)
+    refuse_ignored("the model", (*names, *prior.derived))
+    derived: dict[str, Callable[[Columns], Floats]] = {}
+    if "theta" in names:
+        require_parameters("theta", BACKGROUND, names)
+        derived["H0"] = _hubble_constant
+    if not missing(BACKGROUND, names):
+        derived["omegam"] = _omega_matter
+    if not missing(MATTER, names):
+        derived |= {"sigma8": _sigma8, "S8": _s8}
+    for name in derived.keys() & set(names):
+        raise InputError(f"{name!r} follows from the other parameters, so it cannot have a prior of its own.")
+    has_cut = derived and ("theta" in names or "tau" in names)
+    return Prior({}, where=_physical if has_cut else None, derived=derived)
+
+
+def _check_names(names: Collection[str]) -> None:
+    """Other names are welcome, as users' own nuisance parameters, unless they look like a slip."""
+    for stand_in, name in STAND_INS.items():
+        if stand_in in names and name in names:
+            raise InputError(f"{stand_in} and {name} fix each other, so give a prior on only one of them.")
+    absent = {option.casefold(): option for name in missing(CMB, names) for option in spellings(name)}
+    absent |= {other: name for other, name in _OTHER_SPELLINGS.items() if name.casefold() in absent}
+    for name in names:
+        shuffled = next((option for option in absent if sorted(option) == sorted(name.casefold())), None)
+        if name not in (*CMB, *STAND_INS) and (near := shuffled or nearest(name, absent, 0.8)):
+            raise InputError(f"unknown parameter {name!r}. Did you mean {absent[near]!r}?")
+
+
+def _physical(p: Columns) -> Bools:
+    allowed = np.isfinite(p["H0"])
+    if "tau" in reachable(p):
+        rest = {name: column[allowed] for name, column in cosmology(p, BACKGROUND).items()}
+        allowed[allowed] = p["tau"][allowed] < background.max_optical_depth(rest)
+    return allowed
+
+
+def _hubble_constant(p: Columns) -> Floats:
+    others = cosmology(p, [name for name in BACKGROUND if name != "H0"])
+    return background.hubble_constant(others | {"theta": p["theta"]})
+
+
+def _omega_matter(p: Columns) -> Floats:
+    return background.omega_matter(cosmology(p, BACKGROUND))
+
+
+def _sigma8(p: Columns) -> Floats:
+    return growth.sigma8(cosmology(p, MATTER))
+
+
+def _s8(p: Columns) -> Floats:
+    return np.asarray(p["sigma8"] * np.sqrt(p["omegam"] / 0.3))

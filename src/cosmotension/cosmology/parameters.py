@@ -1,0 +1,109 @@
+"""The cosmological parameters, by CosmoMC's names, and how they are taken from a user's columns."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError, nearest
+from cosmotension.core.parameters import Columns, Parameters, UnknownParameter
+
+# The extensions of ΛCDM. Each has this value wherever it is not given.
+LCDM_VALUES = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": 0.06, "nnu": 3.046, "Alens": 1.0}
+# What may be sampled in place of a parameter.
+STAND_INS = {"theta": "H0", "w0": "w"}
+H0_RANGE = (20.0, 100.0)  # CosmoMC's limits on the H0 that theta gives
+
+# What each kind of prediction depends on.
+BACKGROUND = ("ombh2", "omch2", "H0", "w", "wa", "omk", "mnu", "nnu")
+MATTER = (*BACKGROUND, "logA", "ns")
+CMB = (*MATTER, "tau", "Alens")
+
+_OTHER_SPELLINGS = {
+    **dict.fromkeys(("omega_k", "omegak"), "omk"),
+    "w0_fld": "w",
+    "wa_fld": "wa",
+    "m_ncdm": "mnu",
+    **dict.fromkeys(("neff", "n_eff", "n_ur"), "nnu"),
+    "a_l": "Alens",
+    **{name.casefold(): name for name in LCDM_VALUES},
+}
+_UNSUPPORTED = {"nrun", "alpha_s", "yhe"}
+
+
+class MissingParameter(UnknownParameter):
+    """The prior lacks a cosmological parameter. The arguments are its name and the message."""
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+def reachable(p: Columns) -> tuple[str, ...]:
+    """The names that a batch can give, sampled or derived."""
+    return (*p.sampled, *p.derived) if isinstance(p, Parameters) else tuple(p)
+
+
+def by_theta(p: Columns) -> bool:
+    """Whether theta sets the expansion: it does unless H0 is sampled too."""
+    sampled = p.sampled if isinstance(p, Parameters) else p
+    return "theta" in reachable(p) and "H0" not in sampled
+
+
+def spellings(name: str) -> tuple[str, ...]:
+    """A parameter's stand-ins, and its own name."""
+    return (*(other for other, meaning in STAND_INS.items() if meaning == name), name)
+
+
+def required(reads: Collection[str]) -> list[str]:
+    """Those of some parameters that have no default."""
+    return [name for name in reads if name not in LCDM_VALUES]
+
+
+def missing(reads: Collection[str], given: Collection[str]) -> list[str]:
+    """The required parameters that are given neither themselves nor by a stand-in."""
+    meanings = {STAND_INS.get(name, name) for name in given}
+    return [name for name in required(reads) if name not in meanings]
+
+
+def cosmology(p: Columns, reads: Collection[str]) -> dict[str, Floats]:
+    """The parameters `reads` as the theory takes them: a plain dictionary, in which `w0` is `w`.
+
+    It holds `theta` unless H0 is sampled too. So where it holds both, they agree.
+    """
+    given = reachable(p)
+    columns = {name: p[name] for name in reads if name in given}
+    if "H0" in reads and by_theta(p):
+        columns["theta"] = p["theta"]
+    if "w" in reads and "w0" in given:
+        w = columns.setdefault("w", p["w0"])
+        if not np.array_equal(w, p["w0"], equal_nan=True):
+            raise InputError("w and w0 are one parameter, so give a prior on only one of them.")
+    return columns
+
+
+def require_parameters(user: str, reads: Collection[str], given: Collection[str]) -> None:
+    """Refuse parameters that lack one which `user` needs, and point to a likely misspelling."""
+    for name in missing(reads, given):
+        spare = [other for other in given if other not in (*CMB, *STAND_INS, *reads)]
+        near = [match for option in spellings(name) if (match := nearest(option, spare, 0.5))]
+        hint = f"Is {near[0]!r} a misspelling of it?" if near else "Add it to the prior."
+        wanted = " or ".join(spellings(name))
+        message = f"{user} needs the parameter {wanted}, which is not among {', '.join(given)}. {hint}"
+        raise MissingParameter(name, message)
+
+
+def refuse_ignored(user: str, given: Collection[str]) -> None:
+    """Refuse another code's name for a cosmological parameter, since the theory would not see it."""
+    meanings = {STAND_INS.get(name, name) for name in given}
+    for name in given:
+        ours = _OTHER_SPELLINGS.get(name.casefold())
+        if ours and ours not in meanings:
+            raise InputError(
+                f"{user} would ignore {name!r}. Its name for that is {ours!r}: "
+                f"rename the parameter, or derive {ours} from it."
+            )
+        if name.casefold() in _UNSUPPORTED:
+            raise InputError(
+                f"{user} would ignore {name!r}, which the built-in theory cannot vary. Remove its prior, "
+                "or rename it if it is not the cosmological parameter."
+            )

@@ -1,0 +1,1 @@
+"""Predictions for a batch of cosmologies: by quadrature and emulators, or by CAMB."""
