@@ -37,3 +37,9 @@ def kolmogorov_p(values: Floats, weights: Floats | None = None) -> float:
     distance = max(above.max(), (shares - above).max()) * effective_size(weights) ** 0.5
     k = np.arange(1, 101)  # Kolmogorov's series, which spares `stats` the import of SciPy
     return float(np.clip(-2 * np.sum((-1.0) ** k * np.exp(-2 * (k * distance) ** 2)), 0, 1))
+
+
+def pareto_k(log_weights: Floats, tail_size: int) -> float:
+    """How heavy the tail of the largest weights is, by Hill's (1975) estimator: 0 if they are bounded."""
+    threshold, *largest = np.sort(log_weights)[-max(tail_size, 1) - 1 :]
+    return float(np.mean(largest) - threshold) if largest else 0.0

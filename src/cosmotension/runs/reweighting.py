@@ -14,7 +14,7 @@ from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.estimate import Estimate, Posterior
-from cosmotension.core.moments import effective_size
+from cosmotension.core.moments import effective_size, pareto_k
 from cosmotension.core.notes import Note
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
@@ -73,6 +73,11 @@ class Reweighter:
                 f"too few samples are left: {size:.0f} effective, where {self._needed:.0f} are needed. "
                 "Make a smaller change, or sample again."
             )
+        if size < tuning.AMPLE_EFFECTIVE_SAMPLES and self._runs_off_the_samples(log_factor, weights):
+            raise TooFewSamples(
+                "the new posterior lies in the run's tail, and reaches beyond its samples. "
+                "Make a smaller change, or sample again."
+            )
         mean = self._before.mean + np.append(log_z_shift, averages - self._averages)
         moments = replace(self._before, mean=mean, covariance=self._errors.covariance_with(terms))
         return Reweighting(weights, log_l, moments, float(np.minimum(weights, old_weights).sum()))
@@ -92,13 +97,27 @@ class Reweighter:
             moments=result.moments,
         )
 
+    def _runs_off_the_samples(self, log_factor: Floats, weights: Floats) -> bool:
+        """Whether the weights still grow steeply at the last samples, so that much lies unseen beyond."""
+        kept = weights > 0
+        if np.ptp(log_factor[kept]) == 0:
+            return False
+        tail_size = int(min(3 * len(weights) ** 0.5, effective_size(weights) / 5))
+        # A Markov chain's own weights count its repeats, and say nothing of where it is sparse.
+        log_weights = log_factor[kept] if self._is_markov else np.log(weights[kept])
+        return pareto_k(log_weights, tail_size) > tuning.STEEPEST_WEIGHTS
+
     def _effective_size(self, averages: Floats, terms: Floats) -> float:
-        """Kish's count, or for Markov chains the count that would give their error on ⟨log L⟩."""
-        size, variance_of_log_l = effective_size(terms[0]), averages[1] / 2
-        if self._is_markov and variance_of_log_l > tuning.FLAT_LOG_L:
-            variance_of_mean = self._errors.noise.covariance(terms[1:2]).item()
-            return min(size, variance_of_log_l / variance_of_mean) if variance_of_mean > 0 else size
-        return size
+        """Kish's count or, for Markov chains, that of independent points with the same errors."""
+        weights, variance_of_log_l = terms[0], averages[1] / 2
+        size = effective_size(weights)
+        if self._is_markov:
+            change = np.array([weights - self.points.weights, terms[1]])
+            variance_of_log_z, variance_of_mean = np.diag(self._errors.noise.covariance(change))
+            size = 1 / max(1 / size, variance_of_log_z)
+            if variance_of_log_l > tuning.FLAT_LOG_L:
+                size = 1 / max(1 / size, variance_of_mean / variance_of_log_l)
+        return float(size)
 
 
 def reweight(

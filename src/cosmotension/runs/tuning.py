@@ -40,6 +40,12 @@ AUTOCORRELATION_BINS = 2048
 ONE_IN_A_HUNDRED = 2.33
 """The normal deviate beyond which chains scatter by more than their autocorrelation explains."""
 
+# Reweighting
+STEEPEST_WEIGHTS = 0.4
+"""Pareto's k. Errors rest on the weights' variance, which is infinite from 0.5."""
+AMPLE_EFFECTIVE_SAMPLES = 2000
+"""With this many left, even steep weights hide too little of the posterior to matter."""
+
 # Changes of prior
 PRIOR_DRAWS = 65_536
 FEWEST_PRIOR_POINTS = 25
