@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 4 * * 1"
 
 permissions:
   contents: read
@@ -16,11 +18,13 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
         env:
           # The real data belong to their authors and are not in the repository, so their tests skip here.
           COSMOTENSION_REQUIRE_DATA: ""
+          # The weekly run shifts every seed, each time by another amount.
+          COSMOTENSION_SEED_SHIFT: ${{ github.event_name == 'schedule' && github.run_number || '' }}
