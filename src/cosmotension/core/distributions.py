@@ -235,3 +235,11 @@ def restricted(distribution: Distribution, low: float, high: float) -> Distribut
         return TruncatedNormal(distribution.mean, distribution.sd, low, high)
     ends = cdf(distribution, np.array([low, high])).clip(1e-12, 1 - 1e-12)
     return Tabulated(tuple(distribution.ppf(np.linspace(ends[0], ends[1], TABULATED_QUANTILES)).tolist()))
+
+
+def rescaled(distribution: Distribution, factor: float) -> Distribution:
+    """The distribution of a positive factor times the parameter."""
+    if factor == 1:
+        return distribution
+    ((kind, numbers),) = describe(distribution).items()
+    return from_description({kind: [factor * number for number in numbers]})

@@ -22,6 +22,7 @@ from cosmotension.formats.table import Table, head, read_table
 from cosmotension.formats.text import contents, find, is_folder, understood
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.run import Run
+from cosmotension.runs.samples import Recipe
 from cosmotension.runs.weighted import WeightedRun
 
 ENDINGS = (
@@ -225,7 +226,7 @@ def _read_raw(root: str, stated: _Input) -> Run:
     elif not named:
         info = info.with_prior(stated=None, sampled=None)  # its names match no column
     run = run.with_info(**vars(info))
-    run = run.with_samples(run.stored.loader, names)
+    run = run.with_columns({new: Recipe.column(old) for old, new in zip(run.names, names, strict=True)})
     return unfolded(run, list(range(-likelihoods, 0)))
 
 

@@ -1,6 +1,6 @@
 """What is known about a run besides its points."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,6 +18,8 @@ class RunInfo:
         label: A short name for tables and messages.
         source: The path that it was read from.
         format: The format that it was read as.
+        program: Whose spellings its names are, if known: cosmomc, cobaya, montepython, cosmosis or simplemc.
+        renames: Other names for each parameter, as Cobaya states them.
         problem: Its model, data and prior, as far as they are known.
         labels: LaTeX for each parameter, without dollar signs.
         logged_log_z: The evidence in the sampler's own log.
@@ -29,6 +31,8 @@ class RunInfo:
     label: str = ""
     source: str = ""
     format: str = ""
+    program: str = ""
+    renames: Mapping[str, Sequence[str]] = field(default_factory=dict)
     problem: Problem = field(default_factory=Problem)
     labels: Mapping[str, str] = field(default_factory=dict)
     logged_log_z: Estimate | None = None

@@ -1,8 +1,9 @@
 """A nested run: each point's log-likelihood and the contour on which it was born."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,7 @@ from cosmotension.runs.error_models import ErrorModel, VolumeErrors
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.insertion import insertion_p
 from cosmotension.runs.run import Diagnostics, Run, checked_log_l
-from cosmotension.runs.samples import Samples, Source
+from cosmotension.runs.samples import Recipe, Samples, Source
 from cosmotension.runs.weighted import WeightedRun
 
 
@@ -118,6 +119,10 @@ class NestedRun(Run):
     def nested_stage(self) -> "NestedRun":
         """The run without its refinement: the paper's plain method."""
         return self._with(refinement=None)
+
+    def with_columns(self, recipes: Mapping[str, Recipe]) -> Self:
+        refinement = self.refinement and self.refinement.with_columns(recipes)
+        return super().with_columns(recipes)._with(refinement=refinement)
 
     @cached_property
     def log_widths(self) -> Floats:

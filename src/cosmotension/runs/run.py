@@ -1,7 +1,7 @@
 """What every kind of run has: points with likelihoods and weights, and statistics drawn from them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -20,7 +20,7 @@ from cosmotension.core.problem import Problem
 from cosmotension.runs.draws import Draws, generator
 from cosmotension.runs.error_models import ErrorModel
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.samples import Samples, Source
+from cosmotension.runs.samples import Recipe, Samples
 from cosmotension.runs.tuning import DEFAULT_DRAWS
 
 
@@ -186,9 +186,9 @@ class Run(ABC):
         fewer = self.stored.only(names)
         return self if fewer is self.stored else self._with(stored=fewer)
 
-    def with_samples(self, source: Source, names: Sequence[str]) -> Self:
-        """The same run with other columns for its points, given in the run's own order."""
-        return self._with(stored=Samples(source, names, len(self)))
+    def with_columns(self, recipes: Mapping[str, Recipe]) -> Self:
+        """The same points with other parameters, computed from the present ones."""
+        return self._with(stored=self.stored.computed(recipes))
 
     def _with(self, **changes: Any) -> Self:
         """A new run with some fields changed, and nothing cached."""

@@ -1,6 +1,6 @@
 """A run's parameters, which stay in their files until they are asked for."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from cosmotension.core.arrays import Floats, Ints, read_only
 from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.parameters import Columns
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,34 @@ class Stored:
 
     def __getitem__(self, rows: Ints | slice) -> "Stored":
         return Stored(lambda columns: self.read(columns)[rows], self.columns)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to compute a column from a run's own `inputs`."""
+
+    inputs: tuple[str, ...]
+    compute: Callable[[Columns], Any]
+
+    @classmethod
+    def column(cls, name: str) -> "Recipe":
+        """One of the run's columns, as it is."""
+        return cls((name,), lambda columns: columns[name])
+
+    @classmethod
+    def constant(cls, value: float) -> "Recipe":
+        """A value that is the same at every point."""
+        return cls((), lambda columns: value)
+
+    @classmethod
+    def of(cls, formula: Callable[..., Floats], parts: Sequence["Recipe"]) -> "Recipe":
+        """A formula that takes the columns of other recipes."""
+        inputs = tuple(dict.fromkeys(name for part in parts for name in part.inputs))
+        return cls(inputs, lambda columns: formula(*(part.compute(columns) for part in parts)))
+
+    def scaled(self, factor: float) -> "Recipe":
+        """The same, times a factor."""
+        return self if factor == 1 else Recipe.of(lambda values: factor * values, [self])
 
 
 Source = ArrayLike | Callable[[], Floats] | None
@@ -62,6 +91,21 @@ class Samples:
         fewer = self.only(names)
         return fewer.table[:, [fewer.place(name) for name in names]]
 
+    def computed(self, recipes: Mapping[str, Recipe]) -> "Samples":
+        """Other columns for the same points, which are computed from these when they are asked for."""
+        in_order = list(recipes.values())
+
+        def read(places: Sequence[int]) -> Floats:
+            needed = list(dict.fromkeys(name for i in places for name in in_order[i].inputs))
+            columns = dict(zip(needed, self.columns(needed).T, strict=True))
+            table = np.empty((len(self), len(places)))
+            with np.errstate(all="ignore"):  # prior draws may be unphysical, and then give NaN
+                for column, i in zip(table.T, places, strict=True):
+                    column[:] = in_order[i].compute(columns)
+            return table
+
+        return Samples(Stored(read, range(len(recipes))), list(recipes), len(self))
+
     def place(self, name: str) -> int:
         """The column that holds a parameter."""
         if name not in self.names:
@@ -87,8 +131,11 @@ class Samples:
                 raise InputError(f"two parameters are named {name!r}.")
         return read_only(table if self._rows is None else table[self._rows])
 
+    def __len__(self) -> int:
+        return self._size if self._rows is None else len(self._rows)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Samples, (self.table, self.names, len(self.table))
+        return Samples, (self.table, self.names, len(self))
 
 
 def _named_table(source: Any, names: Sequence[str] | None, size: int) -> tuple[Floats, tuple[str, ...]]:

@@ -1,0 +1,126 @@
+"""What one run's names mean, and which standard quantities follow from its columns."""
+
+from cosmotension.core.expressions import Expression
+from cosmotension.core.notes import Note
+from cosmotension.core.quantities import (
+    AMBIGUOUS,
+    RELATIONS,
+    STANDARD_NEUTRINO_MASS,
+    TELLTALES,
+    Meaning,
+    meaning_of,
+    possible_meanings,
+)
+from cosmotension.runs.renaming import Rename, renamed
+from cosmotension.runs.run import Run
+from cosmotension.runs.samples import Recipe
+
+_NEUTRINO_SETTINGS = ("mnu", "omnuh2", "m_ncdm", "N_ncdm", "deg_ncdm")
+"""The only fixed values that enter a derivation. A fixed H0, say, would pose as a measurement."""
+
+
+class Vocabulary:
+    """The standard quantities of one run.
+
+    Attributes:
+        meanings: For each quantity among its columns or fixed values, the name that stands for it.
+        columns: How to get each quantity that it has a column for, or that `derive` has added.
+        derived: Those that `derive` has added.
+        unsettled: Columns whose names could mean two things.
+        notes: What had to be assumed.
+    """
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._program = self._whose_spellings()
+        self.meanings: dict[str, Meaning] = {}
+        # Of two names for one quantity, as Cobaya's theta_MC_100 and cosmomc_theta, the sampled one serves.
+        for name in (*(run.prior.sampled or ()), *run.names, *run.problem.fixed):
+            meaning = self._meaning(name)
+            if meaning and all(each.quantity != meaning.quantity for each in self.meanings.values()):
+                self.meanings[name] = meaning
+        self.unsettled = [name for name in run.names if name in AMBIGUOUS and not self._meaning(name)]
+        self.sampled = [
+            self.meanings[name].quantity for name in run.prior.sampled or () if name in self.meanings
+        ]
+        self.columns = {
+            meaning.quantity: Recipe.column(name).scaled(meaning.scale)
+            for name, meaning in self.meanings.items()
+            if name in run
+        }
+        self.derived: dict[str, Recipe] = {}
+        self.notes: list[Note] = []
+
+    def has(self, name: str) -> bool:
+        """Whether the run has this column, under any spelling."""
+        return name in self.run or any(each.quantity in self.columns for each in possible_meanings(name))
+
+    def derive(self, quantity: str) -> None:
+        """Add a quantity to `columns` and `derived`, if it is lacking and follows from the columns."""
+        is_known = any(meaning.quantity == quantity for meaning in self.meanings.values())
+        if not is_known and quantity not in self.columns and (recipe := self._recipe(quantity)):
+            self.columns[quantity] = self.derived[quantity] = recipe
+
+    def defining(self, name: str, expression: Expression) -> Run | None:
+        """The run with a column from a user's formula, or None if it lacks the formula's inputs."""
+        (first, *_), scale = expression.inputs, expression.scale
+        if scale and first in self.run and (first == name or not self._meaning(first)):
+            return renamed(self.run, {first: Rename(name, scale)}, {})  # so that it keeps its prior
+        inputs = [self._input(each) for each in expression.inputs]
+        known = [recipe for recipe in inputs if recipe]
+        if len(known) < len(inputs):
+            return None
+        return renamed(self.run, {}, {name: Recipe.of(expression, known)})
+
+    def _input(self, name: str) -> Recipe | None:
+        if name in self.run:
+            return Recipe.column(name)
+        meaning = meaning_of(name)
+        recipe = meaning and self._recipe(meaning.quantity)
+        return recipe.scaled(1 / meaning.scale) if meaning and recipe else None
+
+    def _whose_spellings(self) -> str:
+        program, names = self.run.info.program, {*self.run.names, *self.run.problem.fixed}
+        if program in ("", "cobaya"):  # Cobaya uses its theory code's names
+            return next((each for each, telltales in TELLTALES.items() if names & set(telltales)), program)
+        return program
+
+    def _meaning(self, name: str) -> Meaning | None:
+        own = meaning_of(name, self._program, self.run.info.labels.get(name, ""))
+        # An alias says what a name of the user's own stands for. Cobaya's are loose about the standard ones.
+        aliases = (meaning_of(alias) for alias in self.run.info.renames.get(name, ()))
+        return own or next(filter(None, aliases), None)
+
+    def _recipe(self, quantity: str) -> Recipe | None:
+        """How to get a quantity from the columns: with stated values alone, if that can be done."""
+        recipes = self._all_recipes(self._stated_settings())
+        if quantity not in recipes and "mnu" not in recipes:
+            recipes = self._all_recipes(self._stated_settings() | {"mnu": STANDARD_NEUTRINO_MASS})
+            if quantity in recipes and recipes[quantity].inputs and not self.notes:
+                text = (
+                    f"{quantity} was derived with neutrinos of {STANDARD_NEUTRINO_MASS} eV, since the run "
+                    "does not state their mass. If it was another, give the formula with --define."
+                )
+                self.notes.append(Note("assumed-neutrino-mass", text))
+        recipe = recipes.get(quantity)
+        return recipe if recipe and recipe.inputs else None
+
+    def _stated_settings(self) -> dict[str, float]:
+        fixed = self.run.problem.fixed
+        settings = {"deg_ncdm": 1.0}
+        if self._program == "montepython" and fixed and not fixed.get("N_ncdm") and not self.has("m_ncdm"):
+            settings |= {"N_ncdm": 0.0, "m_ncdm": 0.0}  # CLASS's default is no massive neutrino
+        for name, value in fixed.items():
+            meaning = self.meanings.get(name, Meaning(name))
+            if meaning.quantity in _NEUTRINO_SETTINGS:
+                settings[meaning.quantity] = value * meaning.scale
+        return settings
+
+    def _all_recipes(self, settings: dict[str, float]) -> dict[str, Recipe]:
+        recipes = {name: Recipe.constant(value) for name, value in settings.items()} | self.columns
+        while usable := [
+            each for each in RELATIONS if each.quantity not in recipes and recipes.keys() >= set(each.inputs)
+        ]:
+            quantity, inputs, formula = usable[0]
+            recipes[quantity] = Recipe.of(formula, [recipes[name] for name in inputs])
+        return recipes
