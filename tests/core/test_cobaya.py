@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 import cosmotension as ct
+from cosmotension.core.cobaya_priors import cobaya_distribution
 from tests.perfect import within
 
 cobaya = pytest.importorskip("cobaya")
@@ -50,3 +51,37 @@ def test_parameters_that_no_theory_uses_are_fast():
     dataset = ct.cobaya_dataset(model)
     assert dataset.fast == ("offset",)
     assert dataset.log_likelihood({"x": [1, 3], "offset": 0.5}).tolist() == [-1.5, -9.5]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        [-1, 2],
+        {"min": 3, "max": 4},
+        {"loc": 3, "scale": 4},
+        {"dist": "norm", "loc": 1, "scale": 2},
+        {"dist": "halfnorm", "loc": 1, "scale": 2},
+        {"dist": "truncnorm", "loc": 1, "scale": 2, "a": -1, "b": 3},
+        {"dist": "truncnorm", "loc": 1, "scale": 2, "min": 0, "max": 3},
+        {"dist": "loguniform", "a": 0.1, "b": 10, "scale": 3},
+        {"dist": "loguniform", "a": 0.1, "b": 10, "loc": 5},
+        {"dist": "beta", "a": 2, "b": 3, "min": 1, "max": 4},
+    ],
+)
+def test_a_prior_is_read_as_cobaya_reads_it(entry):
+    u = np.linspace(0.01, 0.99, 9)
+    np.testing.assert_allclose(cobaya_distribution(entry).ppf(u), cobaya.tools.get_scipy_1d_pdf(entry).ppf(u))
+
+
+def gaussian_prior(sd):
+    return lambda x: -((x / sd) ** 2) / 2
+
+
+@pytest.mark.parametrize("code", [gaussian_prior, "lambda x: -((x / {}) ** 2) / 2".format])
+@pytest.mark.parametrize(("widths", "variance"), [((1, 2), 0.8), ((1, 1), 1.0)])
+def test_priors_under_one_key_multiply_unless_they_are_the_same(code, widths, variance):
+    info = {"likelihood": {"data": "lambda x: 0"}, "params": {"x": {"prior": [-5, 5]}}}
+    first, second = (ct.cobaya_dataset(info | {"prior": {"soft": code(sd)}}).prior for sd in widths)
+    prior = first.extended(second)
+    theta = prior.transform(np.random.default_rng(0).random((20_000, len(prior.names))))
+    assert theta[prior.allows(theta), 0].var() == pytest.approx(variance, rel=0.1)

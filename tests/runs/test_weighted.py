@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import cosmotension as ct
-from cosmotension.runs.burn_in import burn_in_length, settled_rows
+from cosmotension.runs.burn_in import burn_in_length, without_burn_in
 from tests.formats.writers import autoregressive
 from tests.perfect import gaussian_run, within
 
@@ -104,14 +104,24 @@ def test_burn_in_leaves_no_bias(start):
     x = autoregressive((30, 40, 3000), 0.98, np.random.default_rng(0))
     x += (start - x[..., :1]) * 0.98 ** np.arange(3000)
     log_l = -(x**2).sum(axis=0).ravel() / 2
-    chains, notes = settled_rows(log_l, np.split(np.arange(log_l.size), 40), None)
-    rows = np.concatenate(chains)
-    result = ct.WeightedRun(log_l=log_l[rows], chain=rows // 3000).stats()
+    run = without_burn_in(ct.WeightedRun(log_l=log_l, chain=np.arange(log_l.size) // 3000), None)
+    result = run.stats()
     assert within(result.mean_log_l, -15, 3) and within(result.d, 30, 3)
-    assert len(rows) > 0.75 * log_l.size and "burn-in" in notes[0]
+    assert 0.75 * log_l.size < len(run) == round(log_l.size * (1 - run.info.settings["burn_in"]))
 
 
 def test_a_chain_that_never_arrives_is_left_out_and_reported():
     log_l = np.append(-np.random.default_rng(0).chisquare(4, 3000) / 2, np.linspace(-900, -200, 100))
-    chains, notes = settled_rows(log_l, np.split(np.arange(3100), [1000, 2000, 3000]), None)
-    assert len(chains) == 3 and "1 of 4 chains" in notes[0]
+    run = without_burn_in(ct.WeightedRun(log_l=log_l, chain=np.arange(3100) // 1000), None)
+    assert len(run.chains) == 3 and run.info.warnings[0].code == "chains-stranded"
+
+
+def test_burn_in_is_cut_from_a_run_and_from_our_own_file(tmp_path):
+    x = autoregressive((2, 1000), 0.5, np.random.default_rng(0)).ravel()
+    run = ct.WeightedRun(log_l=-(x**2) / 2, samples={"x": x}, chain=np.arange(2000) // 1000)
+    ct.write(run, tmp_path / "run.h5")
+    assert len(ct.read(run)) == len(ct.read(tmp_path / "run.h5")) == 2000
+    for source in (run, tmp_path / "run.h5"):
+        np.testing.assert_array_equal(ct.read(source, burn_in=0.3)["x"], np.append(x[300:1000], x[1300:]))
+    with pytest.raises(ct.InputError, match="reweighted"):
+        ct.read(ct.reweight(run, add=lambda p: -0.1 * p["x"] ** 2), burn_in=0.3)

@@ -1,5 +1,7 @@
 """Any Cobaya model as a dataset, with its priors kept out of log L."""
 
+import hashlib
+import inspect
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.cobaya_priors import cobaya_distribution
 from cosmotension.core.dataset import Dataset
-from cosmotension.core.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
+from cosmotension.core.distributions import Uniform
 from cosmotension.core.errors import InputError, require
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
@@ -26,8 +29,11 @@ def cobaya_dataset(model: Any, *, name: str = "cobaya") -> Dataset:
     """
     wrapped = _Model(model)
     cobaya = wrapped.model
-    distributions = dict(zip(cobaya.prior.params, map(_distribution, cobaya.prior.pdf), strict=True))
-    peaks = {key: _peak(wrapped, i, Prior(distributions)) for i, key in enumerate(cobaya.prior.external)}
+    entries = cobaya.parameterization.sampled_params_info()
+    distributions = {key: cobaya_distribution(entries[key]["prior"]) for key in cobaya.prior.params}
+    code = cobaya.info().get("prior") or {}
+    keys = [f"{key}_{_fingerprint(code[key])}" for key in cobaya.prior.external]
+    peaks = {key: _peak(wrapped, i, Prior(distributions)) for i, key in enumerate(keys)}
     distributions |= {f"u_{key}": Uniform(0, 1) for key, peak in peaks.items() if peak is not None}
     theories = list(cobaya.theory.values())
     slow = {
@@ -72,6 +78,7 @@ class _ExternalPriors:
 
     With u uniform, keeping u < π(θ) / max π leaves θ with the density π, properly normalised.
     A prior that is flat wherever it is not zero needs no u, and has the peak None.
+    Each entry has a u of its own, as two priors under one u would give their minimum and not their product.
     """
 
     model: _Model
@@ -107,17 +114,12 @@ def _peak(model: _Model, index: int, prior: Prior) -> float | None:
     return float(_PEAK_MARGIN - best.fun)
 
 
-def _distribution(pdf: Any) -> Distribution:
-    """Our own form of a SciPy distribution where there is one: it is quicker, and is stored exactly."""
-    low, high = map(float, pdf.support())
-    match pdf.dist.name:
-        case "uniform":
-            return Uniform(low, high)
-        case "loguniform" | "reciprocal" if not pdf.kwds.get("loc"):
-            return LogUniform(low, high)
-        case "norm":
-            return Normal(float(pdf.mean()), float(pdf.std()))
-        case "truncnorm":
-            return TruncatedNormal(pdf.kwds.get("loc", 0), pdf.kwds.get("scale", 1), low, high)
-    distribution: Distribution = pdf
-    return distribution
+def _fingerprint(code: Any) -> str:
+    """A short digest of the code of an entry in the `prior` block."""
+    import cloudpickle
+
+    if inspect.isfunction(code):  # without the place where it was written
+        body, used = code.__code__, inspect.getclosurevars(code)
+        code = (body.co_code, body.co_consts, body.co_names, body.co_varnames, code.__defaults__, used[:2])
+    text = "".join(code.split()).encode() if isinstance(code, str) else cloudpickle.dumps(code)
+    return hashlib.sha256(text).hexdigest()[:6]

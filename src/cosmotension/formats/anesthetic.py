@@ -1,7 +1,7 @@
 """anesthetic: its CSV files, and its samples in memory."""
 
 import csv
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +9,16 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.formats.chains import is_ordered, markov_run
 from cosmotension.formats.dead_points import checked_last_points
+from cosmotension.formats.facts import Facts
 from cosmotension.formats.folded_prior import PREFIX, unfolded
-from cosmotension.formats.format import Format, Request
+from cosmotension.formats.root import Format, Root
+from cosmotension.formats.rows import is_ordered
 from cosmotension.formats.table import Layout, head, read_table
-from cosmotension.formats.text import find, understood
-from cosmotension.runs.info import RunInfo
-from cosmotension.runs.nested import NestedRun
+from cosmotension.formats.text import parsing
 from cosmotension.runs.run import Run
-from cosmotension.runs.weighted import WeightedRun, are_counts
+from cosmotension.runs.samples import Source, Stored
+from cosmotension.runs.weighted import are_counts
 
 BOOKKEEPING = ("weights", "logL", "logL_birth", "nlive", "chain", "logP")
 _SPELLINGS = {name.lower(): name for name in (*BOOKKEEPING, "labels")} | {"weight": "weights"}
@@ -29,7 +29,7 @@ def _header(path: Path) -> tuple[int, list[list[str]]]:
     above, first = head(path)
     lines = [line for line in above if line.strip(' \t,;"') and not line.startswith("#")]
     delimiter = max(",;\t", key=(first or "".join(lines)).count)
-    with understood(path, "CSV file"):
+    with parsing(path, "CSV file"):
         try:
             cells = csv.reader(lines[-10:], delimiter=delimiter)
             rows = [[_SPELLINGS.get(cell.strip().lower(), cell.strip()) for cell in row] for row in cells]
@@ -38,13 +38,13 @@ def _header(path: Path) -> tuple[int, list[list[str]]]:
     return len(above), rows[next((i for i, row in enumerate(rows) if "logL" in row), len(rows)) :]
 
 
-def recognise(request: Request) -> bool:
-    path = find(request.root, ".csv")
-    return bool(path and (request.stated or _header(path)[1]))
+def recognise(root: Root) -> bool:
+    path = root.find(".csv")
+    return bool(path and (root.stated or _header(path)[1]))
 
 
-def read(request: Request) -> Run:
-    path = find(request.root, ".csv") or Path(request.root)
+def read(root: Root) -> Run:
+    path = root.find(".csv") or Path(root.text)
     skip, rows = _header(path)
     if not rows or len(rows) > 3 or any(len(row) != len(rows[0]) for row in rows):
         raise InputError(f"{path} lacks anesthetic's header: rows of names (with logL), labels and weights.")
@@ -59,17 +59,13 @@ def read(request: Request) -> Run:
     table.expect_width(len(columns), "its header")
     table.log_l(used["logL"])
     kept = [i for i, name in enumerate(columns) if name and name not in BOOKKEEPING]
+    facts = Facts(names=tuple(columns[i] for i in kept), warnings=list(table.warnings))
     return _run(
-        {name: table[column] for name, column in used.items()},
-        lambda: table.load(kept),
-        [columns[i] for i in kept],
-        labels,
-        table.warnings,
-        request.burn_in,
+        {name: table[column] for name, column in used.items()}, Stored(table.load, kept), facts, labels
     )
 
 
-def from_samples(frame: Any, burn_in: float | None) -> Run:
+def from_samples(frame: Any) -> Run:
     columns = [str(name) for name in frame.columns.get_level_values(0)]
     if "logL" not in columns:
         raise InputError("these anesthetic samples have no logL column, which every statistic needs.")
@@ -82,38 +78,27 @@ def from_samples(frame: Any, burn_in: float | None) -> Run:
     used["weights"] = np.asarray(frame.get_weights(), dtype=float)
     if not any(kind.__name__ == "NestedSamples" for kind in type(frame).__mro__):
         used = {name: column for name, column in used.items() if name not in ("logL_birth", "nlive")}
-    return _run(used, lambda: values[:, kept], [columns[i] for i in kept], labels, [], burn_in)
+    return _run(used, values[:, kept], Facts(names=tuple(columns[i] for i in kept)), labels)
 
 
-def _run(
-    used: Mapping[str, Floats],
-    samples: Callable[[], Floats],
-    names: Sequence[str],
-    labels: Mapping[str, str],
-    warnings: Sequence[str],
-    burn_in: float | None,
-) -> Run:
+def _run(used: Mapping[str, Floats], samples: Source, facts: Facts, labels: Mapping[str, str]) -> Run:
     log_l = used["logL"]
-    plain = {name: str(labels[name]).strip("$") for name in names if labels.get(name)}
-    info = RunInfo(labels=plain, warnings=tuple(warnings))
+    facts.labels = {name: str(label).strip("$") for name, label in labels.items()}
     if "logL_birth" in used:
-        run = NestedRun(log_l=log_l, log_l_birth=used["logL_birth"], samples=samples, names=names, info=info)
-        run = checked_last_points(run)
-        likelihoods = [i for i, name in enumerate(names) if name.startswith(PREFIX)]
+        run = checked_last_points(facts.nested_run(log_l, used["logL_birth"], samples))
+        likelihoods = [i for i, name in enumerate(facts.names) if name.startswith(PREFIX)]
         return unfolded(run, likelihoods) if likelihoods else run
     if "nlive" in used:
-        nlive = np.nan_to_num(used["nlive"])[np.argsort(log_l, kind="stable")]
-        return NestedRun.from_live_counts(log_l=log_l, nlive=nlive, samples=samples, names=names, info=info)
+        return facts.counted_run(
+            log_l, np.nan_to_num(used["nlive"])[np.argsort(log_l, kind="stable")], samples
+        )
     log_l = log_l + used.get("chi2_prior", 0) / 2  # anesthetic keeps CosmoMC's posterior as logL
     weights = used.get("weights", np.ones(len(log_l)))
     if "chain" not in used and (not are_counts(weights) or is_ordered(log_l)):
-        return WeightedRun(
-            log_l=log_l, weights=weights, samples=samples, names=names, info=info, independent=True
-        )
-    chain = np.nan_to_num(used.get("chain", 0 * weights))
-    order = np.argsort(chain, kind="stable")
-    chains = np.split(order, np.flatnonzero(np.diff(chain[order])) + 1)
-    return markov_run(log_l, weights, chains, samples=samples, names=names, info=info, burn_in=burn_in)
+        return facts.weighted_run(log_l, weights, samples)
+    return facts.weighted_run(
+        log_l, weights, samples, np.nan_to_num(used.get("chain", 0 * weights)).astype(int)
+    )
 
 
 FORMAT = Format("anesthetic", (r"\.csv",), recognise, read)

@@ -8,10 +8,10 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 
 
-def named_columns(points: Any) -> tuple[Floats, list[str]]:
+def named_columns(points: Any) -> tuple[Floats, tuple[str, ...]]:
     """An array (n, d), or arrays by name, nested to any depth. An array's columns are numbered."""
     columns = _flattened(points, "")
-    return np.column_stack(list(columns.values())), list(columns)
+    return np.column_stack(list(columns.values())), tuple(columns)
 
 
 def _flattened(points: Any, name: str) -> dict[str, Floats]:

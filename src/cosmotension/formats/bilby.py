@@ -9,15 +9,11 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.distributions import Distribution, LogUniform, Normal, TruncatedNormal, Uniform
-from cosmotension.core.prior import Prior
-from cosmotension.formats.companions import evidence
-from cosmotension.formats.dead_points import as_nested
-from cosmotension.formats.format import Format, Request
-from cosmotension.formats.text import contents, find, opened, understood
-from cosmotension.runs.info import RunInfo
+from cosmotension.formats import tuning
+from cosmotension.formats.facts import Facts
+from cosmotension.formats.root import Format, Root
+from cosmotension.formats.text import contents, opened, parsing
 from cosmotension.runs.weighted import WeightedRun
-
-MAX_JSON_CHARACTERS = 2_000_000_000
 
 _PRIORS: dict[str, tuple[Any, ...]] = {
     "Uniform": (Uniform, "minimum", "maximum"),
@@ -29,26 +25,26 @@ _PRIORS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def _path(root: str) -> Path | None:
-    return find(root, ".json") or find(root, "_result.json")
+def _path(root: Root) -> Path | None:
+    return root.find(".json") or root.find("_result.json")
 
 
-def recognise(request: Request) -> bool:
-    if not (path := _path(request.root)):
+def recognise(root: Root) -> bool:
+    """Whether a JSON file has bilby's name or its first keys."""
+    if not (path := _path(root)):
         return False
     with opened(path) as stream:
         start = stream.read(4096)
     return (
-        request.stated
-        or "_result.json" in path.name.lower()
-        or ('"outdir"' in start and '"sampler"' in start)
+        root.stated or "_result.json" in path.name.lower() or ('"outdir"' in start and '"sampler"' in start)
     )
 
 
-def read(request: Request) -> WeightedRun:
-    path = _path(request.root) or Path(request.root)
-    with understood(path, "bilby result"):
-        result = json.loads(contents(path, MAX_JSON_CHARACTERS))
+def read(root: Root) -> WeightedRun:
+    """The nested samples if the result has them, and otherwise its posterior."""
+    path = _path(root) or Path(root.text)
+    with parsing(path, "bilby result"):
+        result = json.loads(contents(path, tuning.MAX_JSON_CHARACTERS))
         nested = (result.get("nested_samples") or {}).get("content", {})
         table = nested if {"weights", "log_likelihood"} <= set(nested) else result["posterior"]["content"]
         log_l = np.array(table["log_likelihood"], dtype=float)
@@ -56,21 +52,15 @@ def read(request: Request) -> WeightedRun:
         if result.get("use_ratio") and noise is not None and math.isfinite(noise):
             log_l += noise  # the likelihood was relative to noise, and the evidence is not
         names = tuple(result["search_parameter_keys"])
-        priors = {name: each for name in names if (each := _distribution(result["priors"].get(name)))}
-        info = RunInfo(
-            labels={
-                n: s.strip("$") for n, s in zip(names, result.get("parameter_labels") or (), strict=False)
-            },
-            logged_log_z=evidence(result.get("log_evidence"), result.get("log_evidence_err")),
-        ).with_prior(sampled=names, stated=Prior(priors) if priors else None)
-        return WeightedRun(
-            log_l=log_l,
-            weights=nested["weights"] if table is nested else None,
-            samples=np.column_stack([table[name] for name in names]),
-            names=names,
-            info=as_nested(info) if table is nested and result.get("sampler") != "nautilus" else info,
-            independent=True,  # bilby thins its MCMC samplers' chains by their autocorrelation time
-        )
+        labels = zip(names, result.get("parameter_labels") or (), strict=False)
+        facts = Facts(names=names, sampled=names, labels={name: label.strip("$") for name, label in labels})
+        facts.distributions = {
+            name: each for name in names if (each := _distribution(result["priors"].get(name)))
+        }
+        facts.set_evidence(result.get("log_evidence"), result.get("log_evidence_err"))
+        facts.from_nested_sampler = table is nested and result.get("sampler") != "nautilus"
+        weights = nested["weights"] if table is nested else None
+        return facts.weighted_run(log_l, weights, np.column_stack([table[name] for name in names]))
 
 
 def _distribution(stated: Any) -> Distribution | None:

@@ -1,33 +1,15 @@
 """The small files that lie beside a chain: names, ranges and logged evidences."""
 
-import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from cosmotension.core.distributions import Uniform
 from cosmotension.core.errors import InputError
-from cosmotension.core.estimate import Estimate
-from cosmotension.core.prior import Prior
-from cosmotension.formats.text import contents, entries, find, is_number, number
+from cosmotension.formats.facts import Facts
+from cosmotension.formats.root import Root
+from cosmotension.formats.text import contents, entries, is_number, number
 
 
-@dataclass(frozen=True)
-class Names:
-    """The names of a chain's parameter columns. `sampled` is None where nothing tells it from derived."""
-
-    all: tuple[str, ...]
-    sampled: tuple[str, ...] | None = None
-    labels: Mapping[str, str] = field(default_factory=dict)
-    warnings: tuple[str, ...] = ()
-
-    @classmethod
-    def numbered(cls, count: int, *warnings: str) -> "Names":
-        return cls(tuple(f"p{i}" for i in range(count)), warnings=warnings)
-
-
-def read_paramnames(path: Path) -> Names:
+def read_paramnames(path: Path) -> Facts:
     """Lines of a name, with `*` if it is derived, and its LaTeX."""
     labels: dict[str, str] = {}
     sampled = []
@@ -40,60 +22,46 @@ def read_paramnames(path: Path) -> Names:
         labels[name] = "".join(label).partition("#")[0].replace("!", "\\").strip().strip("$")
         if name == word:
             sampled.append(name)
-    return Names(tuple(labels), tuple(sampled), {name: label for name, label in labels.items() if label})
+    return Facts(names=tuple(labels), sampled=tuple(sampled), labels=labels)
 
 
-def optional_names(path: Path | None, count: int) -> Names:
-    """Names for `count` columns of a format whose statistics do not depend on them."""
-    if path is None:
-        return Names.numbered(count)
-    names = read_paramnames(path)
-    if len(names.all) != count:
-        return Names.numbered(
-            count, f"{path} has {len(names.all)} names for {count} columns, and was not used."
+def name_columns(path: Path | None, count: int, facts: Facts) -> None:
+    """Name `count` columns, in a format whose statistics do not depend on its `.paramnames` file.
+
+    A program that drove the sampler may have said already which parameters are sampled. They come first.
+    """
+    named = read_paramnames(path) if path else None
+    if named and len(named.names) == count:
+        facts.names, facts.sampled = named.names, facts.sampled or named.sampled
+        facts.labels = named.labels | facts.labels
+        return
+    if named:
+        facts.warn(
+            "names-unused", f"{path} has {len(named.names)} names for {count} columns, and was not used."
         )
-    return names
+    facts.number_columns(count)
+    sampled = facts.sampled or ()
+    facts.names = (*sampled, *facts.names[len(sampled) :])[:count]
 
 
-def read_ranges(root: str, names: Names) -> Prior | None:
+def read_ranges(root: Root, facts: Facts) -> None:
     """Lines of a name and two limits, with N for none."""
-    if not (path := find(root, ".ranges")):
-        return None
-    limits = {}
-    for line, entry in entries(path):
+    path, limits = root.find(".ranges"), {}
+    for line, entry in entries(path) if path else ():
         name, *words = entry.split()
         if len(words) < 2 or not all(word in ("N", "None") or is_number(word) for word in words[:2]):
             raise InputError(f"{path}, line {line}: expected a name and two limits. Mend or remove the line.")
         limits[name] = tuple(number(word) if is_number(word) else None for word in words[:2])
-    return prior_from_limits(limits, names)
+    facts.set_limits(limits)
 
 
-def prior_from_limits(limits: Mapping[str, tuple[float | None, ...]], names: Names) -> Prior | None:
-    """Uniform between the limits of each sampled parameter that has both."""
-    uniform = {}
-    for name in names.sampled or ():
-        low, high = limits.get(name, (None, None))
-        if low is not None and high is not None and -math.inf < low < high < math.inf:
-            uniform[name] = Uniform(low, high)
-    return Prior(uniform) if uniform else None
-
-
-def evidence(value: float | None, error: float | None = None) -> Estimate | None:
-    """A logged evidence, as far as its numbers are usable."""
-    if value is None or not abs(value) < 1e29:
-        return None
-    return Estimate(float(value), float(error) if error is not None and 0 < error < math.inf else None)
-
-
-def logged_evidence(path: Path | None, pattern: str) -> tuple[Estimate | None, list[str]]:
-    """The value and error that `pattern` captures in a sampler's log, or a warning that it has none."""
+def read_evidence(path: Path | None, pattern: str, facts: Facts) -> None:
+    """Record the value and error that `pattern` captures in a sampler's log, or warn that it has none."""
     if path is None:
-        return None, []
-    match = re.search(
-        pattern + r"(?=\s)", contents(path), re.MULTILINE
-    )  # a number at the very end may be cut
-    if match and is_number(match[1]):
-        found = evidence(number(match[1]), number(match[2]) if is_number(match[2]) else None)
-        if found:
-            return found, []
-    return None, [f"{path} holds no readable evidence."]
+        return
+    # A number at the very end of the file may have lost digits.
+    match = re.search(pattern + r"(?=\s)", contents(path), re.MULTILINE)
+    if match:
+        facts.set_evidence(*(number(word) if is_number(word) else None for word in match.groups()))
+    if facts.log_z is None:
+        facts.warn("evidence-unreadable", f"{path} holds no readable evidence.")

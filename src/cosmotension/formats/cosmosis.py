@@ -1,7 +1,6 @@
 """CosmoSIS: one text file, whose last columns depend on the sampler."""
 
 import re
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -9,17 +8,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.core.prior import Prior
-from cosmotension.formats.chains import (
-    consecutive,
-    interleaved,
-    markov_run,
-    numbered,
-    stacked,
-    walkers_of,
-    with_rows,
-)
-from cosmotension.formats.companions import Names, evidence
+from cosmotension.formats import tuning
 from cosmotension.formats.cosmosis_header import (
     column_names,
     embedded,
@@ -28,13 +17,13 @@ from cosmotension.formats.cosmosis_header import (
     short,
     stated_priors,
 )
-from cosmotension.formats.dead_points import as_nested, described, rebuilt
-from cosmotension.formats.format import Format, Request
+from cosmotension.formats.dead_points import rebuilt
+from cosmotension.formats.facts import Facts
+from cosmotension.formats.root import Format, Root
+from cosmotension.formats.rows import Rows, interleaved, walkers_of
 from cosmotension.formats.table import Layout, Table, head, read_table
-from cosmotension.formats.text import find, is_number, number
-from cosmotension.runs.info import RunInfo
+from cosmotension.formats.text import is_number, number
 from cosmotension.runs.run import Run
-from cosmotension.runs.weighted import WeightedRun
 
 ENDINGS = (r"\.txt", r"_\d+\.txt", "")
 _MARKOV = ("emcee", "zeus", "kombine", "metropolis", "pymc", "nuts", "cobaya", "")
@@ -43,18 +32,19 @@ _FILE_A_CHAIN = ("metropolis", "pymc", "nuts")
 _WEIGHTS = ("weight", "old_weight", "log_weight", "old_log_weight")
 
 
-@dataclass
 class _File:
-    path: Path
+    """One chain file, and what its header says of its columns."""
 
-    def __post_init__(self) -> None:
-        self.lines = head(self.path)[0]
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.lines, self.first_row = head(path)
         self.names_line, self.columns = column_names(self.lines)
         self.settings = settings(line for line in self.lines if not line.startswith("##"))
         self.sampler = self.settings.get("sampler", "").lower()
         self.weighted = [i for i, name in enumerate(self.columns) if name in _WEIGHTS]
         self.importance = "old_post" in self.columns
         self.adds = self.importance and self.settings.get("add_to_likelihood") == "True"
+        self.boosted = any("Boosted posterior file" in line for line in self.lines)
 
     def number(self, key: str, default: float) -> float:
         return number(value) if is_number(value := self.settings.get(key, "")) else default
@@ -109,23 +99,54 @@ class _File:
         return log_l
 
 
-def _files(root: str) -> list[_File]:
-    """The one file at this root, or the numbered files of a sampler that writes one a chain."""
-    if path := find(root, ".txt") or find(root):
+def _files(root: Root) -> list[_File]:
+    """The one file at this root, or the numbered files of a sampler that writes one per chain."""
+    if path := root.find(".txt") or root.find():
         file = _File(path)
-        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d{1,3}(?i:\.txt(\.gz)?)?$", root)
+        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d{1,3}(?i:\.txt)?$", root.name)
         return [] if one_of_many else [file]
-    files = [_File(path) for path in numbered(root, "_")]
+    files = [_File(path) for path in root.numbered("_")]
     return files if any(file.sampler in _FILE_A_CHAIN for file in files) else []
 
 
-def recognise(request: Request) -> bool:
-    return any(file.columns or request.stated for file in _files(request.root))
+def recognise(root: Root) -> bool:
+    """Whether a file begins with CosmoSIS's line of names."""
+    return any(file.columns or root.stated for file in _files(root))
 
 
-def read(request: Request) -> Run:
-    found = _files(request.root)
-    files = [file for file in found if file.lines or head(file.path)[1]] or found
+def read(root: Root) -> Run:
+    """The run, of whichever kind its sampler makes."""
+    found, facts = _files(root), Facts()
+    files = [file for file in found if file.lines or file.first_row] or found
+    first = files[0]
+    _check_headers(files)
+    empty = [read_table(file.path, [], may_be_empty=True) for file in found if file not in files]
+    rows = Rows([file.read() for file in files] + empty, facts)
+    by_file = [first.weights(table) for table in rows.tables]
+    log_l = np.concatenate([first.log_l(*pair) for pair in zip(rows.tables, by_file, strict=True)])
+    weights = np.where(log_l > -np.inf, np.concatenate(by_file), 0)
+    columns = [i for i, name in enumerate(first.columns) if "--" in name and name not in first.columns[:i]]
+    samples = rows.stored(columns)
+    _describe(first, [first.columns[i] for i in columns], facts)
+
+    if len(first.weighted) == first.importance:  # MCMC, or importance weights on MCMC
+        walkers = walkers_of(log_l) if first.importance else first.count("walkers", 1)
+        chain = interleaved(len(log_l), walkers, facts) if walkers > 1 else rows.chain_per_file()
+        return facts.weighted_run(log_l, weights, samples, chain)
+    kept = (
+        _parent_rows(first, rows.first) if first.importance else _final_rows(first, len(log_l), root.stated)
+    )
+    if first.boosted:  # its trailer counts the rows of the file that it was made from
+        if np.median(log_l[: len(log_l) // 10 + 1]) > np.median(log_l):
+            log_l = -log_l / 2  # PolyChord's −2 log L, copied in as `like`
+        return facts.weighted_run(log_l, weights, samples)
+    run = facts.weighted_run(log_l[kept], weights[kept], samples[kept])
+    if first.sampler == "polychord" and (nlive := first.count("live_points", 0)):
+        return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))), facts)
+    return run
+
+
+def _check_headers(files: list[_File]) -> None:
     first = files[0]
     for file in files:
         if not file.columns:
@@ -140,54 +161,13 @@ def read(request: Request) -> Run:
         raise InputError(
             f"{first.path} has no weights, and {first.sampler} is not MCMC: no posterior samples."
         )
-    empty = [read_table(file.path, [], may_be_empty=True) for file in found if file not in files]
-    tables = with_rows([file.read() for file in files] + empty)
-    by_file = [first.weights(table) for table in tables]
-    log_l = np.concatenate([first.log_l(*pair) for pair in zip(tables, by_file, strict=True)])
-    weights = np.where(log_l > -np.inf, np.concatenate(by_file), 0)
-
-    columns = [i for i, name in enumerate(first.columns) if "--" in name and name not in first.columns[:i]]
-    names, info = _described(first, [first.columns[i] for i in columns])
-    info, samples = described(info, names, *tables), stacked(tables, columns)
-    if len(first.weighted) == first.importance:  # MCMC, or importance weights on MCMC
-        walkers = walkers_of(log_l) if first.importance else first.count("walkers", 1)
-        chains = interleaved(len(log_l), walkers) if walkers > 1 else consecutive([len(t) for t in tables])
-        return markov_run(
-            log_l,
-            weights,
-            chains,
-            samples=samples,
-            names=names.all,
-            info=info,
-            burn_in=request.burn_in,
-            ensemble=walkers > 1,
-        )
-    rows = (
-        _parent_rows(first, tables[0]) if first.importance else _final_rows(first, len(log_l), request.stated)
-    )
-    boosted = any("Boosted posterior file" in line for line in first.lines)
-    if boosted:
-        rows = slice(None)  # its trailer counts the rows of the file that it was made from
-        if np.median(log_l[: len(log_l) // 10 + 1]) > np.median(log_l):
-            log_l = -log_l / 2  # PolyChord's −2 log L, copied in as `like`
-    run = WeightedRun(
-        log_l=log_l[rows],
-        weights=weights[rows],
-        samples=samples[rows],
-        names=names.all,
-        info=info,
-        independent=True,
-    )
-    if first.sampler == "polychord" and not boosted and (nlive := first.count("live_points", 0)):
-        return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))))
-    return run
 
 
 def _parent_rows(file: _File, table: Table) -> slice:
     """The rows of the last of a nested parent's sets of points, each of whose weights sum to 1."""
     for column in file.where("old_weight"):
         remaining = table[column][::-1].cumsum()
-        if remaining[-1] < 0.995:
+        if remaining[-1] < tuning.WHOLE_WEIGHT:
             raise InputError(
                 f"{file.path}: old_weight sums to {remaining[-1]:.3g} and not 1, so the importance sampler "
                 "has not reached the end of its parent chain. Let it finish."
@@ -206,31 +186,28 @@ def _final_rows(file: _File, rows: int, stated: bool) -> slice:
             f"If you know that it is whole, state the format: cosmosis:{file.path}"
         )
     wanted = file.count("nsample", rows)
-    if wanted > rows and not any("Boosted posterior file" in line for line in file.lines):
+    if wanted > rows and not file.boosted:
         raise InputError(
             f"{file.path} has {rows} rows, but its trailer says nsample={wanted}: some are lost."
         )
     return slice(-wanted, None)
 
 
-def _described(file: _File, columns: list[str]) -> tuple[Names, RunInfo]:
-    values = embedded(file.lines, "VALUES")
-    sampled = columns[: file.count("n_varied", 0)] or [
-        c for c in columns if len((values or {}).get(c, ())) > 1
-    ]
-    priors, only_ranges = stated_priors(file.lines, sampled)
+def _describe(file: _File, columns: list[str], facts: Facts) -> None:
+    """Record what the header and the trailer state."""
+    values = embedded(file.lines, "VALUES") or {}
+    with_range = [name for name in columns if len(values.get(name, ())) > 1]
+    sampled = columns[: file.count("n_varied", 0)] or with_range
+    facts.names, facts.sampled = tuple(map(short, columns)), tuple(map(short, sampled)) or None
+    facts.distributions, facts.limits_only = stated_priors(file.lines, sampled)
+    facts.settings["sampler"] = file.sampler
+    facts.from_nested_sampler = file.sampler in _NESTED
     # The error is written after the evidence, so without it the evidence may have lost digits.
     error = next((key for key in ("log_z_error", "log_z_err", "complete") if key in file.settings), None)
-    log_z, warnings = None, []
     if error and not file.importance:
-        log_z = evidence(file.number("log_z", np.nan), file.number(error, 0) if "err" in error else None)
+        facts.set_evidence(file.number("log_z", np.nan), file.number(error, 0) if "err" in error else None)
     if file.weighted and not file.settings.keys() & {"log_z", "complete"}:
-        warnings.append("the file has no trailer: nothing shows that the run finished.")
-    info = RunInfo(
-        logged_log_z=log_z, settings={"sampler": file.sampler}, warnings=tuple(warnings)
-    ).with_prior(stated=Prior(priors) if priors else None, limits_only=only_ranges and bool(priors))
-    names = Names(tuple(map(short, columns)), tuple(map(short, sampled)) or None)
-    return names, as_nested(info) if file.sampler in _NESTED else info
+        facts.warn("unfinished-run", "the file has no trailer: nothing shows that the run finished.")
 
 
 FORMAT = Format("cosmosis", ENDINGS, recognise, read)

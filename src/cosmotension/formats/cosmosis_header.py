@@ -5,16 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from cosmotension.core.distributions import Distribution, LogUniform, TruncatedNormal, Uniform
 from cosmotension.core.errors import InputError
-from cosmotension.formats.text import is_number, number
+from cosmotension.formats.text import is_number, number, words
 
 
 def column_names(lines: Sequence[str]) -> tuple[int, list[str]]:
     """Which line names the columns, and the names. Some released chains have lost its `#`."""
     for count, line in enumerate(lines[:50]):
-        names = re.split(r"[\s,;]+", line.replace('"', "").strip("# \t").lower())
-        if any(re.fullmatch(r"[\w.+-]+--\S+", name) for name in names) and {"post", "like", "weight"} & set(
-            names
-        ):
+        names = words(line.lower().lstrip('"# \t'))
+        has_parameter = any(re.fullmatch(r"[\w.+-]+--\S+", name) for name in names)
+        if has_parameter and {"post", "like", "weight"} & set(names):
             return count, names
     return 0, []
 
@@ -49,7 +48,7 @@ def pipeline(lines: Sequence[str]) -> dict[str, list[str]]:
     """The modules and their options, which all the chains of one run share."""
     stated = embedded(lines, "PARAMS") or {}
     sections = {"pipeline", *map(str.lower, stated.get("pipeline--modules", ()))}
-    return {key: words for key, words in stated.items() if key.partition("--")[0] in sections}
+    return {key: value for key, value in stated.items() if key.partition("--")[0] in sections}
 
 
 def stated_priors(lines: Sequence[str], sampled: Sequence[str]) -> tuple[dict[str, Distribution], bool]:
@@ -62,7 +61,7 @@ def stated_priors(lines: Sequence[str], sampled: Sequence[str]) -> tuple[dict[st
             stated = (priors or {}).get(name) or ["uniform", limits[0], limits[-1]]
             if distribution := _truncated(stated, number(limits[0]), number(limits[-1])):
                 found[short(name)] = distribution
-    return found, priors is None
+    return found, bool(found) and priors is None
 
 
 def _truncated(stated: Sequence[str], low: float, high: float) -> Distribution | None:

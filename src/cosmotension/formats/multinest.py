@@ -1,17 +1,17 @@
 """MultiNest, whose file names follow the root with no separator."""
 
+from pathlib import Path
+
 import numpy as np
 
 from cosmotension.core.errors import InputError
-from cosmotension.formats.companions import Names, logged_evidence, optional_names
-from cosmotension.formats.dead_points import as_nested, both, described, read_posterior, refuse_gap
-from cosmotension.formats.format import Format, Request
+from cosmotension.formats.companions import name_columns, read_evidence
+from cosmotension.formats.dead_points import dead_then_live, posterior_run, refuse_gap
+from cosmotension.formats.facts import Facts
+from cosmotension.formats.root import Format, Root
 from cosmotension.formats.table import Table, read_table
-from cosmotension.formats.text import find, need
-from cosmotension.runs.info import RunInfo
-from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
-from cosmotension.runs.weighted import WeightedRun
+from cosmotension.runs.samples import Stored
 
 ENDINGS = (
     r"(dead|phys_live)-birth\.txt",
@@ -24,56 +24,60 @@ EVIDENCE = r"Global.*Evidence\s*:\s*(\S+)\s*\+/-\s*(\S+)"
 _OWN = ("dead-birth.txt", "ev.dat", "stats.dat", "phys_live.points", "post_equal_weights.dat", "resume.dat")
 
 
-def recognise(request: Request) -> bool:
-    return any(find(request.root, ending) for ending in (*_OWN, *[".txt"] * request.stated))
+def recognise(root: Root) -> bool:
+    """Whether any file has a name that only MultiNest gives."""
+    return any(map(root.find, _OWN)) or bool(root.stated and root.find(".txt"))
 
 
-def read(request: Request) -> Run:
-    root = request.root
-    log_z, warnings = logged_evidence(find(root, "stats.dat"), EVIDENCE)
-    info = RunInfo(logged_log_z=log_z, warnings=tuple(warnings))
-    if find(root, "dead-birth.txt") and find(root, "phys_live-birth.txt"):
-        return _read_nested(root, "dead-birth.txt", "phys_live-birth.txt", info, births=True)
-    if find(root, "ev.dat") and find(root, "phys_live.points"):
-        return _read_nested(root, "ev.dat", "phys_live.points", info, births=False)
-    if posterior := find(root, ".txt"):
+def read(root: Root, facts: Facts | None = None) -> Run:
+    """The run, from the best of its files. `facts` are those of a program that drove MultiNest."""
+    facts = facts or Facts()
+    read_evidence(root.find("stats.dat"), EVIDENCE, facts)
+    for endings in (("dead-birth.txt", "phys_live-birth.txt"), ("ev.dat", "phys_live.points")):
+        dead, live = map(root.find, endings)
+        if dead and live:
+            return _read_points(root, dead, live, facts, has_births="birth" in endings[0])
+    return _read_posterior(root, facts)
+
+
+def _read_points(root: Root, dead_path: Path, live_path: Path, facts: Facts, *, has_births: bool) -> Run:
+    """Rows are parameters, log L, perhaps the birth, log dX (in the dead file only) and the mode."""
+    log_l_column = -4 if has_births else -3
+    dead = read_table(dead_path, range(log_l_column, 0))
+    live = read_table(live_path, range(log_l_column + 1, 0))
+    live.expect_width(dead.width - 1, dead.path.name)
+    dead_log_l, live_log_l = dead.log_l(log_l_column), live.log_l(log_l_column + 1)
+    refuse_gap(dead, dead_log_l, live_log_l, live[-2] if has_births else None)
+    nlive = _live_count(dead, live)
+    _name_columns(root, dead.width + log_l_column, facts)
+    facts.warnings += dead.warnings + live.warnings
+    log_l, samples = np.append(dead_log_l, live_log_l), dead_then_live(dead, range(len(facts.names)), live)
+    if has_births:
+        return facts.nested_run(log_l, np.append(dead[-3], live[-2]), samples)
+    return facts.counted_run(log_l, nlive, samples)
+
+
+def _read_posterior(root: Root, facts: Facts) -> Run:
+    if posterior := root.find(".txt"):
         table = read_table(posterior, [0, 1])  # weight, −2 log L
-        return read_posterior(table, -0.5, _names(root, table.width - 2), info, normalised=True)
-    if equal := find(root, "post_equal_weights.dat"):
+        _name_columns(root, table.width - 2, facts)
+        return posterior_run(table, -0.5, facts, normalised=True)
+    if equal := root.find("post_equal_weights.dat"):
         table = read_table(equal, [-1])
-        names = _names(root, table.width - 1)
-        return WeightedRun(
-            log_l=table.log_l(-1),
-            samples=lambda: table.load(range(table.width - 1)),
-            names=names.all,
-            info=as_nested(described(info, names, table)),
-            independent=True,
-        )
+        _name_columns(root, table.width - 1, facts)
+        facts.warnings += table.warnings
+        facts.from_nested_sampler = True
+        return facts.weighted_run(table.log_l(-1), None, Stored(table.load, range(table.width - 1)))
     raise InputError(
         f"{root}: a file is missing. A MultiNest run needs dead-birth.txt with phys_live-birth.txt, or "
         "ev.dat with phys_live.points, or its posterior .txt file."
     )
 
 
-def _read_nested(root: str, dead_ending: str, live_ending: str, info: RunInfo, *, births: bool) -> NestedRun:
-    """Rows are parameters, log L, perhaps the birth, log dX (in the dead file only) and the mode."""
-    dead = read_table(need(root, dead_ending, "the dead points"), [-3 - births, -3, -2])
-    live = read_table(need(root, live_ending, "the live points"), [-2 - births, -2])
-    live.expect_width(dead.width - 1, dead.path.name)
-    dead_log_l, live_log_l = dead.log_l(-3 - births), live.log_l(-2 - births)
-    refuse_gap(dead, dead_log_l, live_log_l, live[-2] if births else None)
-    nlive = _live_count(dead, live)
-    log_l, names = np.append(dead_log_l, live_log_l), _names(root, dead.width - 3 - births)
-    samples, info = both(dead, range(len(names.all)), live), described(info, names, dead, live)
-    if births:
-        born = np.append(dead[-3], live[-2])
-        return NestedRun(log_l=log_l, log_l_birth=born, samples=samples, names=names.all, info=info)
-    return NestedRun.from_live_counts(log_l=log_l, nlive=nlive, samples=samples, names=names.all, info=info)
-
-
-def _names(root: str, count: int) -> Names:
+def _name_columns(root: Root, count: int, facts: Facts) -> None:
     """MontePython leaves the root's closing dash out of this file's name."""
-    return optional_names(find(root, ".paramnames") or find(root.removesuffix("-"), ".paramnames"), count)
+    path = root.find(".paramnames") or root.at(root.text.removesuffix("-")).find(".paramnames")
+    name_columns(path, count, facts)
 
 
 def _live_count(dead: Table, live: Table) -> int:

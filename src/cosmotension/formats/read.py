@@ -6,39 +6,51 @@ from numbers import Real
 from pathlib import Path
 
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.formats.format import Request
+from cosmotension.formats import native
 from cosmotension.formats.locate import FORMATS, locate
 from cosmotension.formats.objects import from_object
+from cosmotension.runs.burn_in import without_burn_in
 from cosmotension.runs.run import Run
 
 _SAYS_NOTHING = re.compile(r"1?|test|chains?|run|output|nf_output(_points)?|\d{4}-\d\d-\d\d_\d+")
 
 
 def read(source: object, *, format: str | None = None, burn_in: float | None = None) -> Run:
-    """The run at a root, in a folder or in any one of its files; or a sampler's result in memory.
+    """Read a run from a sampler's files, or from its result in memory.
 
-    The format is recognised by names and headers, unless `format` or a prefix (`polychord:chains/planck`)
-    states it. `burn_in` is the fraction to cut from the start of each Markov chain; by default it is found
-    from the log L trace. Nested output is never cut. Parameters are loaded when they are first asked for.
+    Args:
+        source: A run's root, its folder or any one of its files; or a sampler's result; or a run.
+        format: The format, where names and headers do not settle it. A prefix states it too, as in
+            `polychord:chains/planck`.
+        burn_in: The fraction to cut from the start of each Markov chain. By default it is found from the
+            log L trace, unless it has been cut already. Nested output is never cut.
+
+    Returns:
+        The run. The parameters of a wide table are loaded when they are first asked for.
+
+    Raises:
+        InputError: If the files are damaged, do not fit together, or could be of more than one format.
     """
     if burn_in is not None and not (isinstance(burn_in, Real) and 0 <= burn_in < 1):
         raise InputError(f"the burn-in is a fraction of each chain, from 0 to below 1, not {burn_in!r}.")
     if isinstance(source, Run):
-        return source
+        return without_burn_in(source, burn_in) if burn_in else source
     if not isinstance(source, str | os.PathLike):
-        return from_object(source, burn_in)
+        return without_burn_in(from_object(source), burn_in)
     given = os.fsdecode(source)
     path, format = split_format(given, format, list(FORMATS))
     try:
         found, root = locate(path, format)
-        run = found.read(Request(root, burn_in, stated=bool(format)))
+        run = found.read(root)
+        if burn_in or found.name != native.FORMAT:  # our own file opens as it was stored
+            run = without_burn_in(run, burn_in)
     except OSError as error:
         raise InputError(f"{error.filename or path} cannot be read: {error.strerror}.") from error
     except InputError as error:
         if path in str(error) or os.sep in str(error).partition(" ")[0]:  # it names a file already
             raise
         raise InputError(f"{path}: {error}") from error
-    return run.with_info(label=run.info.label or _label(path, root), source=given, format=found.name)
+    return run.with_info(label=run.info.label or _label(path, root.text), source=given, format=found.name)
 
 
 def split_format(path: str, format: str | None, valid: list[str]) -> tuple[str, str | None]:

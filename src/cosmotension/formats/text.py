@@ -1,7 +1,8 @@
-"""Text as samplers write it: perhaps gzipped, with Fortran's numbers."""
+"""Text as samplers write it: perhaps compressed, with Fortran's numbers."""
 
+import bz2
 import gzip
-import os
+import lzma
 import re
 import zlib
 from collections.abc import Iterator
@@ -11,9 +12,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from cosmotension.core.errors import InputError
+from cosmotension.formats import tuning
 
-MAX_COMPANION_CHARACTERS = 20_000_000
-_PIECE = 1 << 16
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 # Fortran may write D for E, and drops the letter from an exponent of three digits.
 _FORTRAN = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[dD]([+-]?\d+)|([+-]\d{3}))")
@@ -37,6 +38,7 @@ def words(line: str) -> list[str]:
 
 
 def is_number(word: str) -> bool:
+    """Whether `number` can read it."""
     try:
         number(word)
     except ValueError:
@@ -44,44 +46,33 @@ def is_number(word: str) -> bool:
     return True
 
 
-def find(root: str | Path, ending: str = "") -> Path | None:
-    """The file named `root` + `ending`, or its gzipped copy. Extensions may be in capitals."""
-    stem, dot, extension = ending.rpartition(".")
-    endings = dict.fromkeys([ending, stem + dot + extension.upper()])
-    names = (f"{root}{each}{packed}" for each in endings for packed in ("", ".gz", ".GZ"))
-    return next((Path(name) for name in names if os.path.isfile(name)), None)  # noqa: PTH113 - quicker
-
-
-def is_folder(root: str) -> bool:
-    """Whether a root ends in a slash."""
-    return Path(f"{root}_").name == "_"
-
-
-def need(root: str | Path, ending: str, purpose: str) -> Path:
-    """As `find`, for a file that the run cannot do without."""
-    if path := find(root, ending):
-        return path
-    raise InputError(
-        f"{root}{ending} is missing, and it holds {purpose}. Put it beside the run's other files."
-    )
+def unpacked_name(name: str) -> str:
+    """A file's name without the suffix of its compression."""
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix.lower() in _OPENERS else name
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[TextIO]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    """A file as text, decompressed if its suffix says so."""
+    opener = _OPENERS.get(path.suffix.lower(), open)
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
             yield stream
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path} cannot be read: {error}.") from error
 
 
-def contents(path: Path, limit: int = MAX_COMPANION_CHARACTERS) -> str:
-    """The whole of a small file."""
+def contents(path: Path, limit: int = tuning.MAX_COMPANION_CHARACTERS) -> str:
+    """The whole of a file of at most `limit` characters."""
+    too_long = InputError(f"{path} is longer than the limit of {limit:,} characters for such a file.")
+    if path.stat().st_size > limit:
+        raise too_long
+    piece = tuning.BLOCK_CHARACTERS
     with opened(path) as stream:  # one read would reserve memory for the whole limit
-        text = "".join(islice(iter(lambda: stream.read(_PIECE), ""), limit // _PIECE + 1))
+        text = "".join(islice(iter(lambda: stream.read(piece), ""), limit // piece + 1))
     if len(text) > limit:
-        raise InputError(f"{path} is longer than the limit of {limit:,} characters for such a file.")
+        raise too_long
     if "\0" in text:
         raise InputError(f"{path} is damaged, or is not UTF-8 text. Save it as UTF-8.")
     return text
@@ -95,7 +86,7 @@ def entries(path: Path) -> Iterator[tuple[int, str]]:
 
 
 @contextmanager
-def understood(path: Path | str, kind: str) -> Iterator[None]:
+def parsing(path: Path | str, kind: str) -> Iterator[None]:
     """Report what goes wrong while picking a structured file apart as a fault of that file."""
     try:
         yield

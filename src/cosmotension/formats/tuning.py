@@ -3,7 +3,7 @@
 # Limits on input, which docs/formats.md lists.
 MAX_LINE_CHARACTERS = 4_000_000
 MAX_COMPANION_CHARACTERS = 20_000_000
-MAX_JSON_BYTES = 500_000_000
+MAX_JSON_CHARACTERS = 2_000_000_000
 MAX_FOLDER_FILES = 20_000
 FOLDER_DEPTH = 2
 """How many levels below a folder are searched for a run."""
@@ -15,3 +15,22 @@ NARROW_COLUMNS = 24
 """A table with no more columns than this is read whole."""
 ROWS_THAT_SHOW_THE_ENDING = 200
 """A last line with no newline is whole if it ends as one of this many rows above it does."""
+
+# Finding a run.
+RUNS_LISTED = 8
+"""A message names at most this many of a folder's runs."""
+CHAIN_NUMBER_GAP = 999
+"""A file's number that is further than this above the last chain's is a year or a seed."""
+
+# Telling what rows are.
+FEWEST_ORDERED_ROWS = 20
+MOST_WALKERS = 2048
+ROWS_THAT_SHOW_WALKERS = 1 << 15
+WHOLE_WEIGHT = 0.995
+"""Normalised weights that sum to less than this have lost rows."""
+
+# Nested runs.
+GAP_NEIGHBOURS, GAP_STEPS = 20, 15
+"""Chance makes a step in log L 15 times the mean of 20 others once in 10⁵."""
+SAME_POSTERIOR = 0.05
+"""The share of the posterior that rebuilt weights may put elsewhere."""

@@ -12,10 +12,9 @@ from cosmotension.core.errors import InputError
 from cosmotension.formats import native
 from cosmotension.formats.anesthetic import BOOKKEEPING
 from cosmotension.formats.atomic import atomic_path
-from cosmotension.formats.chains import numbered
 from cosmotension.formats.read import split_format
+from cosmotension.formats.root import Root
 from cosmotension.formats.table import head
-from cosmotension.formats.text import find
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 
@@ -114,7 +113,7 @@ def _as_counts(weights: Floats) -> Floats:
 def _earlier_export(root: str) -> list[Path]:
     """The chain files of an earlier export at this root. A sampler's own are never overwritten or joined."""
     endings = ("_dead-birth.txt", "_dead.txt", ".txt", "dead-birth.txt", "ev.dat")
-    present = [*filter(None, (find(root, ending) for ending in endings)), *numbered(root)]
+    present = [*filter(None, map(Root(root).find, endings)), *Root(root).numbered()]
     for path in present:
         if head(path)[0][:1] != [_MARK]:
             raise InputError(

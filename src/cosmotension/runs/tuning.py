@@ -28,6 +28,10 @@ NEGLIGIBLE_WEIGHT = 1e-12
 """As a share of the greatest weight."""
 
 # Markov chains
+SHORTEST_TRACE = 20
+"""Fewer rows than this show no burn-in."""
+TRACE_SLACK = 5.0
+"""How far chance takes log L below its usual range: the lower tail is exponential, with a scale near 1."""
 R_MINUS_ONE_ALARM = 0.05
 FEWEST_EFFECTIVE_SAMPLES = 100
 """With fewer, neither convergence nor the errors can be trusted, and no run is reweighted down to fewer."""
