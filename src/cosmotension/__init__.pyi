@@ -21,5 +21,5 @@ from .runs.nested import NestedRun as NestedRun
 from .runs.reweighting import reweight as reweight
 from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.sample import sample as sample
-from .studies.runner import run_study as run_study
+from .studies.execute import run_study as run_study
 from .tension.compare import compare as compare

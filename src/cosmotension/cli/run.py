@@ -51,7 +51,7 @@ def run(
     from cosmotension.report.terminal import print_study, study_warnings
     from cosmotension.report.verification import add_verification, print_verification
     from cosmotension.studies import verify as camb_check
-    from cosmotension.studies.runner import run_study
+    from cosmotension.studies.execute import run_study
 
     one_format(json=json, latex=latex)
     if verify is not None:

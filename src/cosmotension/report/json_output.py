@@ -15,7 +15,7 @@ from cosmotension.runs.run import Stats
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
-    from cosmotension.studies.runner import StudyResult
+    from cosmotension.studies.results import StudyResult
 
 
 def print_json(document: object) -> None:

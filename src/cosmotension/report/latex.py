@@ -10,7 +10,7 @@ from cosmotension.report.console import printable
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
-    from cosmotension.studies.runner import StudyResult
+    from cosmotension.studies.results import StudyResult
 
 _HEADER = (
     "Dataset",

@@ -18,7 +18,7 @@ from cosmotension.tension.compare import labels_of
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
-    from cosmotension.studies.runner import StudyResult
+    from cosmotension.studies.results import StudyResult
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from cosmotension.runs.run import Diagnostics
 from cosmotension.tension.results import Location, Sensitivity
 
 if TYPE_CHECKING:
-    from cosmotension.studies.runner import StudyResult
+    from cosmotension.studies.results import StudyResult
 
 MAX_SHIFTS = 10
 PUBLISHED = "published"

@@ -16,7 +16,7 @@ from cosmotension.runs.run import Run, Stats
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
-    from cosmotension.studies.runner import StudyResult
+    from cosmotension.studies.results import StudyResult
 
 
 def print_stats(run: Run, stats: Stats) -> None:

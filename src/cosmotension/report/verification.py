@@ -3,7 +3,7 @@
 from typing import Any
 
 from cosmotension.report.console import print_table
-from cosmotension.studies.runner import StudyResult
+from cosmotension.studies.results import StudyResult
 from cosmotension.studies.verify import Verification
 
 

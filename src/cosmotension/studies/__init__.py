@@ -1,1 +1,1 @@
-"""From models to runs to comparisons."""
+"""From a study file to a grid of runs, kept in a store, and from those to comparisons."""

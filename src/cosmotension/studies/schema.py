@@ -2,13 +2,12 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from cosmotension.core.errors import InputError, unknown
-
-MAX_STUDY_BYTES = 1_000_000
+from cosmotension.studies.tuning import MAX_STUDY_BYTES
 
 Statistic = Literal["log_z", "d_kl", "mean_log_l", "log_r", "log_i", "log_s", "d", "p", "sigma"]
 Published = dict[Statistic, tuple[float, float]]
@@ -68,6 +67,18 @@ class StudyFile(_Table):
     sampler: SamplerTable = SamplerTable()
     published: dict[str, dict[str, Published]] = {}
     """By prior, then by run, a joint run being named as `A+B`."""
+
+    @model_validator(mode="after")
+    def _known_names(self) -> Self:
+        for name in (name for table in self.compare for name in table.between if name not in self.data):
+            raise unknown("name in compare:", name, self.data)
+        for name in (*self.published, *(name for table in self.compare for name in table.published)):
+            if name not in self.priors:
+                raise unknown("prior in published:", name, self.priors)
+        labels = [*self.data, *("+".join(table.between) for table in self.compare)]
+        for label in (label for runs in self.published.values() for label in runs if label not in labels):
+            raise unknown("run in published:", label, labels)
+        return self
 
 
 def parse(path: Path) -> StudyFile:

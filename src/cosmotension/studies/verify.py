@@ -1,4 +1,4 @@
-"""Check a study's emulated likelihoods against CAMB, by importance sampling its posteriors."""
+"""Check a study's emulated likelihoods against CAMB, by reweighting samples of its posteriors."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
@@ -7,51 +7,63 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, require
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.notes import Note
 from cosmotension.core.progress import counted
-from cosmotension.cosmology.registry import DATASET_NAMES, load_dataset
-from cosmotension.studies.runner import StudyResult, StudyRun
+from cosmotension.cosmology.registry import load_dataset
+from cosmotension.runs.draws import Moments
+from cosmotension.runs.reweighting import Reweighter, TooFewSamples
+from cosmotension.runs.tuning import DEFAULT_DRAWS
+from cosmotension.runs.weighted import WeightedRun
+from cosmotension.studies import tuning
+from cosmotension.studies.results import StudyResult
 from cosmotension.studies.workers import local_pool, worker_count
-from cosmotension.tension.comparison import joint_minus_separate
-
-MIN_SAMPLES, MAX_SAMPLES = 2, 10_000
-NOTABLE_SHIFT = 0.1
-_RESAMPLINGS = 500
-_CHUNK = 16  # points a task
 
 
 @dataclass(frozen=True)
 class RunShift:
-    """What exact CAMB adds to a run's statistics."""
+    """What exact CAMB adds to a run's statistics: None if it differs too much for the samples to say.
 
-    log_z: Estimate
-    mean_log_l: Estimate
+    `rms_chi2` is that of the difference in χ², or None if CAMB gives some samples zero likelihood.
+    """
+
+    log_z: Estimate | None
+    mean_log_l: Estimate | None
     rms_chi2: float | None
-    """Of the difference in χ². None if CAMB gives some samples zero likelihood."""
+
+    @property
+    def is_notable(self) -> bool:
+        if self.log_z is None or self.mean_log_l is None or self.rms_chi2 is None:
+            return True
+        surely = max(abs(each) - 2 * (each.error or 0) for each in (self.log_z, self.mean_log_l))
+        return surely > tuning.NOTABLE_SHIFT or self.rms_chi2 >= tuning.NOTABLE_RMS_CHI2
 
 
 @dataclass(frozen=True)
 class ComparisonShift:
-    log_r: Estimate
-    log_s: Estimate
+    """What exact CAMB adds to a comparison's statistics."""
+
+    log_r: Estimate | None
+    log_s: Estimate | None
 
 
 @dataclass(frozen=True)
 class Verification:
-    """Shifts in the order of the study's runs and comparisons."""
+    """Shifts from `samples` points of each run, in the order of the study's runs and comparisons."""
 
     samples: int
     runs: tuple[RunShift, ...]
     comparisons: tuple[ComparisonShift, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[Note, ...]
 
 
 def check_request(samples: int) -> None:
     """Refuse at once what would otherwise fail after the sampling."""
-    if not MIN_SAMPLES <= samples <= MAX_SAMPLES:
-        raise InputError(f"--verify takes {MIN_SAMPLES} to {MAX_SAMPLES:,} samples a run, not {samples}.")
+    if not tuning.MIN_VERIFIED <= samples <= tuning.MAX_VERIFIED:
+        limits = f"{tuning.MIN_VERIFIED} to {tuning.MAX_VERIFIED:,}"
+        raise InputError(f"verifying takes {limits} samples per run, not {samples}.")
     require("camb", "camb")
 
 
@@ -63,77 +75,68 @@ def verify(
     workers: int | None = None,
     executor: Executor | None = None,
 ) -> Verification:
-    """Recompute `samples` posterior samples of each run with CAMB."""
+    """Recompute `samples` posterior samples of each run with CAMB. Users' own data are taken as exact."""
     check_request(samples)
     rng = np.random.default_rng(seed)
-    chosen = [each.run.posterior.weights for each in result.runs]
-    rows = [rng.choice(len(weights), samples, p=weights) for weights in chosen]
-    changes = _all_changes(result.runs, rows, worker_count(workers), executor)
-
-    drawn, runs, warnings = {}, [], []
-    for each, picked, change in zip(result.runs, rows, changes, strict=True):
-        where = f"{each.job.label}, prior {each.prior}"
-        if np.isfinite(change).mean() <= 0.5:
-            raise InputError(f"{where}: CAMB gives most samples zero likelihood, so the run is not valid.")
-        log_z, mean_log_l = drawn[each.data, each.prior] = shifts(
-            each.run.posterior.log_l[picked], change, rng
-        )
-        rms = 2 * float(np.sqrt(np.mean(change**2)))
-        runs.append(RunShift(_estimate(log_z), _estimate(mean_log_l), rms if np.isfinite(rms) else None))
-        if any(abs(x[0]) - 2 * np.nanstd(x) > NOTABLE_SHIFT for x in (log_z, mean_log_l)) or not rms < 1:
-            warnings.append(
-                f"{where}: CAMB differs notably from the emulator. Set `exact = true` in the study."
-            )
-
-    comparisons = []
-    for each_pair in result.comparisons:
-        groups = [*((name,) for name in each_pair.between), tuple(each_pair.between)]
-        log_r, log_s = joint_minus_separate([drawn[data, each_pair.prior or ""] for data in groups])
-        comparisons.append(ComparisonShift(_estimate(log_r), _estimate(log_s)))
-    return Verification(samples, tuple(runs), tuple(comparisons), tuple(warnings))
-
-
-def shifts(log_l: Floats, change: Floats, rng: np.random.Generator) -> Floats:
-    """The shifts in log Z and ⟨log L⟩ when posterior samples' log L gains `change`.
-
-    The first of each row is from the samples themselves, and the rest from bootstrap resamplings.
-    """
-    size, peak = len(log_l), change.max()
-    shares = np.vstack([np.ones(size), rng.multinomial(size, np.full(size, 1 / size), _RESAMPLINGS)]) / size
-    ratio = np.exp(change - peak)
-    with np.errstate(divide="ignore", invalid="ignore"):  # a resampling may hold only zeros
-        new_mean = shares @ (ratio * np.where(ratio > 0, log_l + change, 0)) / (shares @ ratio)
-        return np.array([peak + np.log(shares @ ratio), new_mean - shares @ log_l])
-
-
-def _estimate(draws: Floats) -> Estimate:
-    value, error = np.round([draws[0], draws[np.isfinite(draws)].std()], 9) + 0.0  # rounding is no shift
-    return Estimate(float(value), float(error))
-
-
-def _all_changes(
-    runs: Sequence[StudyRun], rows: Sequence[Ints], workers: int, executor: Executor | None
-) -> Floats:
-    """log L by CAMB less log L by emulator, (runs, samples)."""
-    names, points = [], []
-    for each, picked in zip(runs, rows, strict=True):
-        # Where theta is sampled, CAMB finds its own H0.
-        columns = set(each.run.posterior.names) - ({"H0"} if "theta" in each.job.prior.names else set())
-        for start in range(0, len(picked), _CHUNK):
-            names.append(
-                [name for name in each.job.references if name in DATASET_NAMES and not each.job.exact]
-            )
-            chunk = picked[start : start + _CHUNK]
-            points.append({name: each.run.posterior[name][chunk] for name in sorted(columns)})
+    jobs = {each.job.key: each for each in result.runs}
+    log_l, tasks = [], []
+    for each in jobs.values():
+        posterior, prior = each.run.posterior, each.job.prior
+        rows = rng.choice(len(posterior), samples, p=posterior.weights)
+        log_l.append(posterior.log_l[rows])
+        emulated = [data.key for data in each.job.datasets if data.key and not result.study.file.exact]
+        for start in range(0, samples, tuning.POINTS_PER_TASK):
+            some = rows[start : start + tuning.POINTS_PER_TASK]
+            # Where theta is sampled, CAMB finds its own H0.
+            names = set(posterior.names) - ({"H0"} if "theta" in prior.names else set())
+            tasks.append((emulated, {name: posterior[name][some] for name in sorted(names)}))
     with ExitStack() as stack:
-        if executor is None and workers > 1:
-            executor = stack.enter_context(local_pool(workers))
-        pieces = executor.map(_change, names, points) if executor else map(_change, names, points)
-        shown = counted(pieces, "Running CAMB", len(names))
-        return np.concatenate(list(shown)).reshape(len(runs), -1)
+        if executor is None and worker_count(workers) > 1:
+            executor = stack.enter_context(local_pool(worker_count(workers)))
+        pieces = executor.map(_change, tasks) if executor else map(_change, tasks)
+        changes = np.concatenate(list(counted(pieces, "Running CAMB", len(tasks)))).reshape(-1, samples)
+
+    shifts = {key: run_shift(*arrays, rng) for key, *arrays in zip(jobs, log_l, changes, strict=True)}
+    comparisons = []
+    for cell in result.grid.cells:
+        own = [shifts[job.key] for job in (cell.joint, *cell.sides)]
+        log_r, log_s = _less_the_rest([x.log_z for x in own]), _less_the_rest([x.mean_log_l for x in own])
+        comparisons.append(ComparisonShift(log_r, log_s))
+    advice = "CAMB differs notably from the emulator. Set `exact = true` in the study."
+    warnings = [
+        Note("emulator-differs", advice).about(f"{each.job.label}, prior {each.prior}")
+        for key, each in jobs.items()
+        if shifts[key].is_notable
+    ]
+    runs = tuple(shifts[each.job.key] for each in result.runs)
+    return Verification(samples, runs, tuple(comparisons), tuple(warnings))
 
 
-def _change(names: list[str], points: dict[str, Floats]) -> Floats:
+def run_shift(log_l: Floats, change: Floats, rng: np.random.Generator) -> RunShift:
+    """The shifts when the log L of equally weighted posterior samples gains `change`."""
+    rms_chi2 = 2 * float(np.sqrt(np.mean(change**2))) if np.isfinite(change).all() else None
+    # With statistics of exactly zero to start from, the reweighted ones are the shifts and their errors.
+    run = WeightedRun(log_l=log_l, independent=True, moments=Moments(np.zeros(3), np.zeros((3, 3))))
+    try:
+        shifted = Reweighter(run, run.draws(DEFAULT_DRAWS, rng))(np.zeros(len(run)), change).moments
+    except TooFewSamples:
+        return RunShift(None, None, rms_chi2)
+    values, errors = np.round([shifted.mean, np.sqrt(np.diag(shifted.covariance))], 9) + 0.0
+    log_z, mean_log_l, _ = map(Estimate, values.tolist(), errors.tolist())
+    return RunShift(log_z, mean_log_l, rms_chi2)
+
+
+def _less_the_rest(shifts: Sequence[Estimate | None]) -> Estimate | None:
+    known = [each for each in shifts if each is not None]
+    if len(known) < len(shifts):
+        return None
+    error = float(np.linalg.norm([each.error or 0 for each in known]))
+    return Estimate(known[0].value - sum(each.value for each in known[1:]), error)
+
+
+def _change(task: tuple[list[str], dict[str, Floats]]) -> Floats:
+    """log L by CAMB less log L by emulator, for some datasets at some points."""
+    names, points = task
     change = np.zeros(len(next(iter(points.values()))))
     for name in names:
         change += load_dataset(name, exact=True).log_likelihood(points)

@@ -11,10 +11,8 @@ from concurrent.futures import BrokenExecutor, Executor
 from contextlib import contextmanager
 
 from cosmotension.core.errors import InputError, require
+from cosmotension.studies.tuning import MAX_WORKERS, MPI_GRACE_SECONDS
 
-MAX_WORKERS = 1024
-
-_MPI_GRACE_SECONDS = 2
 _MPI_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -39,8 +37,8 @@ def local_pool(workers: int) -> Iterator[Executor]:
         yield pool
     except BrokenExecutor as error:
         raise InputError(
-            "a worker died: a likelihood crashed, or memory ran out. The same command resumes; "
-            "--workers 1 uses less memory and shows a crash."
+            "a worker died: a likelihood crashed, or memory ran out. Running it again resumes; "
+            "one worker uses less memory and shows a crash."
         ) from error
     finally:
         pool.shutdown(kill_workers=True)  # runs that are cut short have their checkpoints
@@ -82,7 +80,7 @@ def lead_mpi_job(work: Callable[[Executor], int]) -> int:
         except Exception:
             traceback.print_exc()  # now, as the job may be aborted
         # A rank cannot be interrupted, and its run may take days. It has its checkpoint.
-        abort = threading.Timer(_MPI_GRACE_SECONDS, world.Abort, [status])
+        abort = threading.Timer(MPI_GRACE_SECONDS, world.Abort, [status])
         if status:
             abort.start()
         pool.shutdown(cancel_futures=True)

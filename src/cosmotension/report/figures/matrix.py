@@ -12,7 +12,7 @@ from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, legend_
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
-    from cosmotension.studies.runner import StudyResult
+    from cosmotension.studies.results import StudyResult
 
 # The fills darken with the tension, so that they also read in grey.
 _FILLS = {

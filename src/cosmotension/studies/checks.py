@@ -1,0 +1,74 @@
+"""What a study refuses before it samples, from the records that its runs would have."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cosmotension.core.dataset import refuse_overlaps
+from cosmotension.core.errors import InputError, nearest
+from cosmotension.core.likelihood import Likelihood
+from cosmotension.core.parameters import UnknownParameter
+from cosmotension.core.prior_record import PriorRecord
+from cosmotension.core.problem import Problem
+from cosmotension.core.same_data import match_data
+from cosmotension.studies.grid import Cell, Grid, Job
+
+
+def check_grid(grid: Grid) -> None:
+    """Refuse overlapping data, a parameter that would be ignored, and runs that could not be compared."""
+    for job in grid.jobs:
+        try:
+            refuse_overlaps(job.datasets)
+        except InputError as error:
+            raise InputError(f"in {job.label}, the data must be independent: {error}") from None
+    problems = {job: _problem(job) for job in grid.jobs}
+    for prior_name in dict.fromkeys(job.prior_name for job in grid.jobs):
+        _refuse_unread(prior_name, [each for job, each in problems.items() if job.prior_name == prior_name])
+    for cell in grid.cells:
+        _refuse_mismatch(cell, [problems[side] for side in cell.sides], problems[cell.joint])
+
+
+def _problem(job: Job) -> Problem:
+    """Built-in datasets declare what they read. Only users' own have to be called."""
+    prior = job.prior
+    own = [dataset for dataset in job.datasets if not dataset.key]
+    try:
+        probed = Likelihood(own, prior).problem() if own else Problem(prior=PriorRecord.of(prior))
+    except UnknownParameter as error:
+        meant = nearest(error.name, job.shared_prior.names)
+        hint = f"Is {meant!r} meant to be {error.name!r}, or the reverse?" if meant else "Add it there."
+        lack = f"{job.label} needs {error.name!r}, which priors.{job.prior_name} lacks."
+        raise InputError(f"{lack} {hint}") from error
+    declared = [
+        replace(dataset.record, reads=tuple(name for name in prior.names if name in dataset.reads))
+        for dataset in job.datasets
+        if dataset.key
+    ]
+    return replace(probed, data=(*probed.data, *declared), model=prior.model)
+
+
+def _refuse_unread(prior_name: str, problems: Sequence[Problem]) -> None:
+    """A parameter that is neither the model's nor read by any data is a slip, or physics that is ignored."""
+    used = {name for each in problems for name in each.prior.sampled or () if name not in each.unread}
+    used |= {name for each in problems if each.model for name in each.model.parameters}
+    for name in (name for each in problems for name in each.unread if name not in used):
+        meant = nearest(name, sorted(used), likeness=0.6)
+        hint = f"Did you mean {meant!r}?" if meant else "Remove its prior, or add data that depend on it."
+        raise InputError(f"under the prior {prior_name}, no dataset or model uses {name!r}. {hint}")
+
+
+def _refuse_mismatch(cell: Cell, sides: Sequence[Problem], joint: Problem) -> None:
+    """One dataset's own prior must not change what another is run under."""
+    for label, side in zip(cell.between, sides, strict=True):
+        used = set(side.prior.sampled or ()) - set(side.unread)
+        for cut in set(joint.prior.cuts or ()) - set(side.prior.cuts or ()):
+            for name in sorted(used.intersection(cut.reads)):
+                raise InputError(
+                    f"in {cell.joint.label}, another dataset's prior cuts {name!r}, which {label} uses uncut, "
+                    "so the runs would not share a prior. If the cut is prior knowledge, give it to every "
+                    "dataset; if it comes from the data, make it part of the likelihood (-inf where it is zero)."
+                )
+    if difference := match_data(sides, joint, cell.joint.label, "the separate runs").difference:
+        raise InputError(
+            f"{difference}. A likelihood must not be random, nor read a parameter that another dataset adds: "
+            "fix its seed, or rename that parameter, or list it among the study's priors."
+        )

@@ -1,0 +1,23 @@
+"""The limits and constants of studies, each with its reason."""
+
+MAX_STUDY_BYTES = 1_000_000
+MAX_WORKERS = 1024
+
+# Reusing a stored run
+CHECK_POINTS = 16
+"""log L is computed again at this many points across the run, and as many across its posterior."""
+CHECK_POINTS_AFTER_EDIT = 2048
+"""The same once a user's code has changed, since an edit may touch only a tail."""
+
+# Sharing out the work, which changes no result
+COSTLY_SECONDS = 1e-3
+"""Above this cost per point, workers share each batch of one run; below it, each takes whole runs."""
+SLOW_SECONDS = 0.05
+"""A likelihood that takes this long on two points is not timed on more."""
+MPI_GRACE_SECONDS = 2
+
+# Verifying the emulators
+MIN_VERIFIED, MAX_VERIFIED = 2, 10_000
+POINTS_PER_TASK = 16
+NOTABLE_SHIFT, NOTABLE_RMS_CHI2 = 0.1, 1.0
+"""CAMB differs notably if it moves log Z or ⟨log L⟩ by the first, or χ² by the second."""
