@@ -60,7 +60,7 @@ def test_parameters_are_read_unasked_only_for_a_tension_in_small_chains(in_tensi
     assert "no tension" in location(*consistent)
     assert len(location(*consistent, "--locate")["shifts"]) == 3
     assert "not asked" in location(*in_tension, "--no-locate")
-    monkeypatch.setattr("cosmotension.report.locating.MAX_UNASKED_VALUES", 1000)
+    monkeypatch.setattr("cosmotension.cli.output.MAX_UNASKED_VALUES", 1000)
     assert "large" in location(*in_tension)
 
 

@@ -105,7 +105,10 @@ def test_another_version_or_a_damaged_file_is_not_reused(study, monkeypatch):
         ("[-20, 20]", "{ normel = [0, 1] }", "Did you mean 'normal'"),
         ("[-20, 20]", "[-20 20]", "line 3"),
         ("[sampler]", '[published.wide]\n"A+C".d = [1, 0.1]\n[sampler]', "unknown run in published"),
-        ("[data]", 'w = [-2, 0]\n[data]\nBAO = "desi_dr2"', "would ignore this prior"),
+        ("x = [", "w0 = [-2, 0]\nx = [", "no dataset or model uses 'w0'"),
+        ('"mine.py:b"', '["mine.py:b", "./mine.py:b"]', "given twice"),
+        ('"mine.py:b"', '"./mine.py:a"', "given twice"),
+        ('"mine.py:b"', '["shoes_2018", "shoes_2022"]', "both hold"),
     ],
 )
 def test_a_mistake_in_a_study_is_named(study, old, new, message):
@@ -138,4 +141,12 @@ def test_two_releases_of_one_experiment_are_not_called_independent(study):
     edit(study, "x = [-20, 20]", "H0 = [50, 90]")
     edit(study, "mine.py:a", "shoes_2018")
     edit(study, "mine.py:b", "shoes_2022")
-    assert "share data" in ct.run_study(study, workers=1, refine=False).comparisons[0].warnings[0]
+    with pytest.raises(ct.InputError, match="both hold"):
+        ct.run_study(study, out="runs")
+    assert not stored("runs")
+
+
+def test_a_likelihood_that_edits_its_argument_changes_no_other(study):
+    edit(study.with_name("mine.py"), 'gaussian(p["x"], 0)', 'gaussian(p["x"].__iadd__(1), 1)')
+    result = ct.run_study(study, workers=1)
+    assert within(result.comparisons[0].log_r, np.log(40 * stats.norm(0, 1.5).pdf(4)))

@@ -51,7 +51,7 @@ def test_a_cut_on_a_listed_parameter_that_no_other_dataset_uses_is_not_refused(s
 
 def test_a_likelihood_that_picks_up_anothers_nuisance_parameter_is_refused(study):
     edit(study.with_name("mine.py"), A_BODY, 'gaussian(p["x"] + p.get("offset", 0), 0)')
-    with pytest.raises(ct.InputError, match=r"likelihood of A changes in A\+B.*offset"):
+    with pytest.raises(ct.InputError, match=r"log L of a in A\+B is not"):
         run(study)
 
 

@@ -24,16 +24,17 @@ def test_shifts_match_a_gaussian_whose_mean_moves():
     # From −x²/2 to −(x − 0.3)²/2 + 0.2: log Z and ⟨log L⟩ both gain 0.2.
     rng = np.random.default_rng(0)
     x = rng.normal(size=4000)
-    for draws in module.shifts(-(x**2) / 2, 0.3 * x - 0.045 + 0.2, rng):
-        assert 0.002 < draws.std() < 0.02
-        assert draws[0] == pytest.approx(0.2, abs=3 * draws.std())
+    shift = module.run_shift(-(x**2) / 2, 0.3 * x - 0.045 + 0.2, rng)
+    for each in shift.log_z, shift.mean_log_l:
+        assert 0.002 < each.error < 0.02
+        assert each.value == pytest.approx(0.2, abs=4 * each.error)
 
 
 def test_samples_that_camb_rejects_lose_their_weight():
-    log_z, mean_log_l = module.shifts(
-        np.array([-1.0, -3.0]), np.array([0, -np.inf]), np.random.default_rng(0)
-    )
-    assert (log_z[0], mean_log_l[0]) == pytest.approx((np.log(0.5), 1))
+    log_l, rng = np.tile([-1.0, -3.0], 200), np.random.default_rng(0)
+    shift = module.run_shift(log_l, np.where(log_l < -2, -np.inf, 0), rng)
+    assert (shift.log_z.value, shift.mean_log_l.value) == pytest.approx((np.log(0.5), 1))
+    assert shift.is_notable and module.run_shift(log_l, np.full(400, -np.inf), rng).log_z is None
 
 
 def test_a_biased_emulator_is_found(hubble, monkeypatch):
@@ -71,4 +72,4 @@ def test_the_command_reports_camb_s_shifts(hubble, folder, capsys):
 
 def test_a_bad_count_is_refused_before_sampling(tmp_path, capsys):
     code, _, error = run_command(capsys, "--out", tmp_path, "--verify", 0)
-    assert code == 2 and "--verify takes" in error and not list(tmp_path.iterdir())
+    assert code == 2 and "2 to 10,000" in error and not list(tmp_path.iterdir())

@@ -41,11 +41,8 @@ def compare(
 
     Example: cosmotension compare chains/planck chains/des --joint chains/planck_des
     """
+    from cosmotension.cli.output import show_comparison
     from cosmotension.formats.read import read
-    from cosmotension.report.console import warn
-    from cosmotension.report.json_output import comparison_document, print_json
-    from cosmotension.report.latex import latex_table
-    from cosmotension.report.terminal import comparison_warnings, print_comparison
     from cosmotension.tension.compare import compare as compare_runs
 
     one_format(json=json, latex=latex)
@@ -54,14 +51,4 @@ def compare(
     separate = [read(run, burn_in=burn_in) for run in runs]
     together = None if joint is None else read(joint, burn_in=burn_in)
     result = compare_runs(*separate, joint=together, bounds=limits, params=names, draws=draws, seed=seed)
-    if json:
-        print_json(comparison_document(result, locate))
-    elif latex:
-        print(latex_table(result))
-    else:
-        print_comparison(result, locate)
-    warn(comparison_warnings(result, False if latex else locate))
-    if report:
-        from cosmotension.report.page import write_report
-
-        write_report(result, report)
+    show_comparison(result, json=json, latex=latex, report=report, locate=locate)

@@ -45,11 +45,12 @@ def run(
 
     On a cluster: mpiexec -n 64 cosmotension run study.toml --out runs
     """
+    from cosmotension.cli.output import located
     from cosmotension.report.console import emit, warn
-    from cosmotension.report.json_output import print_json, study_document
+    from cosmotension.report.json_output import print_json
     from cosmotension.report.latex import latex_table
-    from cosmotension.report.terminal import print_study, study_warnings
-    from cosmotension.report.verification import add_verification, print_verification
+    from cosmotension.report.study.document import study_document
+    from cosmotension.report.study.terminal import print_study, print_verification, study_warnings
     from cosmotension.studies import verify as camb_check
     from cosmotension.studies.execute import run_study
 
@@ -68,18 +69,20 @@ def run(
             refine=refine,
             bounds=parsed_bounds(bounds),
         )
-        shifts = verify and camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
+        shifts = None
+        if verify:
+            shifts = camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
+    comparisons = [located(each, False if latex else locate) for each in result.comparisons]
     if json:
-        document = study_document(result, locate)
-        print_json(add_verification(document, shifts) if shifts else document)
+        print_json(study_document(result, comparisons, shifts))
     elif latex:
         emit(latex_table(result))
     else:
-        print_study(result, locate)
+        print_study(result, comparisons, with_shifts=bool(locate))
         if shifts:
             print_verification(result, shifts)
     doubts = shifts.warnings if shifts else ()
-    warn([*study_warnings(result, False if latex else locate), *doubts])
+    warn([*study_warnings(result, comparisons), *doubts])
     if report:
         from cosmotension.report.page import write_report
 

@@ -4,18 +4,14 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from cosmotension.report.console import emit
-from cosmotension.report.locating import locate
+from cosmotension.report.located import Located
 from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS
 from cosmotension.runs.run import Stats
-from cosmotension.tension.comparison import Comparison
-
-if TYPE_CHECKING:
-    from cosmotension.studies.results import StudyResult
 
 
 def print_json(document: object) -> None:
@@ -43,25 +39,7 @@ def stats_document(stats: Stats) -> dict[str, Any]:
     return attributes(stats, *RUN_STATISTICS, "diagnostics", "warnings")
 
 
-def comparison_document(comparison: Comparison, located: bool | None = None) -> dict[str, Any]:
-    location = locate(comparison, located)
-    return (
-        attributes(comparison, "between", *COMPARISON_STATISTICS, "verdict", "method", "warnings")
-        | attributes(comparison, "sensitivity", "no_sensitivity_reason")
-        | {"location": None, "no_location_reason": None}
-        | {"no_location_reason" if isinstance(location, str) else "location": location}
-    )
-
-
-def study_document(result: "StudyResult", located: bool | None = None) -> dict[str, Any]:
-    return {
-        "runs": [
-            attributes(each, "data", "prior")
-            | stats_document(each)
-            | {"parameters": each.parameters, "file": each.run.info.source}
-            for each in result.runs
-        ],
-        "comparisons": [
-            {"prior": each.prior} | comparison_document(each, located) for each in result.comparisons
-        ],
-    }
+def comparison_document(located: Located) -> dict[str, Any]:
+    names = "between", *COMPARISON_STATISTICS, "verdict", "method", "warnings"
+    document = attributes(located.comparison, *names, "sensitivity", "no_sensitivity_reason")
+    return document | {"location": located.location, "no_location_reason": located.reason}

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cosmotension.core.errors import InputError
-from cosmotension.report import pictures, tables
+from cosmotension.report import page_figures, tables
 from cosmotension.report.destination import checked_destination
 from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, Picture, write_page
-from cosmotension.report.locating import locate
-from cosmotension.report.terminal import study_warnings
+from cosmotension.report.located import Located
 from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS, direction_sentence
 from cosmotension.runs.run import Run
 from cosmotension.tension.compare import labels_of
@@ -67,8 +66,8 @@ def _comparison_page(comparison: Comparison) -> dict[str, Any]:
         "section": section,
         "statistics": tables.statistics_table("", comparison, COMPARISON_STATISTICS),
         "runs": tables.Table("", ["Run", *RUN_STATISTICS.values()], rows),
-        "evidence": pictures.evidence_pictures({label: {"": run} for label, run in runs.items()}),
-        "priors": pictures.prior_pictures(separate),
+        "evidence": page_figures.evidence_pictures({label: {"": run} for label, run in runs.items()}),
+        "priors": page_figures.prior_pictures(separate),
         "diagnostics": tables.diagnostics_table((label, each.diagnostics) for label, each in stats.items()),
         "sources": [(label, _origin(run, run.info.source)) for label, run in runs.items()],
         "citations": _citations([comparison]),
@@ -91,12 +90,14 @@ def _study_page(result: "StudyResult") -> dict[str, Any]:
     return {
         "title": study.name,
         "groups": groups,
-        "warnings": [] if groups else list(study_warnings(result)),
+        "warnings": []
+        if groups
+        else [f"{run.job.label}: {note}" for run in result.runs for note in run.warnings],
         "comparisons": tables.study_comparisons_table(result),
-        "matrix": pictures.matrix_pictures(result.comparisons),
+        "matrix": page_figures.matrix_pictures(result.comparisons),
         "runs": tables.study_runs_table(result),
-        "evidence": pictures.evidence_pictures(by_data),
-        "priors": pictures.prior_pictures(separate),
+        "evidence": page_figures.evidence_pictures(by_data),
+        "priors": page_figures.prior_pictures(separate),
         "diagnostics": tables.diagnostics_table(
             zip(labels, (run.diagnostics for run in result.runs), strict=True)
         ),
@@ -116,19 +117,20 @@ def _study_page(result: "StudyResult") -> dict[str, Any]:
 
 
 def _section(comparison: Comparison) -> _Section:
-    if isinstance(location := locate(comparison, asked=True), str):
-        where = _Part(f"This cannot be shown: {location}")
+    located = Located.of(comparison)
+    if (location := located.location) is None:
+        where = _Part(f"This cannot be shown: {located.reason}")
     else:
         shown = [tables.shifts_table(location), tables.checks_table(location)]
         where = _Part(
             direction_sentence(comparison, location),
-            pictures.location_pictures(comparison),
+            page_figures.location_pictures(comparison),
             shown,
             location.warnings,
         )
     if sensitivity := comparison.sensitivity:
         shown = [tables.sensitivity_table(sensitivity)]
-        narrowed = _Part(sensitivity.summary, pictures.sensitivity_pictures(comparison), shown)
+        narrowed = _Part(sensitivity.summary, page_figures.sensitivity_pictures(comparison), shown)
     else:
         narrowed = _Part(f"This cannot be shown: {comparison.no_sensitivity_reason or 'there is no log R.'}")
     return _Section(comparison, where, narrowed)
@@ -158,8 +160,8 @@ def _citations(comparisons: Sequence[Comparison]) -> list[tuple[str, str]]:
     found = [METHOD_CITATION]
     if any(len(each.between) == 1 for each in comparisons):
         found.append(("Correlated datasets", "Lemos et al. 2020 (arXiv:1910.07820)"))
-    locations = [locate(each, asked=True) for each in comparisons]
-    if any(not isinstance(location, str) and location.checks for location in locations):
+    locations = [Located.of(each).location for each in comparisons]
+    if any(location and location.checks for location in locations):
         raveri = "Raveri & Hu 2019 (arXiv:1806.04649); Raveri & Doux 2021 (arXiv:2105.03324)"
         found.append(("The cross-checks", raveri))
     return [*found, CONTOUR_CITATION]

@@ -1,6 +1,6 @@
 """The names of the statistics and the sentence of verdict, shared by every kind of output."""
 
-from cosmotension.report.locating import is_tension
+from cosmotension.report.located import is_tension
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.results import Location
 

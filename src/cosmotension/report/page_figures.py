@@ -13,7 +13,7 @@ from cosmotension.report.figures.posteriors import plot_contours, plot_direction
 from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
 from cosmotension.report.figures.style import COLUMN, panels
 from cosmotension.report.html import Picture, picture
-from cosmotension.report.locating import is_tension
+from cosmotension.report.located import is_tension
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison

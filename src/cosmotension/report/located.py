@@ -1,0 +1,32 @@
+"""A comparison as it is to be shown: with where its tension lies, or the reason for leaving that out."""
+
+from dataclasses import dataclass
+
+from cosmotension.core.errors import InputError
+from cosmotension.tension.comparison import Comparison
+from cosmotension.tension.results import Location
+
+
+@dataclass(frozen=True)
+class Located:
+    """`reason` says why `location` is None, and `missed` whether a reader would look for it."""
+
+    comparison: Comparison
+    location: Location | None = None
+    reason: str | None = None
+    missed: bool = False
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Located":
+        try:
+            return cls(comparison, comparison.location)
+        except InputError as error:
+            return cls(comparison, reason=str(error), missed=True)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.comparison.warnings, *(self.location.warnings if self.location else ()))
+
+
+def is_tension(comparison: Comparison) -> bool:
+    return comparison.verdict.endswith("tension")
