@@ -1,6 +1,6 @@
 """What a study refuses before it samples, from the records that its runs would have."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cosmotension.core.dataset import refuse_overlaps
@@ -22,7 +22,7 @@ def check_grid(grid: Grid) -> None:
             raise InputError(f"in {job.label}, the data must be independent: {error}") from None
     problems = {job: _problem(job) for job in grid.jobs}
     for prior_name in dict.fromkeys(job.prior_name for job in grid.jobs):
-        _refuse_unread(prior_name, [each for job, each in problems.items() if job.prior_name == prior_name])
+        _refuse_unread(prior_name, {job: problems[job] for job in grid.jobs if job.prior_name == prior_name})
     for cell in grid.cells:
         _refuse_mismatch(cell, [problems[side] for side in cell.sides], problems[cell.joint])
 
@@ -46,10 +46,12 @@ def _problem(job: Job) -> Problem:
     return replace(probed, data=(*probed.data, *declared), model=prior.model)
 
 
-def _refuse_unread(prior_name: str, problems: Sequence[Problem]) -> None:
+def _refuse_unread(prior_name: str, by_job: Mapping[Job, Problem]) -> None:
     """A parameter that is neither the model's nor read by any data is a slip, or physics that is ignored."""
+    problems = by_job.values()
     used = {name for each in problems for name in each.prior.sampled or () if name not in each.unread}
     used |= {name for each in problems if each.model for name in each.model.parameters}
+    used |= {name for job in by_job for dataset in job.datasets for name in dataset.reads}
     for name in (name for each in problems for name in each.unread if name not in used):
         meant = nearest(name, sorted(used), likeness=0.6)
         hint = f"Did you mean {meant!r}?" if meant else "Remove its prior, or add data that depend on it."
@@ -63,9 +65,10 @@ def _refuse_mismatch(cell: Cell, sides: Sequence[Problem], joint: Problem) -> No
         for cut in set(joint.prior.cuts or ()) - set(side.prior.cuts or ()):
             for name in sorted(used.intersection(cut.reads)):
                 raise InputError(
-                    f"in {cell.joint.label}, another dataset's prior cuts {name!r}, which {label} uses uncut, "
-                    "so the runs would not share a prior. If the cut is prior knowledge, give it to every "
-                    "dataset; if it comes from the data, make it part of the likelihood (-inf where it is zero)."
+                    f"in {cell.joint.label}, another dataset's prior cuts {name!r}, which {label} uses "
+                    "uncut, so the runs would not share a prior. If the cut is prior knowledge, give it to "
+                    "every dataset; if it comes from the data, make it part of the likelihood (-inf where it "
+                    "is zero)."
                 )
     if difference := match_data(sides, joint, cell.joint.label, "the separate runs").difference:
         raise InputError(
