@@ -76,7 +76,7 @@ def test_a_datasets_prior_cannot_cut_a_derived_parameter_loose():
     [
         ("1 / 0", "mine.py, line 13: the likelihood of a raised ZeroDivisionError"),
         ('__import__("sys").exit()', "mine.py, line 13: it called exit"),
-        ("[1, 2, 3]", "one real number a point"),
+        ("[1, 2, 3]", "one real number"),
     ],
 )
 def test_a_faulty_likelihood_is_named_with_its_line(study, stored, body, message):

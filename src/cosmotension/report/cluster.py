@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from cosmotension.core.estimate import Posterior
 from cosmotension.report.console import print_table, say
 from cosmotension.report.json_output import attributes, comparison_document
+from cosmotension.report.located import NO_TENSION, Located, is_tension
 from cosmotension.report.tables import Table
 from cosmotension.report.words import COMPARISON_STATISTICS, verdict_sentence
 
@@ -30,7 +31,9 @@ def cluster_document(fit: "ClusterFit") -> dict[str, Any]:
         "handedness": fit.handedness._asdict(),
         "checks": [
             {"split": check.split}
-            | comparison_document(check)
+            | comparison_document(
+                Located.of(check) if is_tension(check) else Located(check, reason=NO_TENSION)
+            )
             | {"parts": [run.parameters for run in check.runs]}
             for check in fit.checks
         ],

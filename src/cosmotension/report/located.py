@@ -6,6 +6,8 @@ from cosmotension.core.errors import InputError
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.results import Location
 
+NO_TENSION = "there is no tension."
+
 
 @dataclass(frozen=True)
 class Located:

@@ -96,7 +96,7 @@ def verify(
         pieces = executor.map(_change, tasks) if executor else map(_change, tasks)
         changes = np.concatenate(list(counted(pieces, "Running CAMB", len(tasks)))).reshape(-1, samples)
 
-    shifts = {key: run_shift(*arrays, rng) for key, *arrays in zip(jobs, log_l, changes, strict=True)}
+    shifts = {key: run_shift(old, new, rng) for key, old, new in zip(jobs, log_l, changes, strict=True)}
     comparisons = []
     for cell in result.grid.cells:
         own = [shifts[job.key] for job in (cell.joint, *cell.sides)]
