@@ -10,7 +10,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.sampling import tuning
 from cosmotension.sampling.progress import Show
-from cosmotension.sampling.replacement import Replacer
+from cosmotension.sampling.replacement import Live, Replacer, joined
 from cosmotension.sampling.target import Target
 
 
@@ -34,20 +34,19 @@ def nested_sampling(
     show: Show,
 ) -> DeadPoints:
     """Start from prior draws z, of which there may be more than `nlive`."""
-    birth = np.full(len(z), -np.inf)
-    finite = np.isfinite(log_l)
-    dead = [(z[~finite], log_l[~finite], birth[~finite])]
-    z, log_l, birth = z[finite], log_l[finite], birth[finite]
-    replacer = Replacer(target, nlive, memory, rng)
+    first = Live(z, log_l, np.full(len(z), -np.inf), family=np.arange(len(z)))
+    dead, live = [first.take(log_l == -np.inf)], first.take(log_l > -np.inf)
+    replacer = Replacer(target, nlive, len(z), memory, rng)
     log_x, log_z = 0.0, -math.inf
     while True:
-        order = np.argsort(log_l, kind="stable")
-        z, log_l, birth = z[order], log_l[order], birth[order]
+        live = live.take(np.argsort(live.log_l, kind="stable"))
+        log_l = live.log_l
         log_live_share = log_l[-1] + log_x - log_z
         finished = log_l[0] == log_l[-1] or log_live_share < math.log(tuning.LIVE_EVIDENCE)
         if finished or target.calls >= max_calls:
-            break
-        if log_x < -tuning.MAX_NATS * z.shape[1]:
+            every = joined(*dead, live)
+            return DeadPoints(every.z, every.log_l, every.log_l_birth, bool(finished))
+        if log_x < -tuning.MAX_NATS * target.space.dimensions:
             raise InputError(
                 f"the likelihood still rises, past log L = {log_l[-1]:.6g}, in e^{log_x:.0f} of the prior: "
                 "it diverges, or its peak is far outside the prior."
@@ -56,23 +55,18 @@ def nested_sampling(
         show("Nested sampling", -log_x / (left - log_x), target.calls)
 
         # A plateau dies all at once (Fowlie, Handley & Su 2021), but the top one never does.
-        last = min(len(z) // 4, np.searchsorted(log_l, log_l[-1]))
+        last = min(len(log_l) // 4, np.searchsorted(log_l, log_l[-1]))
         floor = log_l[max(last, 1) - 1]
         deaths = int(np.searchsorted(log_l, floor, side="right"))
-        live = len(z) - np.arange(deaths)
-        log_volumes = log_x + np.cumsum(np.log(live / (live + 1)))
-        log_z = np.logaddexp.reduce(log_l[:deaths] + log_volumes - np.log(live), initial=log_z)
+        counts = len(log_l) - np.arange(deaths)
+        log_volumes = log_x + np.cumsum(np.log(counts / (counts + 1)))
+        log_z = np.logaddexp.reduce(log_l[:deaths] + log_volumes - np.log(counts), initial=log_z)
         log_x = log_volumes[-1]
-        dead.append((z[:deaths], log_l[:deaths], birth[:deaths]))
-        replacer.remember(z[:deaths])
-        z, log_l, birth = z[deaths:], log_l[deaths:], birth[deaths:]
-
-        if len(z) < nlive:
-            new_z, new_log_l = replacer.draw(nlive - len(z), z, log_l, floor)
-            z, log_l = np.concatenate([z, new_z]), np.concatenate([log_l, new_log_l])
-            birth = np.concatenate([birth, np.full(len(new_z), floor)])
-    z, log_l, birth = (np.concatenate(parts) for parts in zip(*dead, (z, log_l, birth), strict=True))
-    return DeadPoints(z, log_l, birth, bool(finished))
+        dead.append(live.take(slice(deaths)))
+        replacer.remember(dead[-1])
+        live = live.take(slice(deaths, None))
+        if len(live.z) < nlive:
+            live = joined(live, replacer.draw(nlive - len(live.z), live, floor))
 
 
 def _nats_left(log_l: Floats, log_live_share: float, d: int) -> float:

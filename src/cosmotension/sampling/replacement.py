@@ -3,11 +3,12 @@
 import math
 from collections import deque
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Bools, Floats, Ints
 from cosmotension.sampling import tuning
 from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.proposal.density import Proposal, fit_proposal
@@ -15,17 +16,36 @@ from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.target import Target
 
 
+class Live(NamedTuple):
+    """Points of the nested stage. A point whose chain never jumped stays in the `family` of its start."""
+
+    z: Floats
+    log_l: Floats
+    log_l_birth: Floats
+    family: Ints
+
+    def take(self, rows: Ints | Bools | slice) -> "Live":
+        """Some of the points."""
+        return Live(self.z[rows], self.log_l[rows], self.log_l_birth[rows], self.family[rows])
+
+
+def joined(*parts: Live) -> Live:
+    """All the points, in order."""
+    return Live(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
 class Replacer:
     """Keeps q fitted to the live points, and draws by rejection while q is good, else by chains."""
 
-    def __init__(self, target: Target, nlive: int, memory: float, rng: Generator) -> None:
-        """memory: how much of its start a chain may remember. Below the usual, only chains are used,
-        since they can follow a contour into places that q misses.
+    def __init__(self, target: Target, nlive: int, families: int, memory: float, rng: Generator) -> None:
+        """families: how many the first points make.
+        memory: how much of its start a chain may remember. Below the usual, only chains are used,
+            since they can follow a contour into places that q misses.
         """
-        self._memory = memory
+        self._memory, self._families = memory, families
         self._target, self._rng, self._nlive = target, rng, nlive
         d = target.space.dimensions
-        self._recent: deque[Floats] = deque(maxlen=max(24, 4 * (6 * d + 10) // nlive + 8))
+        self._recent: deque[Live] = deque(maxlen=max(24, 4 * (6 * d + 10) // nlive + 8))
         self._training_size = max(min(2 * d * d, 3 * nlive), 6 * d + 10, nlive)
         self._least_points = 3 * d + 6  # for each component
         self._calls_for_a_fit = (200 + 0.8 * nlive) * d * (0.8 + 0.2 * d)  # cheap calls that take as long
@@ -36,30 +56,40 @@ class Replacer:
         self._jumps, self._unmoved = 8.0, 0.3  # for each chain, and the share of chains that all fail
         self._arc, self._forgetting = math.pi, 0.2  # of slides: their bracket, and −log(memory) for each
 
-    def remember(self, dead: Floats) -> None:
+    def remember(self, dead: Live) -> None:
         """The latest dead points have nearly the shape of the live ones, so they help to fit q."""
-        self._recent.appendleft(dead[::-1][: self._training_size])
+        self._recent.appendleft(dead.take(slice(-1, -self._training_size - 1, -1)))
 
-    def draw(self, n: int, z: Floats, log_l: Floats, floor: float) -> tuple[Floats, Floats]:
-        """n points above the floor, and their log L, given the live points there."""
-        shuffled = self._rng.permutation(len(z))
-        # q is too high at the points that it was fitted to: chains started there would drift inward.
-        held_out = min(n, (len(z) + 1) // 2)
-        trained = z[shuffled[held_out:]]
-        q = self._fit(trained)
-        log_ratio = q.log_ratio(z[shuffled[:held_out]])
-        self._judge(log_ratio, len(z) / (len(z) + n))
+    def draw(self, n: int, live: Live, floor: float) -> Live:
+        """n new points above the floor, given the live points there."""
+        shuffled = self._rng.permutation(len(live.z))
+        held_out = shuffled[: min(n, (len(shuffled) + 1) // 2)]
+        # q is too high at the points that it was fitted to, and near them. Chains that started there
+        # would drift inward, so the starts and all their relatives are left out of the fit.
+        unrelated = np.ones(self._families, dtype=bool)
+        unrelated[live.family[held_out]] = False
+        if unrelated[live.family].sum() < len(shuffled) // 4:  # the chains seldom jump: too few are left
+            unrelated[:] = True
+        others = shuffled[len(held_out) :]
+        trained = live.z[others[unrelated[live.family[others]]]]
+        q = self._fit(trained, unrelated)
+        log_ratio = q.log_ratio(live.z[held_out])
+        self._judge(log_ratio, len(shuffled) / (len(shuffled) + n))
 
-        bound = self._bound(q, log_ratio, trained)
-        new_z, new_log_l = (z[:0], log_l[:0]) if bound is None else self._by_rejection(n, q, bound, floor)
-        if len(new_z) == n:
-            return new_z, new_log_l
-        starts = np.resize(shuffled, n - len(new_z))
-        chains = self._mixed(Chains(z[starts], log_l[starts], q, floor))
-        return np.concatenate([new_z, chains.z]), np.concatenate([new_log_l, chains.log_l])
+        family = self._families + np.arange(n)
+        self._families += n
+        z, log_l = live.z[:0], live.log_l[:0]
+        if (bound := self._bound(q, log_ratio, trained)) is not None:
+            z, log_l = self._by_rejection(n, q, bound, floor)
+        if (found := len(z)) < n:
+            starts = live.take(np.resize(shuffled, n - found))
+            chains = Chains(starts.z, starts.log_l, q, floor)
+            family[found:] = np.where(self._mix(chains), family[found:], starts.family)
+            z, log_l = np.concatenate([z, chains.z]), np.concatenate([log_l, chains.log_l])
+        return Live(z, log_l, np.full(n, floor), family)
 
-    def _fit(self, live: Floats) -> Proposal:
-        z = self._training(live)
+    def _fit(self, live: Floats, unrelated: Bools) -> Proposal:
+        z = self._training(live, unrelated)
         if self._q is None or self._stale:
             self._q = fit_proposal(z, np.ones(len(z)), self._target.space, 2, self._q)
             self._fitted_at, self._least_misfit, self._log_x = self._target.calls, math.inf, 0.0
@@ -70,12 +100,13 @@ class Replacer:
             return q.with_profile(Radial.guarded(d))
         return q.with_profile(Radial.fitted(d, q.mixture.left_out_distances(q.latent(live), self._rng)))
 
-    def _training(self, live: Floats) -> Floats:
+    def _training(self, live: Floats, unrelated: Bools) -> Floats:
         """The newest points, and older ones for small modes, which would die out by chance if q lost them."""
+        recent = (dead.z[unrelated[dead.family]] for dead in self._recent)
         if self._q is None or self._q.mixture.size == 1:
             steps = math.ceil((self._training_size - len(live)) / (self._nlive // 4))
-            return np.concatenate([live, *islice(self._recent, steps)])[: self._training_size]
-        z = np.concatenate([live, *self._recent])
+            return np.concatenate([live, *islice(recent, steps)])[: self._training_size]
+        z = np.concatenate([live, *recent])
         labels = self._q.mixture.memberships(self._q.latent(z))[0].argmax(axis=0)
         used = np.arange(len(z)) < self._training_size
         for k in range(self._q.mixture.size):
@@ -117,8 +148,11 @@ class Replacer:
             self._success = (found + 1) / (drawn + 1)
         return np.concatenate(found_z)[:n], np.concatenate(found_log_l)[:n]
 
-    def _mixed(self, chains: Chains) -> Chains:
-        """Jump, then slide. Earlier chains set the numbers of steps: to stop on success would bias."""
+    def _mix(self, chains: Chains) -> Bools:
+        """Jump, then slide, and say which chains jumped.
+
+        Earlier chains set the numbers of steps, since to stop on success would bias the points.
+        """
         target, space = self._target, self._target.space
         goal = self._memory
         jumps = round(self._jumps * space.repeats)
@@ -134,7 +168,7 @@ class Replacer:
         by_jumping = -math.log(self._unmoved) / self._jumps
         change = math.log(self._unmoved / (1.3 * goal)) / 2 if by_jumping > self._forgetting / 4 else -0.4
         self._jumps = min(max(self._jumps * math.exp(rate * np.clip(change, -0.6, 0.6)), 2), tuning.MAX_JUMPS)
-        return chains
+        return ~unmoved
 
 
 def _cheap(log_ratio: Floats, bound: float) -> bool:
