@@ -1,6 +1,7 @@
 from .core.dataset import Dataset as Dataset
 from .core.distributions import LogUniform as LogUniform
 from .core.distributions import Normal as Normal
+from .core.distributions import Periodic as Periodic
 from .core.distributions import TruncatedNormal as TruncatedNormal
 from .core.distributions import Uniform as Uniform
 from .core.errors import InputError as InputError

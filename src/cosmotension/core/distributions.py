@@ -47,6 +47,14 @@ class Uniform:
 
 
 @dataclass(frozen=True)
+class Periodic(Uniform):
+    """Uniform over one period of an angle or a phase: `low` and `high` are the same point.
+
+    The evidence is that of `Uniform(low, high)`, but a peak that straddles the ends is sampled as one.
+    """
+
+
+@dataclass(frozen=True)
 class LogUniform:
     """A prior that is flat in log x, for x between `low` and `high`."""
 
@@ -152,6 +160,7 @@ class Tabulated:
 
 KINDS = {
     "uniform": Uniform,
+    "periodic": Periodic,
     "loguniform": LogUniform,
     "normal": Normal,
     "truncated_normal": TruncatedNormal,

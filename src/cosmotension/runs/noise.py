@@ -17,7 +17,7 @@ from cosmotension.runs.autocorrelation import covariance_of_sum
 
 def influence(weights: Floats, log_l: Floats) -> tuple[Floats, Floats]:
     """(⟨log L⟩, d) under weights that sum to 1, and each point's terms (3, n) in (log Z, ⟨log L⟩, d)."""
-    finite_log_l = np.where(weights > 0, log_l, log_l[weights.argmax()])
+    finite_log_l = np.where(weights != 0, log_l, log_l[weights.argmax()])
     mean = weights @ finite_log_l
     offset = finite_log_l - mean
     d = 2 * weights @ offset**2  # Eq. 3

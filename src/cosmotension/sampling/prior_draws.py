@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.sampling import tuning
@@ -16,8 +16,6 @@ from cosmotension.sampling.target import Target
 BATCH = 2**14
 
 
-def _allows(space: Space, z: Floats) -> Bools:
-    return space.prior.allows(space.parameters(z))
 
 
 def draw_allowed(space: Space, n: int, rng: Generator) -> Floats:
@@ -26,7 +24,7 @@ def draw_allowed(space: Space, n: int, rng: Generator) -> Floats:
     count = tried = 0
     while count < n:
         z = space.draw(min(BATCH, max(n, tried)), rng)
-        found.append(z[_allows(space, z)])
+        found.append(z[space.allows(z)])
         count, tried = count + len(found[-1]), tried + len(z)
         if count + 3 < tuning.MIN_ALLOWED_FRACTION * tried:
             raise InputError(
@@ -64,6 +62,8 @@ def allowed_fraction(space: Space, rng: Generator) -> Estimate:
     if space.prior.where is None:
         return Estimate(1.0, 0.0)
     plain = _allows(space, space.draw(BATCH, rng)).mean()
+        return 1.0, 0.0
+    plain = space.allows(space.draw(BATCH, rng)).mean()
     from_prior = BATCH if plain > 0.3 else BATCH // 8
     q = None
     if from_prior < BATCH:
@@ -79,7 +79,7 @@ def allowed_fraction(space: Space, rng: Generator) -> Estimate:
             log_ratio = np.concatenate([q.log_ratio(z), log_ratio[in_box]]).clip(-700, 700)
             z = np.concatenate([z, drawn[in_box]])
             weights = BATCH / (from_prior + len(drawn) * np.exp(-log_ratio))
-        weights = weights[_allows(space, z)]
+        weights = weights[space.allows(z)]
         total, squares = total + weights.sum(), squares + float(weights @ weights)
         error = math.sqrt(max(squares / total**2 - 1 / (batches * BATCH), 0))
         if error < tuning.FRACTION_ERROR:

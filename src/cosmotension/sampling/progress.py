@@ -1,11 +1,39 @@
-"""The sampler's progress bar."""
+"""What the sampler tells the user while it runs."""
 
+import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from cosmotension.core.arrays import Floats
 from cosmotension.core.progress import bar, is_watched
+from cosmotension.sampling import tuning
 
 Show = Callable[[str, float, int], None]
+
+
+class CostWatch:
+    """Wraps a likelihood, and says once if it proves costly. No result depends on the clock."""
+
+    def __init__(self, likelihood: Callable[[Floats], Floats]) -> None:
+        self._likelihood = likelihood
+        self._calls, self._seconds, self._has_spoken = 0, 0.0, False
+
+    def __call__(self, theta: Floats) -> Floats:
+        began = time.perf_counter()
+        log_l = self._likelihood(theta)
+        self._seconds += time.perf_counter() - began
+        self._calls += len(theta)
+        each = self._seconds / self._calls
+        if self._seconds > tuning.COSTLY_TOTAL and each > tuning.COSTLY_CALL and not self._has_spoken:
+            self._has_spoken = True
+            hours = each * tuning.usual_calls(theta.shape[1]) * tuning.DEFAULT_LIVE / 3600
+            logging.getLogger(__name__).warning(
+                f"The likelihood takes {each:.2g} s per point, so nested sampling with {tuning.DEFAULT_LIVE} "
+                f'live points needs roughly {hours:,.1f} hours. method="importance" needs 10 to 100 times '
+                "fewer calls where the posterior has one mode."
+            )
+        return log_l
 
 
 @contextmanager

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtr, ndtri
 
-from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import LogUniform, Normal, Tabulated, Uniform
+from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.distributions import LogUniform, Normal, Periodic, Tabulated, Uniform
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Prior
 from cosmotension.sampling import tuning
@@ -27,16 +27,16 @@ class Space:
         self.repeats = tuning.OVERSAMPLING if self.slow < self.dimensions else 1
         order = np.argsort([name in fast for name in prior.names], kind="stable")
         self._coordinate = np.argsort(order)
-        self.bounded = np.array(
-            [type(each) in (Uniform, LogUniform) for each in prior.distributions.values()]
-        )[order]
+        kinds = [type(each) for each in prior.distributions.values()]
+        self.bounded = np.array([kind in (Uniform, Periodic, LogUniform) for kind in kinds])[order]
+        self.periodic = np.array([kind is Periodic for kind in kinds])[order]
         self._gaussian = 1.0 - self.bounded
         self._log_peak = -self._gaussian.sum() * math.log(2 * math.pi) / 2
         # Uniform and normal parameters are linear in z, so all of them are mapped at once.
         self._offset, self._scale = np.zeros(self.dimensions), np.ones(self.dimensions)
         self._others = []
         for i, each in enumerate(prior.distributions.values()):
-            if type(each) is Uniform:
+            if type(each) is Uniform or type(each) is Periodic:
                 self._offset[i], self._scale[i] = each.low, each.high - each.low
             elif type(each) is Normal:
                 self._offset[i], self._scale[i] = each.mean, each.sd
@@ -55,6 +55,29 @@ class Space:
         return np.where(
             outside, -np.inf, self._log_peak - (z * z) @ self._gaussian / 2 if self._log_peak else 0.0
         )
+
+    def allows(self, z: Floats) -> Bools:
+        """Which points (n, d) lie inside the prior's box and survive its cut."""
+        z = self.wrapped(z)
+        allowed = self.log_prior(z) > -np.inf
+        if self.prior.where and allowed.any():
+            allowed[allowed] = self.prior.allows(self.parameters(z[allowed]))
+        return allowed
+
+    def wrapped(self, z: Floats) -> Floats:
+        """The same points, with each periodic coordinate brought between 0 and 1."""
+        return np.where(self.periodic, z % 1, z) if self.periodic.any() else z
+
+    def offsets(self, z: Floats, centre: Floats) -> Floats:
+        """z − centre, the short way round for a periodic coordinate."""
+        offsets = z - centre
+        return offsets - self.periodic * offsets.round() if self.periodic.any() else offsets
+
+    def seam(self, z: Floats, weights: Floats) -> Floats | None:
+        """Where best to cut each periodic coordinate open: opposite the points' circular mean."""
+        if not self.periodic.any():
+            return None
+        return np.asarray(self.periodic * (np.angle(weights @ np.exp(2j * np.pi * z)) / (2 * np.pi) + 0.5))
 
     def check_reach(self, z: Floats, weights: Floats) -> None:
         """Refuse a posterior that lies where a `ppf` cannot follow, since its argument rounds to 0 or 1."""

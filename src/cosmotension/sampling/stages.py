@@ -23,8 +23,8 @@ from cosmotension.sampling.target import Target
 class Settings:
     """The options of `ct.sample` that decide a run's numbers."""
 
-    nlive: int
-    nprior: int
+    nlive: int | None
+    nprior: int | None
     seed: int
     refine: bool
     max_calls: int | None
@@ -48,17 +48,22 @@ def _attempt(
 ) -> tuple[NestedRun, bool]:
     """A run, and whether longer chains might mend it."""
     space, start, stated = target.space, target.calls, settings.max_calls
-    first_z, first_log_l = first_points(target, settings.nprior, rng)
-    notes = checks.flat_likelihood(first_log_l)
     budget = (
         tuning.NESTED_CALLS if stated is None else stated * (tuning.NESTED_SHARE if settings.refine else 1)
     )
-    dead = nested_sampling(target, first_z, first_log_l, settings.nlive, memory, budget, rng, show)
+    affordable = (budget - start) / tuning.usual_calls(space.dimensions)
+    nlive = settings.nlive or int(np.clip(affordable, tuning.MIN_LIVE, tuning.DEFAULT_LIVE))
+    nprior = settings.nprior or nlive
+    first_z, first_log_l = first_points(target, nprior, rng)
+    notes = checks.flat_likelihood(first_log_l)
+    dead = nested_sampling(target, first_z, first_log_l, nlive, memory, budget, rng, show)
     nested_calls = target.calls - start
     nested = NestedRun(log_l=dead.log_l, log_l_birth=dead.log_l_birth)
     space.check_reach(dead.z, nested.weights)
     if not dead.finished:
         notes.append(checks.unfinished(nested, target.calls, settings.refine))
+
+    record = {"method": "nested", "nlive": nlive, "nprior": nprior, "nested_calls": nested_calls}
 
     def finish(solution: Solution | None) -> NestedRun:
         return NestedRun(
@@ -66,7 +71,7 @@ def _attempt(
             log_l_birth=dead.log_l_birth,
             samples=space.columns(dead.z),
             names=space.names,
-            info=RunInfo(settings={"nested_calls": nested_calls}, warnings=tuple(notes)),
+            info=RunInfo(settings=record, warnings=tuple(notes)),
             refinement=solution.as_run(space) if solution else None,
         )
 
@@ -74,14 +79,14 @@ def _attempt(
         return finish(None), checks.fails_insertion_test(nested)
 
     refiner = Refiner(target, dead.z, dead.log_l, nested.weights, rng)
-    scouts = first_z[np.isfinite(first_log_l)][: min(4 + settings.nlive // 25, tuning.MAX_SCOUTS)]
+    scouts = first_z[np.isfinite(first_log_l)][: min(4 + nlive // 25, tuning.MAX_SCOUTS)]
     can_search = stated is None or stated > 2 * target.calls
     lost_mode = can_search and refiner.add_lost_modes(scouts, rng.spawn(1)[0])
     if lost_mode:
         notes.append(checks.LOST_MODE)
     max_calls = stated or target.calls + max(tuning.REFINEMENT_CALLS, nested_calls)
     stopping = Stopping(tuning.REFINEMENT_GOALS, max_calls, allowed)
-    bridge = refiner.run(min(tuning.DRAWS_PER_LIVE_POINT * settings.nlive, tuning.MAX_STORED), stopping, show)
+    bridge = refiner.run(min(tuning.DRAWS_PER_LIVE_POINT * nlive, tuning.MAX_STORED), stopping, show)
     if bridge.effective_draws < tuning.MIN_EFFECTIVE_DRAWS or refiner.acceptance < tuning.MIN_ACCEPTANCE:
         if not dead.finished:
             raise InputError(checks.OUT_OF_CALLS)

@@ -11,9 +11,9 @@ from cosmotension.sampling.space import Space
 class Target:
     """It counts the likelihood's calls, and makes none where the prior is cut."""
 
-    def __init__(self, space: Space, likelihood: Callable[[Floats], Floats]) -> None:
+    def __init__(self, space: Space, likelihood: Callable[[Floats], Floats], calls: int = 0) -> None:
         self.space, self._likelihood = space, likelihood
-        self.calls = 0
+        self.calls = calls
 
     def __call__(self, z: Floats, wanted: Bools | None = None) -> Floats:
         """log L at the wanted points, which lie in the prior's box; -inf at the rest, and in the cut."""

@@ -12,10 +12,16 @@ class Goals(NamedTuple):
     d_share: float
 
 
+def usual_calls(dimensions: int) -> float:
+    """What the nested stage spends per live point on a posterior such as Planck's."""
+    return float(40 + 16 * dimensions**1.4)
+
+
 REFINEMENT_GOALS = Goals(log_z=0.01, mean_log_l=0.03, d=0.05, d_share=0.01)
 
 # Limits of the options.
 MIN_LIVE = 10
+DEFAULT_LIVE = 1000
 MAX_LIVE = 100_000
 MAX_PRIOR_DRAWS = 1_000_000
 MAX_DIMENSIONS = 100
@@ -24,6 +30,8 @@ MAX_DIMENSIONS = 100
 NESTED_CALLS = 200_000_000  # unless the user states one
 REFINEMENT_CALLS = 1_000_000  # or as many as the nested stage took, if that is more
 NESTED_SHARE = 0.8  # of a stated budget
+COSTLY_CALL = 0.005  # seconds, above which the user is told of the importance method
+COSTLY_TOTAL = 20.0  # seconds that the likelihood must have taken by then
 REPEAT_COST = 8  # of a second, careful attempt, in first attempts
 
 # The prior.
@@ -70,3 +78,29 @@ MIN_ACCEPTANCE = 0.02  # of jumps: chains that seldom jump have not forgotten th
 DISAGREEMENT = 4.5  # standard errors between the two stages
 TAIL = 1e-3  # the share of the posterior that is its faint tail
 TAIL_ALARM = 3.0  # quoted errors that the tail may add
+
+# The optimiser.
+FIRST_WIDTH = 0.01  # of the prior: the guess at the posterior's width before any is measured
+STENCIL = 0.3  # finite differences span this many posterior widths, which rides over numerical noise
+CLIMB_TOLERANCE = 0.05  # in log posterior
+CLIMB_STEPS = 40  # at most, and one more per dimension
+FIT_STENCIL = 0.1  # for a best fit
+FIT_TOLERANCE = 1e-3
+CLIMBS_FROM_RUNS = 2
+CLIMBS_FROM_PRIOR = 8
+
+# The importance method.
+IMPORTANCE_GOALS = Goals(log_z=0.05, mean_log_l=0.06, d=0.2, d_share=0.02)
+FIRST_DRAWS = 128  # from the prior, for the optimiser to start from
+SEARCH_CALLS = 560  # what the climbs leave of these goes on more prior draws, in search of other modes
+POINTS_PER_START = 8  # that are tried from each run in `start`
+AGREEING_CLIMBS = 3  # must reach the highest peak
+MAX_CLIMBS = 13
+RIVAL = 10.0  # a peak this far below the highest, in height and in log Z, does not count as a mode
+MIN_IMPORTANCE_DRAWS = 400
+FREE_DRAWS = 16  # of the fitted log L, per call of the true one
+MAX_SURROGATE_TERMS = 1000
+NEARLY_GAUSSIAN = 0.4  # the least efficiency at which draws need no chains beside them
+HEAVY_WEIGHT = 12.0  # and the largest weight, in units of Z
+MIN_EFFICIENCY = 0.1  # effective draws per call; nested sampling takes over below it
+ADAPTATIONS = 10  # of q, at most

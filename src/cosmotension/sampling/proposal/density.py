@@ -1,6 +1,6 @@
 """The density q that both stages draw from: a mixture in latent coordinates y, bent into z by a flow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,8 @@ class Proposal:
     space: Space
     flow: Flow | None
     mixture: Mixture
+    seam: Floats | None = None
+    """Periodic coordinates are measured from here, so that a peak that straddles their ends is whole."""
 
     def draw(self, n: int, rng: Generator) -> Points:
         """n independent draws. Those outside the prior's box have a `log_ratio` of −inf."""
@@ -54,28 +56,33 @@ class Proposal:
         """The points that unit Gaussian vectors stand for, in the mixture's components `labels`."""
         y, log_density = self.mixture.from_white(labels, white)
         z, log_jacobian = self.flow.from_latent(y) if self.flow else (y, 0.0)
-        return Points(z, self.space.log_prior(z) + log_jacobian - log_density, white)
+        log_ratio = self.space.log_prior(z) + log_jacobian - log_density
+        return Points(z if self.seam is None else self.space.wrapped(z + self.seam), log_ratio, white)
 
     def log_ratio(self, z: Floats) -> Floats:
         """log(π / q) at points (n, d), where π is the prior before any cut."""
+        z = _from_seam(self.space, z, self.seam)
         y, log_jacobian = self.flow.to_latent(z) if self.flow else (z, 0.0)
         return self.space.log_prior(z) + log_jacobian - self.mixture.log_density(y)
 
     def latent(self, z: Floats) -> Floats:
         """Points in the mixture's coordinates y."""
+        z = _from_seam(self.space, z, self.seam)
         return self.flow.to_latent(z)[0] if self.flow else z
 
     def with_profile(self, radial: Radial) -> "Proposal":
         """The same q with another radial profile, such as `Radial.student` for heavy tails."""
-        return Proposal(self.space, self.flow, self.mixture.with_profile(radial))
+        return replace(self, mixture=self.mixture.with_profile(radial))
 
     def updated(self, z: Floats) -> "Proposal":
         """Follow the points with one cheap step, keeping the flow and the number of components."""
         y = self.latent(z)
         memberships = self.mixture.memberships(y)[0] if self.mixture.size > 1 else np.ones((1, len(z)))
-        return Proposal(
-            self.space, self.flow, MixtureFit(y, np.full(len(z), 1 / len(z))).maximise(memberships)
-        )
+        return replace(self, mixture=MixtureFit(y, np.full(len(z), 1 / len(z))).maximise(memberships))
+
+
+def _from_seam(space: Space, z: Floats, seam: Floats | None) -> Floats:
+    return z if seam is None else space.wrapped(z - seam).clip(np.where(space.periodic, 1e-16, -np.inf))
 
 
 def fit_proposal(
@@ -90,10 +97,12 @@ def fit_proposal(
     """
     weights = weights / weights.sum()
     start = previous.mixture.memberships(previous.latent(z))[0] if previous else np.ones((1, len(z)))
+    seam = space.seam(z, weights)
+    z = _from_seam(space, z, seam)
     fits = []
     for flow in fit_flows(z, weights, space):
         y, log_jacobian = flow.to_latent(z) if flow else (z, np.zeros(len(z)))
         mixture, score = MixtureFit(y, weights).grown(start, splits)
         overfit = 2 * (len(flow.terms) - space.dimensions) * (weights @ weights) if flow else 0
-        fits.append((score - weights @ log_jacobian - overfit, Proposal(space, flow, mixture)))
+        fits.append((score - weights @ log_jacobian - overfit, Proposal(space, flow, mixture, seam)))
     return max(fits, key=lambda fit: fit[0])[1]
