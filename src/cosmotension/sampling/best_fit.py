@@ -18,10 +18,18 @@ from cosmotension.sampling.target import Target
 
 @dataclass(frozen=True)
 class BestFit:
-    """The best point found: its sampled and derived `parameters`, its log L, and the calls that it took."""
+    """The best point found.
+
+    Attributes:
+        parameters: Its sampled and derived parameters.
+        log_l: Its log L, without any prior's term.
+        prior_chi2: What the priors that pulled on it add to χ².
+        calls: The likelihood calls that the search took.
+    """
 
     parameters: dict[str, float]
     log_l: float
+    prior_chi2: float
     calls: int
 
 
@@ -30,7 +38,7 @@ def best_fit(
     prior: Prior,
     *,
     start: starts.Start | Sequence[starts.Start] | None = None,
-    keep_priors: bool = False,
+    keep_priors: bool = True,
     seed: int = 0,
     vectorized: bool = True,
 ) -> BestFit:
@@ -41,8 +49,8 @@ def best_fit(
         prior: As for `sample`.
         start: Runs or chains, from whose best points the optimiser starts. Without them it starts from
             several prior draws, and can miss a peak that has a small basin.
-        keep_priors: Whether priors that are not uniform or log-uniform pull on the fit, as Gaussian priors
-            on nuisance parameters usually do. `log_l` is the likelihood's alone in either case.
+        keep_priors: Whether priors that are not uniform or log-uniform pull on the fit. Without them a
+            calibration is free to go many sigma from its measured value.
         seed: The same seed gives the same fit.
         vectorized: As for `sample`.
     """
@@ -63,4 +71,5 @@ def best_fit(
     z, log_l = np.array([rough.z, z[rows[0]]]), np.array([rough.log_l, log_l[rows[0]]])
     best = max(fine.climb(z, log_l, rough.curvature), key=lambda peak: peak.height)
     parameters = dict(zip(space.names, space.columns(best.z[None])[0].tolist(), strict=True))
-    return BestFit(parameters, float(best.log_l), target.calls)
+    prior_chi2 = np.sum(best.z[keep_priors & ~space.bounded] ** 2)
+    return BestFit(parameters, float(best.log_l), float(prior_chi2), target.calls)

@@ -49,7 +49,7 @@ class Surrogate:
     def __call__(self, z: Floats) -> Floats:
         parts = np.array_split(z, len(z) // ROWS_AT_ONCE + 1)
         polynomial = np.concatenate([self._coefficients @ self._features(part) for part in parts])
-        return np.minimum(quadratic(self._space, self._peak, z) + polynomial, self._highest)
+        return np.asarray(np.minimum(quadratic(self._space, self._peak, z) + polynomial, self._highest))
 
     def _features(self, z: Floats) -> Floats:
         white = self._space.offsets(z, self._peak.z) @ self._whiten

@@ -1,10 +1,13 @@
 """The importance method: find the peak, fit q about it, and weigh draws from q.
 
 A nearly Gaussian posterior needs only a few hundred draws, with a control variate. For any other, q is
-adapted in rounds and handed to the refinement stage. Whatever that cannot settle goes to nested sampling.
+refitted in rounds. Draws cannot show a thin ridge that q never reaches, so q must fit very well, even far
+into the tails. Whatever it does not fit goes to nested sampling.
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +15,8 @@ from scipy.special import logsumexp, softmax
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.moments import effective_size
+from cosmotension.runs.draws import Moments
+from cosmotension.runs.noise import influence
 from cosmotension.sampling import control_variates, tuning
 from cosmotension.sampling.bridge import Batch
 from cosmotension.sampling.optimiser import Peak, precision
@@ -20,7 +25,6 @@ from cosmotension.sampling.progress import Show
 from cosmotension.sampling.proposal.density import Proposal, fit_proposal
 from cosmotension.sampling.proposal.mixture import Mixture
 from cosmotension.sampling.proposal.radial import Radial
-from cosmotension.sampling.refinement import Refiner
 from cosmotension.sampling.solution import Solution, Stopping
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target
@@ -37,10 +41,13 @@ def importance_sampling(
     search = PeakSearch(target, stopping.max_calls, rng)
     peak = search.run(hints)
     q = _laplace_proposal(target.space, peak, rng)
-    solution, draws = _with_control_variate(target, q, peak, stopping, rng, show)
+    first = _draw(target, q, max(tuning.MIN_IMPORTANCE_DRAWS, 40 * target.space.dimensions), rng)
+    estimate = partial(control_variates.estimate, q, peak, rng=rng)
+    solution, draws = _sample(target, q, first, _is_nearly_gaussian, estimate, stopping, rng, show)
     if solution is None:
-        pool = _adapted(target, q, draws, stopping.max_calls, rng)
-        solution = _with_chains(target, pool, stopping, rng, show)
+        solution = _with_adaptation(
+            target, _Pool(_flattening(target.space, peak), q, draws), stopping, rng, show
+        )
     _check_coverage(solution, search.z, search.log_l, stopping)
     return solution
 
@@ -49,7 +56,8 @@ def _laplace_proposal(space: Space, peak: Peak, rng: Generator) -> Proposal:
     """q for the posterior of the optimiser's quadratic, with its walls and its cut. It takes no calls."""
     d, one = space.dimensions, np.ones(1)
     centre = np.where(space.periodic, 0.5, peak.z)
-    gaussian = Mixture(one, centre[None], np.linalg.inv(precision(space, peak))[None], one)
+    covariance = np.linalg.inv(precision(space, peak)).astype(float)
+    gaussian = Mixture(one, centre[None], covariance[None], one)
     q = Proposal(space, None, gaussian, seam=peak.z - centre if space.periodic.any() else None)
     model = Target(space, lambda theta: control_variates.quadratic(space, peak, space.coordinates(theta)))
     for _ in range(2):
@@ -59,79 +67,109 @@ def _laplace_proposal(space: Space, peak: Peak, rng: Generator) -> Proposal:
     return _heavy_tailed(q)
 
 
-def _with_control_variate(
+def _sample(
     target: Target,
     q: Proposal,
-    peak: Peak,
+    draws: Batch,
+    is_sound: Callable[[Batch], bool],
+    estimate: Callable[[Batch], Moments],
     stopping: Stopping,
     rng: Generator,
     show: Show,
 ) -> tuple[Solution | None, Batch]:
-    """The solution, unless the weights show that the posterior is far from Gaussian; and the draws."""
-    start = target.calls
-    draws = _draw(target, q, max(tuning.MIN_IMPORTANCE_DRAWS, 40 * target.space.dimensions), rng)
-    while True:
-        calls, weights = target.calls - start, softmax(draws.log_weight)
-        is_even = effective_size(weights) > tuning.NEARLY_GAUSSIAN * calls
-        if not (is_even and weights.max() * calls < tuning.HEAVY_WEIGHT):
-            return None, draws
-        moments = control_variates.estimate(q, peak, draws, rng)
+    """Add draws from q until the goals are met. There is no solution if they prove not to be sound."""
+    while is_sound(draws):
+        moments, weighty = estimate(draws), _weighty(draws)
         shortfall = stopping.shortfall(moments)
         if shortfall <= 1 or target.calls >= stopping.max_calls:
-            kept = weights > 0
-            return Solution(moments, draws.z[kept], draws.log_l[kept], weights[kept]), draws
+            return Solution(moments, weighty.z, weighty.log_l, softmax(weighty.log_weight)), draws
         show("Importance sampling", 1 / shortfall, target.calls)
-        more = min(np.clip(1.1 * shortfall - 1, 0.25, 1) * calls, stopping.max_calls - target.calls)
-        draws = _joined(draws, _draw(target, q, math.ceil(more), rng))
+        more = np.clip(1.1 * shortfall - 1, 0.25, 1) * len(weighty.z)
+        draws = _joined(draws, _draw(target, q, min(more, stopping.max_calls - target.calls), rng))
+    return None, draws
 
 
-def _adapted(target: Target, q: Proposal, draws: Batch, max_calls: float, rng: Generator) -> Batch:
-    """Fit q again and again to all the draws so far, each weighed against every q (Cornuet et al. 2012)."""
-    space, d = target.space, target.space.dimensions
-    size = 1000 + 4 * d * d
-    proposals, counts, before = [q], [len(draws.z)], 0.0
-    pool = Batch(*(column[draws.log_weight > -np.inf] for column in draws))
-    for _ in range(tuning.ADAPTATIONS):
-        if target.calls >= max_calls or len(pool.z) < 4 * d:
+def _is_nearly_gaussian(draws: Batch) -> bool:
+    weights = softmax(_weighty(draws).log_weight)
+    is_even = effective_size(weights) > tuning.NEARLY_GAUSSIAN * len(weights)
+    return is_even and weights.max() * len(weights) < tuning.HEAVY_WEIGHT
+
+
+def _flattening(space: Space, peak: Peak) -> float:
+    """The power of the likelihood that q is fitted to. Its cost in efficiency grows with d."""
+    constrained = np.linalg.solve(precision(space, peak), peak.curvature)
+    d = np.trace(constrained @ constrained)
+    return float(max(tuning.LEAST_POWER, 1 - tuning.FLATTENING / np.sqrt(d + 1e-9)))
+
+
+def _with_adaptation(
+    target: Target, pool: "_Pool", stopping: Stopping, rng: Generator, show: Show
+) -> Solution:
+    """Refit q until it suits the flattened likelihood, whose bulk is the posterior's tails. Then sample."""
+    size = tuning.ROUND_DRAWS + 5 * target.space.dimensions**2
+    for done in range(tuning.ADAPTATIONS):
+        if target.calls >= stopping.max_calls:
             break
-        q = _heavy_tailed(fit_proposal(*_training_set(pool.z, pool.log_weight, size / 8), space, 1, q))
+        show("Fitting the proposal", done / tuning.ADAPTATIONS, target.calls)
+        q = pool.proposal(size / 8)
         draws = _draw(target, q, size, rng)
-        proposals.append(q)
-        counts.append(len(draws.z))
-        z, log_l, _ = _joined(pool, Batch(*(column[draws.log_weight > -np.inf] for column in draws)))
-        log_densities = [math.log(n) - each.log_ratio(z) for each, n in zip(proposals, counts, strict=True)]
-        pool = Batch(z, log_l, log_l - logsumexp(log_densities, axis=0))
-        effective = effective_size(softmax(pool.log_weight))
-        print(
-            "   adapt",
-            target.calls,
-            round(effective_size(softmax(draws.log_weight)) / size, 3),
-            round(effective),
-        )
-        if effective > size / 2 and effective - before > tuning.MIN_EFFICIENCY * size:
-            return pool
-        before = effective
+        if _fits(pool.power, tuning.GOOD_FIT, draws):
+            still_fits = partial(_fits, pool.power, tuning.FAIR_FIT)
+            solution, draws = _sample(target, q, draws, still_fits, _plain_estimate, stopping, rng, show)
+            if solution:
+                return solution
+        pool.add(q, draws)
     raise NeedsNestedSampling("no proposal fits the posterior")
 
 
-def _with_chains(target: Target, pool: Batch, stopping: Stopping, rng: Generator, show: Show) -> Solution:
-    """The refinement stage, started from the adapted draws in place of dead points."""
-    refiner = Refiner(target, pool.z, pool.log_l, softmax(pool.log_weight), rng)
-    bridge = refiner.run(0, stopping, show)
-    print("   chains", target.calls, bridge.draws, bridge.effective_draws / bridge.draws, refiner.acceptance)
-    return bridge.solution()
+def _fits(power: float, limits: tuning.Fit, draws: Batch) -> bool:
+    """Whether q suits both the posterior and that of the likelihood raised to `power`."""
+    _, log_l, log_weight = _weighty(draws)
+    weights, flattened = softmax(log_weight), softmax(log_weight - (1 - power) * log_l)
+    largest = np.sort(flattened)[-tuning.LARGEST_WEIGHTS - 1 :] + 1e-300
+    tail_index = np.log(largest[1:] / largest[0]).mean()  # Hill's: above 1/2, the variance is infinite
+    return bool(
+        effective_size(weights) > tuning.MIN_EFFICIENCY * len(weights)
+        and effective_size(flattened) > limits.efficiency * len(weights)
+        and tail_index < limits.tail_index
+    )
+
+
+def _plain_estimate(draws: Batch) -> Moments:
+    (mean_log_l, d), terms = influence(softmax(draws.log_weight), draws.log_l)
+    log_z = logsumexp(draws.log_weight) - math.log(len(draws.z))
+    return Moments(np.array([log_z, mean_log_l, d]), np.cov(terms) * len(draws.z))
+
+
+class _Pool:
+    """The draws of every round, each weighed against all the proposals (Cornuet et al. 2012)."""
+
+    def __init__(self, power: float, q: Proposal, draws: Batch) -> None:
+        self.power, self._space = power, q.space
+        self._proposals, self._draws = [(q, len(draws.z))], [_weighty(draws)]
+
+    def add(self, q: Proposal, draws: Batch) -> None:
+        self._proposals.append((q, len(draws.z)))
+        self._draws.append(_weighty(draws))
+
+    def proposal(self, effective: float) -> Proposal:
+        """q for the flattened likelihood, fitted to points that are worth at least `effective`."""
+        z, log_l, _ = _joined(*self._draws)
+        log_density = logsumexp([math.log(count) - q.log_ratio(z) for q, count in self._proposals], axis=0)
+        z, weights = _training_set(z, self.power * log_l - log_density, effective)
+        return _heavy_tailed(fit_proposal(z, weights, self._space, splits=0))
 
 
 def _check_coverage(solution: Solution, z: Floats, log_l: Floats, stopping: Stopping) -> None:
     """Refuse a solution that misses a broad, faint part of the posterior, which prior draws can see."""
-    log_z, mean_log_l, d = solution.moments.mean
-    below = (log_l > -np.inf) & (log_l < solution.log_l[solution.weights > 0].min())
+    log_z, mean_log_l, _ = solution.moments.mean
+    below = (log_l > -np.inf) & (log_l < solution.log_l.min() - tuning.BEYOND_THE_DRAWS)
     adds_to_d = 2 * np.exp(log_l[below] - log_z) @ (log_l[below] - mean_log_l) ** 2 / len(z)
     if adds_to_d * stopping.allowed.value > solution.moments.covariance[2, 2] ** 0.5:
         raise NeedsNestedSampling("the posterior has a faint tail that the proposal misses")
 
 
-def _draw(target: Target, q: Proposal, calls: int, rng: Generator) -> Batch:
+def _draw(target: Target, q: Proposal, calls: float, rng: Generator) -> Batch:
     """Draws from q, of which about `calls` are inside the prior. The rest cost nothing, and weigh nothing."""
     inside = max(target.space.allows(q.draw(1000, rng).z).mean(), 0.01)
     z, log_ratio, _ = q.draw(math.ceil(calls / inside), rng)
@@ -157,5 +195,9 @@ def _heavy_tailed(q: Proposal) -> Proposal:
     return q.with_profile(Radial.student(d, dof=d + 3))
 
 
-def _joined(first: Batch, second: Batch) -> Batch:
-    return Batch(*(np.concatenate(pair) for pair in zip(first, second, strict=True)))
+def _weighty(draws: Batch) -> Batch:
+    return Batch(*(column[draws.log_weight > -np.inf] for column in draws))
+
+
+def _joined(*parts: Batch) -> Batch:
+    return Batch(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -40,7 +40,7 @@ class PeakSearch:
         else:
             self._climb(highest=1, strangest=0)
 
-        self._climb(highest=tuning.AGREEING_CLIMBS - 1, strangest=1)
+        self._climb(highest=1, strangest=1)
         spare = int(min(tuning.SEARCH_CALLS, self._max_calls / 2)) - target.calls
         if spare > 0:
             z = draw_allowed(target.space, spare, self._rng)

@@ -16,8 +16,6 @@ from cosmotension.sampling.target import Target
 BATCH = 2**14
 
 
-
-
 def draw_allowed(space: Space, n: int, rng: Generator) -> Floats:
     """n draws from the prior, inside its cut."""
     found: list[Floats] = []
@@ -61,8 +59,6 @@ def allowed_fraction(space: Space, rng: Generator) -> Estimate:
     """
     if space.prior.where is None:
         return Estimate(1.0, 0.0)
-    plain = _allows(space, space.draw(BATCH, rng)).mean()
-        return 1.0, 0.0
     plain = space.allows(space.draw(BATCH, rng)).mean()
     from_prior = BATCH if plain > 0.3 else BATCH // 8
     q = None

@@ -12,6 +12,13 @@ class Goals(NamedTuple):
     d_share: float
 
 
+class Fit(NamedTuple):
+    """Limits on importance weights: the least effective draws per call, and the heaviest tail."""
+
+    efficiency: float
+    tail_index: float
+
+
 def usual_calls(dimensions: int) -> float:
     """What the nested stage spends per live point on a posterior such as Planck's."""
     return float(40 + 16 * dimensions**1.4)
@@ -102,5 +109,12 @@ FREE_DRAWS = 16  # of the fitted log L, per call of the true one
 MAX_SURROGATE_TERMS = 1000
 NEARLY_GAUSSIAN = 0.4  # the least efficiency at which draws need no chains beside them
 HEAVY_WEIGHT = 12.0  # and the largest weight, in units of Z
-MIN_EFFICIENCY = 0.1  # effective draws per call; nested sampling takes over below it
-ADAPTATIONS = 10  # of q, at most
+ROUND_DRAWS = 1500  # from each refitted q, and 5 d² more
+FLATTENING = 1.5  # q is fitted to L to the power 1 − FLATTENING / √d, so that it covers the tails
+LEAST_POWER = 0.5
+LARGEST_WEIGHTS = 60  # that measure the weights' tail
+GOOD_FIT = Fit(efficiency=0.6, tail_index=0.3)  # to start sampling from q
+FAIR_FIT = Fit(efficiency=0.3, tail_index=0.45)  # to go on
+MIN_EFFICIENCY = 0.1  # effective draws of the posterior per call
+BEYOND_THE_DRAWS = 3.0  # a prior draw this far below every draw from q is in a tail that q misses
+ADAPTATIONS = 6  # of q, at most
