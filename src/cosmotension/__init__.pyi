@@ -21,6 +21,7 @@ from .runs.merging import merge as merge
 from .runs.nested import NestedRun as NestedRun
 from .runs.reweighting import reweight as reweight
 from .runs.weighted import WeightedRun as WeightedRun
+from .sampling.evidence import evidence as evidence
 from .sampling.sample import sample as sample
 from .studies.execute import run_study as run_study
 from .tension.compare import compare as compare

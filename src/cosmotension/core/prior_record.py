@@ -29,6 +29,7 @@ class PriorRecord:
         sampled: The parameters that were sampled, not derived.
         allowed_fraction: The share of the uncut prior that the cuts left.
         cuts: Each cut that rules out any probe point.
+        unstated: In words, a part of the prior that the files show to exist but that `stated` lacks.
     """
 
     stated: Prior | None = None
@@ -36,6 +37,7 @@ class PriorRecord:
     sampled: tuple[str, ...] | None = None
     allowed_fraction: Estimate | None = None
     cuts: tuple[CutRecord, ...] | None = None
+    unstated: str = ""
 
     @classmethod
     def of(cls, prior: Prior) -> "PriorRecord":

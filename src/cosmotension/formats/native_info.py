@@ -25,6 +25,7 @@ def info_to_json(info: RunInfo) -> str:
         "sampled": prior.sampled,
         "allowed_fraction": prior.allowed_fraction and asdict(prior.allowed_fraction),
         "cuts": prior.cuts and [asdict(cut) for cut in prior.cuts],
+        "prior_unstated": prior.unstated,
         "model": problem.model and asdict(problem.model),
         "data": [{key: value for key, value in vars(each).items() if key != "code"} for each in problem.data],
         "fixed": dict(problem.fixed),
@@ -65,6 +66,7 @@ def _take_problem(plain: dict[str, Any]) -> Problem:
         sampled=None if sampled is None else tuple(sampled),
         allowed_fraction=fraction and Estimate(**fraction),
         cuts=None if cuts is None else tuple(CutRecord(**_with_tuples(cut)) for cut in cuts),
+        unstated=plain.pop("prior_unstated", ""),
     )
     return Problem(
         prior=prior,

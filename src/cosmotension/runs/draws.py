@@ -48,6 +48,15 @@ class Moments:
         error = float(np.sqrt(self.covariance[0, 0])) if self.log_z_has_error else None
         return Estimate(float(self.mean[0]), error) if self.has_log_z else None
 
+    def with_log_z(self, log_z: Estimate | None) -> "Moments":
+        """The same ⟨log L⟩ and d, with an evidence that was measured apart from them, or with none."""
+        known = log_z or Estimate(0.0, 0.0)
+        covariance = np.zeros((3, 3))
+        covariance[0, 0] = (known.error or 0) ** 2
+        covariance[1:, 1:] = self.covariance[1:, 1:]
+        mean = np.append(known.value, self.mean[1:])
+        return Moments(mean, covariance, log_z is not None, known.error is not None)
+
     def draws(self, size: int, rng: np.random.Generator) -> Draws:
         """Gaussian draws with exactly these moments."""
         log_z, mean_log_l, d = gaussian_draws(self.mean, self.covariance, size, rng)

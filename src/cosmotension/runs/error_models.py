@@ -63,13 +63,8 @@ class SampleErrors:
     @cached_property
     def moments(self) -> Moments:
         averages, terms = influence(self.weights, self.log_l)
-        covariance = np.zeros((3, 3))
-        covariance[0, 0] = self._log_z_variance
-        covariance[1:, 1:] = self.noise.covariance(terms[1:])
-        log_z = self.log_z or Estimate(0.0, 0.0)
-        return Moments(
-            np.append(log_z.value, averages), covariance, self.log_z is not None, log_z.error is not None
-        )
+        covariance = np.pad(self.noise.covariance(terms[1:]), (1, 0))
+        return Moments(np.append(0, averages), covariance).with_log_z(self.log_z)
 
     def draws(self, size: int, rng: np.random.Generator) -> Draws:
         return self.moments.draws(size, rng)
@@ -77,12 +72,8 @@ class SampleErrors:
     def covariance_with(self, terms: Floats) -> Floats:
         # The samples measure only the change in log Z, on top of the error that it already had.
         covariance = self.noise.covariance(np.array([terms[0] - self.weights, terms[1], terms[2]]))
-        covariance[0, 0] += self._log_z_variance
+        covariance[0, 0] += self.moments.covariance[0, 0]
         return covariance
-
-    @property
-    def _log_z_variance(self) -> float:
-        return (self.log_z.error or 0.0) ** 2 if self.log_z else 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from cosmotension.core.arrays import Floats
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
+from cosmotension.core.estimate import Estimate
 from cosmotension.core.moments import effective_size
 from cosmotension.core.notes import Note
 from cosmotension.runs import tuning
@@ -82,6 +83,11 @@ class WeightedRun(Run):
     @property
     def has_evidence(self) -> bool:
         return self.moments.has_log_z if self.moments else self.info.logged_log_z is not None
+
+    def with_evidence(self, log_z: Estimate) -> "WeightedRun":
+        """The same run with an evidence, whose error is independent of its other statistics'."""
+        moments = self.moments and self.moments.with_log_z(log_z)
+        return self._with(moments=moments).with_info(logged_log_z=log_z)
 
     @cached_property
     def errors(self) -> SampleErrors | StatedErrors:

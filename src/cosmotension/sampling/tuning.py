@@ -118,3 +118,18 @@ FAIR_FIT = Fit(efficiency=0.3, tail_index=0.45)  # to go on
 MIN_EFFICIENCY = 0.1  # effective draws of the posterior per call
 BEYOND_THE_DRAWS = 3.0  # a prior draw this far below every draw from q is in a tail that q misses
 ADAPTATIONS = 6  # of q, at most
+
+# Evidence from a chain
+FOLDS = 4
+"""Each part of the chain is judged by a density learnt from the others."""
+CORE_SHARE = 0.8
+"""That density keeps only its densest part, since its tails may be heavier than the posterior's."""
+CORE_DRAWS = 30_000
+MOST_FITTED_POINTS = 4000
+SAMPLES_PER_PARAMETER = 10
+"""The fewest independent samples from which it can be learnt."""
+STEEPEST_TERMS, STEEPEST_ROUGH_TERMS = 0.55, 0.67
+"""Pareto's k of the harmonic mean's terms, for a density learnt from many samples and from few.
+
+It is about 0.9 if a parameter that moves log L has no column, or the density covers a hole.
+"""
