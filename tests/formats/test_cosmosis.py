@@ -116,8 +116,7 @@ def test_cosmosis_walkers_are_chains_with_a_burn_in(tmp_path):
     ("sampler", "columns", "message"),
     [
         ("grid", ["prior", "post"], "no posterior samples"),
-        ("emcee", ["post"], "cannot be told from the prior"),
-        ("emcee", ["like"], "cannot be told from the prior"),
+        ("importance", ["old_post", "log_weight", "post"], "cannot be told from the prior"),
         ("multinest", ["like", "post", "weight"], "unfinished"),
     ],
 )
@@ -136,3 +135,34 @@ def test_cosmosis_chains_of_different_pipelines_are_not_joined(tmp_path):
     assert len(ct.read(tmp_path / "run_2018.txt", burn_in=0)) == 600
     with pytest.raises(ct.InputError, match="different runs"):
         ct.read(tmp_path / "run_1.txt")
+
+
+@pytest.mark.parametrize("name", ["like", "post"])
+def test_an_old_chain_with_only_the_posterior_is_read_with_a_warning(tmp_path, name):
+    run = Markov(6000)
+    read = ct.read(cosmosis_file(tmp_path / "old.txt", "metropolis", run, {name: run.log_l}))
+    assert assert_right(read).warnings[0].code == "posterior-as-likelihood"
+
+
+@pytest.mark.parametrize("log_z", ["6.95266166805294e-310", "0.0"])
+def test_a_run_that_max_iterations_stopped_has_no_evidence(tmp_path, log_z):
+    run = Nested(3000)
+    outputs = {"prior": -6, "like": run.log_l, "post": run.log_l - 6, "weight": run.weights}
+    settings = f"#live_points={run.nlive}\n#max_iterations={len(run.x) - run.nlive}\n"
+    trailer = f"#nsample={len(run.x)}\n#log_z={log_z}\n#log_z_error=0.1\n"
+    stats = ct.read(
+        cosmosis_file(tmp_path / "m.txt", "multinest", run, outputs, 0, settings, trailer)
+    ).stats()
+    assert stats.log_z is None and stats.warnings[0].code == "unfinished-run"
+
+
+def test_cosmomc_layout_has_plus_the_log_posterior(tmp_path):
+    run, section = Markov(6000), "cosmological_parameters--"
+    writers.text(tmp_path / "c.paramnames", f"{section}x\n{section}y\n{section.upper()}S\nprior\n")
+    prior = -run.chi2_prior / 2 - 3
+    writers.table(tmp_path / "c.txt", [run.weights, run.log_l + prior, run.x, run.y, run.x, prior])
+    read = ct.read(tmp_path / "c")
+    assert_right(read)
+    assert (read.names, read.prior.sampled, read.info.program) == (("x", "y", "s"), ("x", "y"), "cosmosis")
+    writers.table(tmp_path / "c.txt", [run.weights, -run.log_l, run.x, run.y, run.x, prior])  # for GetDist
+    assert_right(ct.read(tmp_path / "c"))

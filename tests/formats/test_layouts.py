@@ -74,15 +74,81 @@ def test_parameters_load_late_and_never_from_another_run(tmp_path):
         rewritten["x"]
 
 
-def test_a_bare_nested_posterior_is_refused_until_its_format_is_stated(tmp_path):
-    root, _, stats, _ = writers.polychord_posterior(tmp_path, rows=3000)
+def test_a_bare_nested_posterior_is_read_only_where_its_convention_is_known(tmp_path):
+    root, main, stats, _ = writers.polychord_posterior(tmp_path, rows=3000)
     stats.unlink()
+    for source in (root, f"polychord:{root}", f"getdist:{root}"):  # the weights of dead points settle it
+        assert_right(ct.read(source))
+    np.savetxt(main, np.random.default_rng(0).permutation(np.loadtxt(main)))
     with pytest.raises(ct.InputError, match=r"−2 log L.*polychord:"):
         ct.read(root)
     assert_right(ct.read(f"polychord:{root}"))
-    as_getdist = ct.read(root, format="getdist", burn_in=0.5)
-    assert len(as_getdist) == len(ct.read(f"multinest:{root}"))
-    assert within(as_getdist.stats().d, 4 * 2)
+    assert within(ct.read(root, format="getdist").stats().d, 4 * 2)
+
+
+def test_simplemc_nested_output_has_minus_log_l(tmp_path):
+    run, root = Nested(3000), tmp_path / "toy"
+    text(f"{root}.paramnames", "x\tx\ny\ty\nSN_like\tSN\ntheory_prior\ttheory_prior\n")
+    table(f"{root}_1.txt", [run.weights, -run.log_l, run.x, run.y, run.log_l, 0 * run.x])
+    text(f"{root}_Summary.txt", f"nlive: {run.nlive}\nlogz: {run.log_z} +/- 0.25\n")
+    read = ct.read(tmp_path)
+    stats = assert_right(read)
+    assert stats.log_z and not stats.warnings
+    assert (read.info.program, read.problem.data[0].name) == ("simplemc", "SN")
+
+
+def test_polychords_unset_first_row_is_taken_out_of_the_evidence_too(tmp_path):
+    root, main, stats, _ = writers.polychord_posterior(tmp_path, rows=3000)
+    run, log_junk = Nested(3000), -5.0
+    weights = run.weights * np.exp(run.log_z - log_junk)
+    table(main, [weights, -2 * run.log_l, run.x, run.y], above="1.0 0.0 2.0E-318 5.0E-310\n")
+    stats.write_text(f"log(Z) = {np.logaddexp(run.log_z, log_junk)} +/- 0.25\n")
+    assert assert_right(ct.read(root)).log_z.value == pytest.approx(run.log_z)
+
+
+def test_births_at_two_spellings_of_log_zero_are_all_from_the_prior(tmp_path):
+    root, dead, *_ = writers.polychord(tmp_path, rows=1200)
+    before = ct.read(root).stats().log_z.value
+    dead.write_text("0 0 -INF -INF\n" * 50 + dead.read_text())
+    assert ct.read(root).stats().log_z.value == pytest.approx(before + np.log(100 / 150), abs=0.03)
+
+
+def test_multinest_with_separated_modes_uses_its_own_weights(tmp_path):
+    root, dead, *_ = writers.multinest(tmp_path, rows=3000)
+    dead.write_text(dead.read_text()[:-2] + "2\n")
+    with pytest.raises(ct.InputError, match="separated modes"):
+        ct.read(root)
+    run = Nested(3000)
+    table(f"{root}.txt", [run.weights, -2 * run.log_l, run.x, run.y])
+    assert isinstance(ct.read(root), ct.WeightedRun) and assert_right(ct.read(root)).log_z
+
+
+@pytest.mark.parametrize(
+    ("folder", "writer"), [("NS", writers.multinest_no_births), ("PC", writers.polychord)]
+)
+def test_montepython_raw_nested_output_is_unscaled_before_and_after_info(tmp_path, folder, writer):
+    (tmp_path / folder).mkdir()
+    root, *files = writer(tmp_path / folder, rows=3000)
+    raw = ct.read(root).samples
+    if folder == "NS":
+        files = [path.rename(str(path).replace("run_.", "run.").replace("run_", "run-")) for path in files]
+    entries = [
+        f"data.parameters['{n}'] = [0, -9, 9, 1, {scale}, 'cosmo']\n" for n, scale in [("x", 0.01), ("y", 1)]
+    ]
+    log = text(tmp_path / "log.param", "".join(entries))
+    for _ in range(2):
+        for source in (tmp_path, tmp_path / folder, log, *files):
+            run = ct.read(source)
+            np.testing.assert_allclose(run.samples, raw * [0.01, 1], err_msg=str(source))
+            assert run.has_evidence and run.prior.distributions["x"] == ct.Uniform(-0.09, 0.09)
+        table(tmp_path / f"chain_{folder}__accepted.txt", [run.weights, -run.log_l, *raw.T])
+
+
+def test_montepython_folder_with_other_text_files(tmp_path):
+    clean = ct.read(writers.montepython(tmp_path)[0])
+    text(tmp_path / "jumping_factor.txt", "1.9\n"), text(tmp_path / "jumping_factors.txt", "2.4\n1.9\n")
+    for source in (tmp_path, f"montepython:{tmp_path}"):
+        np.testing.assert_array_equal(ct.read(source).log_l, clean.log_l)
 
 
 def test_live_points_on_a_plateau_are_not_taken_for_dead_ones(tmp_path):
@@ -210,7 +276,7 @@ def test_refusals_name_the_fix(tmp_path):
     cases = [
         (f"{root}n", {}, "no such file"),
         (f"polycord:{root}", {}, "Did you mean 'polychord'"),
-        (f"bilby:{root}", {}, "no bilby run"),
+        (f"bilby:{root}n", {}, "no bilby run"),
         (root, {"burn_in": 1}, "fraction"),
         (text(tmp_path / "run.pkl", "x"), {}, "pickle"),
         (text(tmp_path / "empty.txt", ""), {}, "empty"),

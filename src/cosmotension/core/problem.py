@@ -27,6 +27,7 @@ class DataRecord:
         name: Its name in messages.
         key: For a built-in dataset, the name that identifies it in every program.
         theory: The theory that made its predictions.
+        settings: The options that another program gave it, as text. They tell apart data of one name.
         overlaps: Names for the observations behind it.
         reads: The sampled parameters that it depends on, or None if they are not known.
         probes: Its log L at the problem's `probe_rows`, or nothing if that is not known.
@@ -37,6 +38,7 @@ class DataRecord:
     _: KW_ONLY
     key: str = ""
     theory: str = ""
+    settings: str = ""
     overlaps: tuple[str, ...] = ()
     reads: tuple[str, ...] | None = None
     probes: tuple[float, ...] = ()

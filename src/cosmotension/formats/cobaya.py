@@ -3,17 +3,16 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
-from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.formats import polychord
-from cosmotension.formats.cobaya_input import CobayaInput, beside, input_path, load_yaml, read_input
+from cosmotension.formats.chi_squared import cooled
+from cosmotension.formats.cobaya_input import NO_DATA, CobayaInput, beside, input_path, load_yaml, read_input
 from cosmotension.formats.dead_points import check_weights_die_away
+from cosmotension.formats.facts import Facts
 from cosmotension.formats.folded_prior import PREFIX, unfolded
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.rows import Rows, looks_nested
-from cosmotension.formats.table import head
+from cosmotension.formats.table import head, read_table
 from cosmotension.formats.text import contents, parsing, words
 from cosmotension.runs.run import Run
 
@@ -60,6 +59,7 @@ def read(root: Root) -> Run:
     if _is_raw(root):
         return _read_raw(root, read_input(_above(root)))
     stated = read_input(root)
+    _read_best_fit(root, stated.facts)
     # Post-processing gives new weights, which the raw files of the first run do not have.
     if stated.sampler == "polychord" and ".post." not in root.name:
         for folder in filter(None, (stated.raw_folder, f"{root.name}_polychord_raw")):
@@ -89,6 +89,10 @@ def _read_chains(root: Root, stated: CobayaInput) -> Run:
 
     facts.names = tuple(header[2:prior])
     facts.sampled = facts.sampled and tuple(name for name in facts.names if name in facts.sampled)
+    # Post-processing may have changed the likelihoods. The sums over kinds of data come before `chi2`.
+    likelihoods = [name.removeprefix("chi2__") for name in header[chi2 + 1 :] if name.startswith("chi2__")]
+    if likelihoods:
+        facts.data = {name: facts.data.get(name, "") for name in likelihoods if name != NO_DATA}
     samples = rows.stored(range(2, prior))
     if logged := beside(root, "logZ"):
         with parsing(logged, "Cobaya evidence file"):
@@ -101,13 +105,14 @@ def _read_chains(root: Root, stated: CobayaInput) -> Run:
     return facts.weighted_run(log_l, weights, samples, rows.chain_per_file())
 
 
-def cooled(weights: Floats, stored: Floats, log_post: Floats) -> Floats:
-    """The posterior's weights. At a temperature T, Cobaya's `stored` log posterior is `log_post` / T."""
-    row = np.nanargmax(np.where(np.isfinite(log_post), np.abs(log_post), 0))
-    if not stored[row] or not abs(log_post[row] - stored[row]) > 1e-4 * (1 + abs(log_post[row])):
-        return weights
-    log_ratio = (log_post[row] / stored[row] - 1) * stored
-    return np.asarray(weights * np.exp(log_ratio - log_ratio.max()))
+def _read_best_fit(root: Root, facts: Facts) -> None:
+    """The minimiser's one row: at the posterior's peak, or failing that, at the likelihood's."""
+    path = beside(root, "minimum.txt") or beside(root, "bestfit.txt")
+    if path and "chi2" in (header := _header(path)):
+        chi2 = header.index("chi2")
+        table = read_table(path, [chi2], may_be_empty=True)
+        if len(table):
+            facts.best_log_l = float(table.log_l(chi2, -0.5)[0])
 
 
 def _read_raw(root: Root, stated: CobayaInput) -> Run:

@@ -28,9 +28,11 @@ def read_paramnames(path: Path) -> Facts:
 def name_columns(path: Path | None, count: int, facts: Facts) -> None:
     """Name `count` columns, in a format whose statistics do not depend on its `.paramnames` file.
 
-    A program that drove the sampler may have said already which parameters are sampled. They come first.
+    A program that drove the sampler may have named them already, or only the sampled ones, which come first.
     """
     named = read_paramnames(path) if path else None
+    if len(facts.names) == count:
+        return
     if named and len(named.names) == count:
         facts.names, facts.sampled = named.names, facts.sampled or named.sampled
         facts.labels = named.labels | facts.labels

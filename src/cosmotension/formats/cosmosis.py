@@ -8,10 +8,13 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import Note
 from cosmotension.formats import tuning
 from cosmotension.formats.cosmosis_header import (
     column_names,
     embedded,
+    fixed_values,
+    likelihood_modules,
     pipeline,
     settings,
     short,
@@ -20,7 +23,7 @@ from cosmotension.formats.cosmosis_header import (
 from cosmotension.formats.dead_points import rebuilt
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.rows import Rows, interleaved, walkers_of
+from cosmotension.formats.rows import POSTERIOR_AS_LIKELIHOOD, Rows, interleaved, walkers_of
 from cosmotension.formats.table import Layout, Table, head, read_table
 from cosmotension.formats.text import is_number, number
 from cosmotension.runs.run import Run
@@ -30,6 +33,11 @@ _MARKOV = ("emcee", "zeus", "kombine", "metropolis", "pymc", "nuts", "cobaya", "
 _NESTED = ("polychord", "multinest", "dynesty")
 _FILE_A_CHAIN = ("metropolis", "pymc", "nuts")
 _WEIGHTS = ("weight", "old_weight", "log_weight", "old_log_weight")
+_PRIOR_LEFT_IN = Note(
+    POSTERIOR_AS_LIKELIHOOD,
+    "the file has no `prior` column, so its log posterior is taken as log L. That is right for flat priors, "
+    "up to a constant; a Gaussian prior would count as data.",
+)
 
 
 class _File:
@@ -66,9 +74,10 @@ class _File:
             return like[-1:]
         if post and len(priors) > self.adds:
             return [post[-1], *priors[-1 - self.adds :]]
+        if (like or post) and not self.importance:  # in old chains, either name alone is the posterior
+            return (like or post)[-1:]
         raise InputError(
-            f"{self.path}: log L cannot be told from the prior. That needs a `post` column with `like` or "
-            "`prior`; in old CosmoSIS chains a lone `like` or `post` is the posterior."
+            f"{self.path}: log L cannot be told from the prior without `post` and `prior` columns."
         )
 
     def read(self) -> Table:
@@ -116,7 +125,7 @@ def recognise(root: Root) -> bool:
 
 def read(root: Root) -> Run:
     """The run, of whichever kind its sampler makes."""
-    found, facts = _files(root), Facts()
+    found, facts = _files(root), Facts(program="cosmosis")
     files = [file for file in found if file.lines or file.first_row] or found
     first = files[0]
     _check_headers(files)
@@ -144,6 +153,29 @@ def read(root: Root) -> Run:
     if first.sampler == "polychord" and (nlive := first.count("live_points", 0)):
         return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))), facts)
     return run
+
+
+def from_cosmomc_layout(rows: Rows, facts: Facts) -> Run:
+    """What `format = cosmomc` writes: the multiplicity, +log posterior, and the other columns."""
+    place = {name: column for column, name in enumerate(facts.names, 2)}
+    if "old_post" in place:
+        raise InputError(
+            f"{rows.first.path} is an importance run. Give CosmoSIS's output in `format = text`."
+        )
+    columns = [name for name in place if "--" in name]
+    facts.program, facts.names = "cosmosis", tuple(short(name.lower()) for name in columns)
+    facts.sampled = tuple(short(name) for name in columns if name.islower())  # derived ones are in capitals
+    log_l, samples = rows.log_l(1), rows.stored([place[name] for name in columns])
+    if "prior" in place:
+        log_l -= np.where(log_l > -np.inf, rows[place["prior"]], 0)
+    else:
+        facts.warnings.append(_PRIOR_LEFT_IN)
+    if "log_weight" in place:
+        log_weights = rows.log_l(place["log_weight"])
+        return facts.weighted_run(log_l, rows.weights() * np.exp(log_weights - log_weights.max()), samples)
+    walkers = walkers_of(log_l)
+    chain = interleaved(len(log_l), walkers, facts) if walkers > 1 else rows.chain_per_file()
+    return facts.weighted_run(log_l, rows.weights(), samples, chain)
 
 
 def _check_headers(files: list[_File]) -> None:
@@ -200,11 +232,21 @@ def _describe(file: _File, columns: list[str], facts: Facts) -> None:
     sampled = columns[: file.count("n_varied", 0)] or with_range
     facts.names, facts.sampled = tuple(map(short, columns)), tuple(map(short, sampled)) or None
     facts.distributions, facts.limits_only = stated_priors(file.lines, sampled)
+    facts.fixed = fixed_values(file.lines)
+    if not file.adds:  # or else the parent's likelihoods count too, and are not listed
+        facts.data = likelihood_modules(file.lines)
     facts.settings["sampler"] = file.sampler
     facts.from_nested_sampler = file.sampler in _NESTED
     # The error is written after the evidence, so without it the evidence may have lost digits.
     error = next((key for key in ("log_z_error", "log_z_err", "complete") if key in file.settings), None)
-    if error and not file.importance:
+    stopped_early = file.count("nsample", 0) >= file.number("max_iterations", np.inf) + file.count(
+        "live_points", 0
+    )
+    if file.sampler == "multinest" and stopped_early and file.count("max_iterations", 0):
+        facts.warn("unfinished-run", "max_iterations stopped the run, so it has no evidence. Let it finish.")
+    elif len(file.terms) == 1 and not (file.where("like") and file.where("post")):
+        facts.warnings.append(_PRIOR_LEFT_IN)
+    elif error and not file.importance:
         facts.set_evidence(file.number("log_z", np.nan), file.number(error, 0) if "err" in error else None)
     if file.weighted and not file.settings.keys() & {"log_z", "complete"}:
         facts.warn("unfinished-run", "the file has no trailer: nothing shows that the run finished.")

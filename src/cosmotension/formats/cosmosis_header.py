@@ -77,3 +77,30 @@ def _truncated(stated: Sequence[str], low: float, high: float) -> Distribution |
     except InputError:
         pass
     return None
+
+
+def fixed_values(lines: Sequence[str]) -> dict[str, float]:
+    """The parameters that are given one value, and no range."""
+    values = embedded(lines, "VALUES") or {}
+    return {
+        short(name): number(given[0])
+        for name, given in values.items()
+        if len(given) == 1 and is_number(given[0])
+    }
+
+
+def likelihood_modules(lines: Sequence[str]) -> dict[str, str]:
+    """The pipeline's modules that hold data, with their options.
+
+    Nothing marks them, so they are known by `like` in their name or their file's, or by a data file.
+    """
+    stated, found = pipeline(lines), {}
+    for module in map(str.lower, stated.get("pipeline--modules", ())):
+        own = {
+            key.partition("--")[2]: given for key, given in stated.items() if key.startswith(f"{module}--")
+        }
+        file = "".join(own.pop("file", ())).lower()
+        if "like" in module + file or any(key.startswith(("data", "like_name")) for key in own):
+            options = [f"{key} = {' '.join(given)}" for key, given in sorted(own.items())]
+            found[module] = "; ".join([file.rpartition("/")[2], *options])
+    return found

@@ -1,5 +1,6 @@
 """What the nested samplers' formats share: dead and live files, and weighted posteriors."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -67,6 +68,13 @@ def posterior_run(table: Table, factor: float, facts: Facts, *, normalised: bool
     weights = table.weights(0)
     facts.warnings += table.warnings
     facts.from_nested_sampler = True
+    # PolyChord can begin the file with a row that it never filled, and give that the greatest weight.
+    if abs(table[1][0]) < sys.float_info.min and weights[0] > weights[1:].max(initial=0) > 0:
+        facts.warn("junk-row", f"{table.path}: the first row is unset memory, and was left out.")
+        if facts.log_z:  # which counts that row too
+            share = weights[1:].sum() / weights.sum()
+            facts.set_evidence(facts.log_z.value + np.log(share), facts.log_z.error)
+        weights = np.append(0, weights[1:])
     if not normalised:
         check_weights_die_away(weights, facts)
     elif weights.sum() < tuning.WHOLE_WEIGHT:
@@ -75,6 +83,22 @@ def posterior_run(table: Table, factor: float, facts: Facts, *, normalised: bool
             "Copy the file again."
         )
     return facts.weighted_run(table.log_l(1, factor), weights, Stored(table.load, range(2, table.width)))
+
+
+def factor_of_dead_points(weights: Floats, column: Floats) -> float | None:
+    """What turns a column into log L, if the rows are dead points in order; or None.
+
+    A weight is L ΔX, and log ΔX falls by the same step in each row, so only the right factor leaves a line.
+    """
+    rows = np.flatnonzero(weights > 1e-300)
+    marks = rows[np.linspace(0, tuning.SURELY_DEAD * (len(rows) - 1), 12).astype(int)]
+    line = np.column_stack([np.ones(len(marks)), marks])
+    misfits = {}
+    for factor in (-1.0, -0.5, 1.0):
+        log_widths = np.log(weights[marks]) - factor * column[marks].clip(-1e30, 1e30)
+        misfits[factor] = np.std(log_widths - line @ np.linalg.lstsq(line, log_widths)[0])
+    best, second, _ = sorted(misfits, key=misfits.__getitem__)
+    return best if misfits[best] < tuning.CLEARLY_BETTER * misfits[second] else None
 
 
 def check_weights_die_away(weights: Floats, facts: Facts) -> None:

@@ -1,6 +1,7 @@
 """What a run's files state besides its points, and the one way in which a reader ends."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +15,7 @@ from cosmotension.core.estimate import Estimate
 from cosmotension.core.notes import Note
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
-from cosmotension.core.problem import Problem
+from cosmotension.core.problem import DataRecord, Problem
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.samples import Source, Stored
@@ -33,7 +34,13 @@ class Facts:
     distributions: dict[str, Distribution] = field(default_factory=dict)
     limits_only: bool = False
     allowed_fraction: Estimate | None = None
+    fixed: dict[str, float] = field(default_factory=dict)
+    data: dict[str, str] = field(default_factory=dict)
+    """Each likelihood's name, and its options."""
+    program: str = ""
+    renames: dict[str, tuple[str, ...]] = field(default_factory=dict)
     log_z: Estimate | None = None
+    best_log_l: float | None = None
     from_nested_sampler: bool = False
     settings: dict[str, Any] = field(default_factory=dict)
     warnings: list[Note] = field(default_factory=list)
@@ -47,17 +54,22 @@ class Facts:
         self.names = tuple(f"p{i}" for i in range(count))
 
     def set_limits(self, limits: Mapping[str, tuple[float | None, ...]]) -> None:
-        """Take the prior as uniform between the limits of each sampled parameter that has both."""
+        """Take the prior as uniform between the limits of each sampled parameter that has both.
+
+        Equal limits fix a parameter.
+        """
         for name, (low, high) in limits.items():
             if low is None or high is None:
                 continue
-            if name in (self.sampled or ()) and -math.inf < low < high < math.inf:
+            if low == high and name not in self.names:
+                self.fixed[name] = low
+            elif name in (self.sampled or ()) and -math.inf < low < high < math.inf:
                 self.distributions[name] = Uniform(low, high)
                 self.limits_only = True
 
     def set_evidence(self, value: float | None, error: float | None = None) -> None:
-        """Record a logged evidence, as far as its numbers are usable."""
-        if value is not None and abs(value) < -LOG_ZERO:
+        """Record a logged evidence, unless it is log-zero or the denormal number of unset memory."""
+        if value is not None and (value == 0 or sys.float_info.min < abs(value) < -LOG_ZERO):
             has_error = error is not None and 0 < error < math.inf
             self.log_z = Estimate(float(value), float(error) if error and has_error else None)
 
@@ -69,8 +81,12 @@ class Facts:
             sampled=self.sampled,
             allowed_fraction=self.allowed_fraction,
         )
+        data = tuple(DataRecord(name, settings=options) for name, options in self.data.items())
         return RunInfo(
-            problem=Problem(prior=prior),
+            program=self.program,
+            renames=dict(self.renames),
+            problem=Problem(prior=prior, data=data, fixed=dict(self.fixed)),
+            best_log_l=self.best_log_l,
             labels={name: label for name, label in self.labels.items() if label and name in self.names},
             logged_log_z=self.log_z,
             from_nested_sampler=self.from_nested_sampler,

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from cosmotension.core.errors import InputError, nearest
@@ -35,10 +35,10 @@ _NATIVE = Format(
     lambda root: native.read(hdf5_file(root) or root.text),
 )
 # Formats with a mark of their own come before their look-alikes, and a sampler's files before a copy.
-_ROOTS = (ultranest, cobaya, polychord, multinest, nested_fit, cosmosis, montepython, getdist)
-_SINGLE_FILES = (anesthetic, bilby, nautilus, emcee)
-FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in (*_ROOTS, *_SINGLE_FILES)}
-FORMATS[_NATIVE.name] = _NATIVE
+_ROOTS = (ultranest, cobaya, montepython, polychord, multinest, nested_fit, cosmosis, getdist)
+_SINGLE_FILES = (*(module.FORMAT for module in (bilby, nautilus, emcee, anesthetic)), _NATIVE)
+_KNOWN_BY_COMPANIONS = (getdist.FORMAT, montepython.FORMAT)
+FORMATS = {format.name: format for format in (*(module.FORMAT for module in _ROOTS), *_SINGLE_FILES)}
 
 Found = tuple[Format, Root]
 
@@ -51,49 +51,59 @@ def locate(path: str, format: str | None) -> Found:
             "in Python and pass the result to read()."
         )
     given = Root(path)
-    runs = _Finder(given, [FORMATS[format]] if format else FORMATS.values(), stated=bool(format)).runs()
+    runs = _stated(given, FORMATS[format]) if format else _Finder(given, FORMATS.values()).runs()
     if len(runs) > 1:
-        roots = ", ".join(root.text for _, root in runs) + (
-            ", ..." if len(runs) == tuning.RUNS_LISTED else ""
-        )
-        raise InputError(f"{path} holds several runs. Give one of them: {roots}")
+        roots = [root.text for _, root in runs] + ["..."] * (len(runs) == tuning.RUNS_LISTED)
+        raise InputError(f"{path} holds several runs. Give one of them: {', '.join(roots)}")
     if not runs:
         raise _nothing_at(given, format)
     return runs[0]
 
 
+def _stated(given: Root, format: Format) -> list[Found]:
+    """The runs of a stated format. It settles what the files leave open, but not what they prove."""
+    if runs := _Finder(given, [format]).runs():
+        return [(format, replace(root, stated=True)) for _, root in runs]
+    others = [] if Path(given.text).is_dir() else _Finder(given, FORMATS.values()).runs()
+    if others and others[0][0] not in _KNOWN_BY_COMPANIONS:
+        return others
+    return _Finder(replace(given, stated=True), [format]).runs() or others
+
+
 class _Finder:
     """Looks for runs of some formats at one path."""
 
-    def __init__(self, given: Root, formats: Iterable[Format], stated: bool) -> None:
-        self.given, self.formats, self.stated = given, list(formats), stated
+    def __init__(self, given: Root, formats: Iterable[Format]) -> None:
+        self.given, self.formats = given, list(formats)
         self.endings = [(each, re.compile(f"(?i:{end})$")) for each in self.formats for end in each.endings]
-        self.proved: dict[tuple[str, str], bool] = {}
+        self.recognised: dict[tuple[str, str], bool] = {}
 
     def runs(self) -> list[Found]:
-        path = Path(self.given.text)
-        found = None
-        if self.given.name and not path.is_file():  # a trailing slash asks for the folder
-            found = self._first((format, self.given.text) for format in self.formats)
-        if not found and not path.is_dir() and self.given.find():
-            found = self._of_file(self.given.text)
-        return [found] if found else self._in_folder(path) if path.is_dir() else []
+        """A sampler's own files come before a folder's, and those before a single file without its suffix."""
+        text, path = self.given.text, Path(self.given.text)
+        if path.is_file():
+            return self._of_file(text)
+        formats = self.formats if self.given.name else []  # a trailing slash asks for the folder
+        return (
+            self._first((format, text) for format in formats if format not in _SINGLE_FILES)
+            or (self._in_folder(path) if path.is_dir() else [])
+            or self._first((format, text) for format in formats if format in _SINGLE_FILES)
+            or (self._of_file(text) if self.given.find() else [])
+        )
 
-    def _first(self, candidates: Iterable[tuple[Format, str]]) -> Found | None:
-        """The first candidate that proves itself; failing that, the shortest that a stated format allows."""
-        allowed = []
+    def _first(self, candidates: Iterable[tuple[Format, str]]) -> list[Found]:
+        """The first candidate that is recognised, if any is. A stated format takes the shortest root."""
+        if self.given.stated:
+            candidates = sorted(candidates, key=lambda candidate: len(candidate[1]))
         for format, text in candidates:
-            if (format.name, text) not in self.proved:
-                self.proved[format.name, text] = format.recognise(self.given.at(text))
-            if self.proved[format.name, text] or self.stated:
-                root = replace(self.given, text=text, stated=self.stated)
-                if self.proved[format.name, text]:
-                    return format, root
-                if format.recognise(root):
-                    allowed.append((format, root))
-        return min(allowed, key=lambda found: len(found[1].text), default=None)
+            root = replace(self.given, text=text)
+            if (format.name, text) not in self.recognised:
+                self.recognised[format.name, text] = format.recognise(root)
+            if self.recognised[format.name, text]:
+                return [(format, root)]
+        return []
 
-    def _of_file(self, path: str) -> Found | None:
+    def _of_file(self, path: str) -> list[Found]:
         name = unpacked_name(path if os.sep in path else f".{os.sep}{path}")
         if len(Path(path).parts) < 3 and Path(path).absolute().parent.name in ("results", "info", "chains"):
             name = str(Path(name).absolute())  # UltraNest's root lies above
@@ -123,8 +133,8 @@ class _Finder:
             self._of_file(str(path)) for path in listing if path.is_file() and not path.name.startswith("._")
         )
         for group in (whole, files):
-            for format, root in filter(None, group):
-                key = format.name, root.text.removesuffix("points").removesuffix(".txt")
+            for format, root in chain.from_iterable(group):
+                key = format.name, root.text.removesuffix("points").removesuffix(".txt").rstrip("-")
                 if key not in seen:
                     seen.add(key)
                     yield format, root

@@ -44,6 +44,8 @@ def _read_points(root: Root, dead_path: Path, live_path: Path, facts: Facts, *, 
     """Rows are parameters, log L, perhaps the birth, log dX (in the dead file only) and the mode."""
     log_l_column = -4 if has_births else -3
     dead = read_table(dead_path, range(log_l_column, 0))
+    if np.ptp(dead[-1]) > 0:  # separated modes shrink apart, so one run's volumes do not describe them
+        return _read_posterior(root, facts)
     live = read_table(live_path, range(log_l_column + 1, 0))
     live.expect_width(dead.width - 1, dead.path.name)
     dead_log_l, live_log_l = dead.log_l(log_l_column), live.log_l(log_l_column + 1)
@@ -70,7 +72,8 @@ def _read_posterior(root: Root, facts: Facts) -> Run:
         return facts.weighted_run(table.log_l(-1), None, Stored(table.load, range(table.width - 1)))
     raise InputError(
         f"{root}: a file is missing. A MultiNest run needs dead-birth.txt with phys_live-birth.txt, or "
-        "ev.dat with phys_live.points, or its posterior .txt file."
+        "ev.dat with phys_live.points, or its posterior .txt file. With separated modes, "
+        "only the last will do."
     )
 
 

@@ -6,6 +6,7 @@ from numbers import Real
 from pathlib import Path
 
 from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.notes import Note
 from cosmotension.formats import native
 from cosmotension.formats.locate import FORMATS, locate
 from cosmotension.formats.objects import from_object
@@ -50,6 +51,11 @@ def read(source: object, *, format: str | None = None, burn_in: float | None = N
         if path in str(error) or os.sep in str(error).partition(" ")[0]:  # it names a file already
             raise
         raise InputError(f"{path}: {error}") from error
+    if format and format != found.name:
+        note = Note(
+            "other-format", f"the files are in the format {found.name}, not {format}, and were read so."
+        )
+        run = run.with_info(warnings=(*run.info.warnings, note))
     return run.with_info(label=run.info.label or _label(path, root.text), source=given, format=found.name)
 
 

@@ -97,3 +97,9 @@ def is_ordered(log_l: Floats) -> bool:
         return False
     steps = np.diff([np.median(block) for block in np.array_split(log_l.clip(-1e300), 10)])
     return bool(np.all(steps > 0) or np.all(steps < 0))
+
+
+def has_lower_tail(values: Floats) -> bool:
+    """Whether a column trails off downwards, as log L does over a posterior and −log L does not."""
+    low, middle, high = np.quantile(values.clip(-1e300, 1e300), [0.01, 0.5, 0.99])
+    return bool(middle - low > high - middle)

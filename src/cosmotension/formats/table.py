@@ -43,6 +43,7 @@ class Table:
     columns: tuple[int, ...]
     """Which of the file's columns `values` holds."""
     values: Floats
+    first_row: tuple[float, ...]
     trailer: tuple[str, ...]
     """The comments below the first row."""
     warnings: tuple[Note, ...]
@@ -127,9 +128,11 @@ def read_table(
                 parts.append(parser.parse(block))
     if parser is None and not may_be_empty:
         raise InputError(f"{path} has no complete row of numbers. Has the sampler written anything yet?")
-    width, held = (parser.width, parser.wanted) if parser else (0, ())
+    width, held, first = (parser.width, parser.wanted, parser.first_row) if parser else (0, (), ())
     values = np.concatenate(parts) if parts else np.empty((0, 0))
-    return Table(path.absolute(), layout, width, held, values, tuple(trailer), tuple(warnings), version)
+    return Table(
+        path.absolute(), layout, width, held, values, first, tuple(trailer), tuple(warnings), version
+    )
 
 
 def head(path: Path) -> tuple[list[str], str]:
@@ -231,8 +234,7 @@ class _Parser:
         first = cells(first_row, self.separator)
         self.width = len(first)
         numeric = [column for column in range(self.width) if column not in layout.text_columns]
-        for column in numeric:
-            self._number(first[column], line)
+        self.first_row = tuple(self._number(first[column], line) for column in numeric)
         if any(not -self.width <= column < self.width for column in columns):
             raise self._error(line, f"{self.width} columns are too few for this format")
         asked = sorted({column % self.width for column in columns})

@@ -4,6 +4,7 @@
 MAX_LINE_CHARACTERS = 4_000_000
 MAX_COMPANION_CHARACTERS = 20_000_000
 MAX_JSON_CHARACTERS = 2_000_000_000
+DIGESTED_PIECES = 100_000
 MAX_FOLDER_FILES = 20_000
 FOLDER_DEPTH = 2
 """How many levels below a folder are searched for a run."""
@@ -15,6 +16,8 @@ NARROW_COLUMNS = 24
 """A table with no more columns than this is read whole."""
 ROWS_THAT_SHOW_THE_ENDING = 200
 """A last line with no newline is whole if it ends as one of this many rows above it does."""
+PRINTED_PRECISION = 1e-4
+"""Columns that should agree do so to this share, however few digits were printed."""
 
 # Finding a run.
 RUNS_LISTED = 8
@@ -34,3 +37,7 @@ GAP_NEIGHBOURS, GAP_STEPS = 20, 15
 """Chance makes a step in log L 15 times the mean of 20 others once in 10⁵."""
 SAME_POSTERIOR = 0.05
 """The share of the posterior that rebuilt weights may put elsewhere."""
+SURELY_DEAD = 0.7
+"""This share of a nested run's rows comes before its final live points."""
+CLEARLY_BETTER = 0.05
+"""The weights settle a column's convention if it fits with this share of the next best one's misfit."""

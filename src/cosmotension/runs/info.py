@@ -23,6 +23,7 @@ class RunInfo:
         problem: Its model, data and prior, as far as they are known.
         labels: LaTeX for each parameter, without dollar signs.
         logged_log_z: The evidence in the sampler's own log.
+        best_log_l: log L at the best fit that a minimiser left beside the run, without the prior.
         from_nested_sampler: Whether a nested sampler made the weights, so that they have its errors.
         settings: Plain data (as JSON holds) on how it was made: seed, nlive, calls, version.
         warnings: What its sampler or its reader found doubtful.
@@ -36,6 +37,7 @@ class RunInfo:
     problem: Problem = field(default_factory=Problem)
     labels: Mapping[str, str] = field(default_factory=dict)
     logged_log_z: Estimate | None = None
+    best_log_l: float | None = None
     from_nested_sampler: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     warnings: tuple[Note, ...] = ()

@@ -197,7 +197,9 @@ def _checked_births(log_l_birth: ArrayLike, log_l: Floats) -> Floats:
     if births.shape != log_l.shape:
         raise InputError(f"log_l_birth has shape {births.shape}, but log_l has {log_l.shape}.")
     births[np.isnan(births)] = -np.inf
-    from_prior = births == births.min()
+    # A log-zero at which no point died is not a contour, but another way to write the whole prior.
+    no_contour = (births <= LOG_ZERO) & ~np.isin(births, log_l[log_l <= LOG_ZERO])
+    from_prior = (births == births.min()) | no_contour
     if births.min() > max(log_l.min(), LOG_ZERO) or np.mean(births > log_l.clip(LOG_ZERO)) > 0.5:
         raise InputError("the points lie below their birth contours: are log_l and log_l_birth swapped?")
     if np.sum(~from_prior & (births > LOG_ZERO) & (births < log_l.min())) > from_prior.sum():
