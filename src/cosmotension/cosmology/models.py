@@ -19,7 +19,6 @@ from cosmotension.cosmology.parameters import (
     STAND_INS,
     cosmology,
     missing,
-    reachable,
     refuse_ignored,
     require_parameters,
     spellings,
@@ -36,6 +35,12 @@ LCDM_RANGES = {
 }
 ADDED_RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "lcdm": {},
+    "wcdm": {"w": (-3, -0.333)},
+    "w0wa": {"w": (-3, 1), "wa": (-3, 2)},
+    "curved": {"omk": (-0.3, 0.3)},
+    "mnu": {"mnu": (0, 2)},
+    "neff": {"nnu": (1, 6)},
+    "alens": {"Alens": (0, 10)},
 }
 MODEL_NAMES = tuple(ADDED_RANGES)
 
@@ -80,18 +85,23 @@ def _physics(prior: Prior) -> Prior:
     names = prior.names
     _check_names(names)
     refuse_ignored("the model", (*names, *prior.derived))
+    varied = {STAND_INS.get(name, name) for name in (*names, *prior.derived)} & LCDM_VALUES.keys()
+
     derived: dict[str, Callable[[Columns], Floats]] = {}
     if "theta" in names:
         require_parameters("theta", BACKGROUND, names)
         derived["H0"] = _hubble_constant
     if not missing(BACKGROUND, names):
         derived["omegam"] = _omega_matter
-    if not missing(MATTER, names):
+    if not missing(MATTER, names) and varied & set(MATTER) <= set(growth.COVERS):
         derived |= {"sigma8": _sigma8, "S8": _s8}
     for name in derived.keys() & set(names):
         raise InputError(f"{name!r} follows from the other parameters, so it cannot have a prior of its own.")
-    has_cut = derived and ("theta" in names or "tau" in names)
-    return Prior({}, where=_physical if has_cut else None, derived=derived)
+
+    cuts = Prior({}, where=_early_matter if "wa" in varied else None, derived=derived)
+    may_fail = "theta" in names or "tau" in names or varied & {"w", "wa", "omk"}
+    is_determined = not missing(BACKGROUND, (*names, *prior.derived))
+    return cuts.extended(Prior({}, where=_physical if may_fail and is_determined else None))
 
 
 def _check_names(names: Collection[str]) -> None:
@@ -107,11 +117,24 @@ def _check_names(names: Collection[str]) -> None:
             raise InputError(f"unknown parameter {name!r}. Did you mean {absent[near]!r}?")
 
 
+def _early_matter(p: Columns) -> Bools:
+    """Dark energy must fade before matter does, going back in time."""
+    dark_energy = cosmology(p, ("w", "wa"))
+    return dark_energy["w"] + dark_energy["wa"] < 0
+
+
 def _physical(p: Columns) -> Bools:
-    allowed = np.isfinite(p["H0"])
-    if "tau" in reachable(p):
-        rest = {name: column[allowed] for name, column in cosmology(p, BACKGROUND).items()}
-        allowed[allowed] = p["tau"][allowed] < background.max_optical_depth(rest)
+    """There is an H0, a big bang, and time enough to reionise."""
+    columns = cosmology(p, (*BACKGROUND, "tau"))
+    columns = background.with_hubble_constant(columns)
+    allowed = np.isfinite(columns["H0"])
+    rest = {name: column[allowed] for name, column in columns.items()}
+    possible = np.ones(allowed.sum(), dtype=bool)
+    if rest.keys() & {"w", "wa", "omk"}:
+        possible &= background.has_big_bang(rest)
+    if "tau" in rest:
+        possible &= rest["tau"] < background.max_optical_depth(rest)
+    allowed[allowed] = possible
     return allowed
 
 
@@ -125,7 +148,11 @@ def _omega_matter(p: Columns) -> Floats:
 
 
 def _sigma8(p: Columns) -> Floats:
-    return growth.sigma8(cosmology(p, MATTER))
+    columns = cosmology(p, MATTER)
+    sigma8 = growth.sigma8(columns)
+    for name in columns.keys() & LCDM_VALUES.keys() - set(growth.COVERS):  # which a dataset may have brought
+        sigma8[columns[name] != LCDM_VALUES[name]] = np.nan
+    return sigma8
 
 
 def _s8(p: Columns) -> Floats:

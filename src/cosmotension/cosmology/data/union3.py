@@ -21,7 +21,6 @@ ENTRY = Entry(
     citation="Rubin et al. 2023 (arXiv:2311.12098)",
     build=build,
     reads=BACKGROUND,
-    uses=("expansion",),
     overlaps=(NEARBY_SUPERNOVAE,),
     file_prefixes=("sn_data/Union3",),
 )

@@ -1,130 +1,38 @@
-"""The expansion of flat ΛCDM over a batch of points, in Mpc and km/s/Mpc.
+"""The expansion of the universe over a batch of points, in Mpc and km/s/Mpc.
 
-Each function takes columns by name, with `theta` (100 θ_MC) or `H0`, as `parameters.cosmology` gives them.
+Each function takes columns as `parameters.cosmology` gives them: `theta` (100 θ_MC) or `H0`, and any of
+`w`, `wa`, `omk`, `mnu` and `nnu`. The neutrinos are CAMB's, with all of the mass in one of them.
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.polynomial import laguerre, legendre
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.parameters import H0_RANGE
+from cosmotension.cosmology.parameters import H0_RANGE, LCDM_VALUES
+from cosmotension.cosmology.theory import quadrature
 
 SPEED_OF_LIGHT = 299792.458
 HUBBLE_DISTANCE = SPEED_OF_LIGHT / 100
-EARLY = 1e-3  # before this scale factor, Λ is negligible and the neutrinos are relativistic
 MAX_REIONISATION_REDSHIFT = 50.0  # CAMB's limit
 
-# Ω h² at T = 2.7255 K, with N_eff = 3.046 shared as in CAMB. The mass, 0.06 eV, is in units of k T_ν.
-OMNUH2 = 6.448994e-4
-_PHOTONS = 2.472975e-5
-_NEUTRINO = 7 / 8 * (4 / 11) ** (4 / 3) * _PHOTONS
-_MASSIVE = 3.044 / 3 * _NEUTRINO
-_MASS = 356.6117
-RADIATION = _PHOTONS + 3.046 * _NEUTRINO
+# Ω h² at T = 2.7255 K.
+PHOTONS = 2.472975e-5
+MASSLESS_NEUTRINO = 7 / 8 * (4 / 11) ** (4 / 3) * PHOTONS
+OMNUH2 = 6.448994e-4  # in ΛCDM
+MASSIVE_SHARE = 3.044 / 3  # of N_eff
+MASS_PER_EV = 5943.528  # over k T_ν
+# Momenta and weights for the Fermi–Dirac integral of the energy, fitted to it within 7e-5 at any mass.
+MOMENTA = np.array([[0.89902475, 2.70339121, 6.22319301], [0.05198766, 0.1982967, 0.06703765]])
 
-
-def _gauss(count: int, low: float, high: float) -> tuple[Floats, Floats]:
-    nodes, weights = legendre.leggauss(count)
-    return low + (high - low) * (nodes + 1) / 2, (high - low) * weights / 2
-
-
-def _relics(a: Floats) -> Floats:
-    """The density of photons and neutrinos, as Ω h², with the massive one's Fermi–Dirac integral."""
-    q, weights = laguerre.laggauss(48)
-    occupation = weights * q**2 / (1 + np.exp(-q))
-    energy = np.hypot(q, _MASS * a[:, None]) @ occupation / (q @ occupation)
-    return np.asarray((RADIATION + _MASSIVE * (energy - 1)) / a**4)
-
-
-@lru_cache(maxsize=64)
-def _terms(z: tuple[float, ...]) -> Floats:
-    """The Friedmann equation: h(z)² = h² + (ombh2 + omch2) terms[0] + terms[1]."""
-    a = 1 / (1 + np.array([0, *z]))
-    densities = np.array([a**-3, _relics(a)])
-    return np.ascontiguousarray(densities[:, 1:] - densities[:, :1])
-
-
-def _distance_nodes(count: int, start: float, end: float) -> tuple[Floats, Floats]:
-    """Redshifts and weights for ∫ c dz / H. In √a the integrand is nearly flat."""
-    root, weights = _gauss(count, (1 + end) ** -0.5, (1 + start) ** -0.5)
-    return root**-2 - 1, 2 * SPEED_OF_LIGHT * weights / root**3
-
-
-@lru_cache(maxsize=64)
-def _distance_rule(z: tuple[float, ...]) -> tuple[tuple[float, ...], Floats]:
-    """Nodes, and the weights (nodes, len(z)) that integrate to each z through the gaps between them."""
-    edges = np.unique([0, *z])
-    nodes, weights = [], []
-    for start, end in pairwise(edges):
-        # Where Ω_m is far above 1, H(z) turns sharply near z = 0.
-        count = 2 + int(np.ceil(3 * np.log((end + 0.02) / (start + 0.02))))
-        node, weight = _distance_nodes(count, start, end)
-        nodes += node.tolist()
-        weights += np.outer(weight, np.array(z) >= end).tolist()
-    return tuple(nodes), np.reshape(weights, (-1, len(z)))
-
-
-@lru_cache(maxsize=1)
-def _theta_rule() -> tuple[Floats, Floats, Floats]:
-    z, weights = _distance_nodes(32, 0, 1 / EARLY - 1)
-    return np.array(_gauss(12, 0, 1)), _terms(tuple(z)), weights
-
-
-@lru_cache(maxsize=1)
-def _depth_rule() -> tuple[tuple[float, ...], Floats]:
-    z, weights = _distance_nodes(10, 0, MAX_REIONISATION_REDSHIFT)
-    return tuple(z), weights * (1 + z) ** 2 * np.where(z < 3.5, 1.075, 1)  # helium's second electron
-
-
-def solve_hubble_constant(p: Columns) -> Floats:
-    """H0 from theta. NaN where none in CosmoMC's range gives it."""
-    from cosmotension.cosmology.theory.kernels import h_of_theta
-
-    points = np.array([p["ombh2"], p["omch2"], p["theta"]], dtype=float)
-    return 100 * h_of_theta(points, *_theta_rule(), H0_RANGE[0] / 100, H0_RANGE[1] / 100)
-
-
-def hubble_constant(p: Columns) -> Floats:
-    """H0, whether it or theta is sampled. NaN if it is negative, which would mirror every posterior."""
-    if "theta" in p and "H0" not in p:
-        return solve_hubble_constant(p)
-    return np.where(p["H0"] > 0, p["H0"], np.nan)
-
-
-def theta_mc(p: Columns) -> Floats:
-    """100 θ_MC, CosmoMC's approximation to the acoustic scale, whether it or H0 is sampled."""
-    from cosmotension.cosmology.theory.kernels import theta_of_h
-
-    if "theta" in p:
-        return p["theta"]
-    points = np.array([p["ombh2"], p["omch2"], hubble_constant(p) / 100], dtype=float)
-    return theta_of_h(points, *_theta_rule())
-
-
-def omega_matter(p: Columns) -> Floats:
-    """Ω_m, with the massive neutrino."""
-    return (p["ombh2"] + p["omch2"] + OMNUH2) * (100 / hubble_constant(p)) ** 2
-
-
-def hubble_rate(p: Columns, z: Iterable[float]) -> Floats:
-    """H(z), (n, len(z))."""
-    matter, relics = _terms(tuple(z))
-    squared = np.multiply.outer(1e4 * matter, p["ombh2"] + p["omch2"])
-    squared += hubble_constant(p) ** 2
-    squared += 1e4 * relics[:, None]
-    return np.asarray(np.sqrt(squared, out=squared).T)
-
-
-def comoving_distance(p: Columns, z: Iterable[float]) -> Floats:
-    """D_M(z), (n, len(z))."""
-    nodes, weights = _distance_rule(tuple(z))
-    return (1 / hubble_rate(p, nodes)) @ weights
+_SOUND_RULE = quadrature.gauss(16, power=3)
+_JOIN = 1e-3  # a scale factor near last scattering, after which all points share their nodes
+_BIG_BANG_CHECKS = np.concatenate([np.geomspace(1e-6, 0.02, 16, endpoint=False), np.geomspace(0.02, 1, 112)])
+# A distance is integrated again, this much more finely, where H(z) drops below this share of H0.
+_LOITERING, _FINER = 0.6, 16
 
 
 class Expansion(NamedTuple):
@@ -136,8 +44,44 @@ class Expansion(NamedTuple):
 
 def expansion(p: Columns, z: tuple[float, ...]) -> Expansion:
     """The background at the redshifts `z`."""
-    p = with_hubble_constant(p)
-    return Expansion(comoving_distance(p, z), hubble_rate(p, z))
+    universes, h = _universes(p), hubble_constant(p) / 100
+    nodes, weights = quadrature.to_each_redshift(z)
+    inverse = _inverse_rates(universes, h, np.concatenate([nodes, 1 / (1 + np.array(z))]))
+    distance = inverse[:, : len(nodes)] @ weights
+    if p.keys() & {"w", "wa", "omk"}:  # a universe that nearly bounces has a narrow peak in 1 / H
+        loiters = h * inverse.max(axis=1) > 1 / _LOITERING
+        if loiters.any():
+            finer_nodes, finer_weights = quadrature.to_each_redshift(z, _FINER)
+            distance[loiters] = _inverse_rates(universes[:, loiters], h[loiters], finer_nodes) @ finer_weights
+    if "omk" in p:
+        omk = p["omk"][:, None]
+        arc = np.maximum(np.sqrt(np.abs(omk)) * h[:, None] * distance, np.finfo(float).tiny)
+        distance *= np.where(omk > 0, np.sinh(arc), np.sin(arc)) / arc
+    return Expansion(HUBBLE_DISTANCE * distance, 100 / inverse[:, len(nodes) :])
+
+
+def comoving_distance(p: Columns, z: Iterable[float]) -> Floats:
+    """D_M(z), (n, len(z))."""
+    return expansion(p, tuple(z)).distance
+
+
+def hubble_rate(p: Columns, z: Iterable[float]) -> Floats:
+    """H(z), (n, len(z))."""
+    a = 1 / (1 + np.array(tuple(z), dtype=float))
+    return 100 / _inverse_rates(_universes(p), hubble_constant(p) / 100, a)
+
+
+def has_big_bang(p: Columns) -> Bools:
+    """Whether H² is positive at every past time."""
+    inverse = _inverse_rates(_universes(p), hubble_constant(p) / 100, _BIG_BANG_CHECKS)
+    return np.asarray(np.isfinite(inverse.sum(axis=1)))
+
+
+def hubble_constant(p: Columns) -> Floats:
+    """H0. NaN if it is negative, or if none in CosmoMC's range gives theta."""
+    if "H0" in p:
+        return np.where(p["H0"] > 0, p["H0"], np.nan)
+    return 100 * _acoustic_scale(p, p["theta"] / 100, np.array(H0_RANGE) / 100)
 
 
 def with_hubble_constant(p: Columns) -> dict[str, Floats]:
@@ -145,10 +89,100 @@ def with_hubble_constant(p: Columns) -> dict[str, Floats]:
     return {**p, "H0": hubble_constant(p)}
 
 
+def theta_mc(p: Columns) -> Floats:
+    """100 θ_MC, CosmoMC's approximation to the acoustic scale."""
+    if "theta" in p:
+        return p["theta"]
+    return 100 * _acoustic_scale(p, hubble_constant(p) / 100, np.empty(0))
+
+
+def sound_travelled(p: Columns, z: Floats) -> Floats:
+    """The comoving sound horizon at each point's own redshift, (n,)."""
+    from cosmotension.cosmology.theory.kernels import sound_horizons
+
+    h, loading = hubble_constant(p) / 100, 3 / (4 * PHOTONS)
+    return HUBBLE_DISTANCE * sound_horizons(_universes(p), h, 1 / (1 + z), loading, _SOUND_RULE, MOMENTA)
+
+
+def neutrino_density(p: Columns) -> Any:
+    """Ω_ν h² of the massive neutrino: (n,), or one number if neither mnu nor nnu is given."""
+    share, mass = _massive_neutrino(p)
+    energy = np.hypot(np.asarray(mass)[..., None], MOMENTA[0]) @ MOMENTA[1]
+    return (mass > 0) * share * MASSLESS_NEUTRINO * energy
+
+
+def omega_matter(p: Columns) -> Floats:
+    """Ω_m, with the massive neutrino."""
+    return np.asarray((p["ombh2"] + p["omch2"] + neutrino_density(p)) * (100 / hubble_constant(p)) ** 2)
+
+
+def helium_fraction(p: Columns) -> Floats:
+    """Y_He, fitted to CAMB's table of nucleosynthesis, and held at its edge beyond it as CAMB does."""
+    x = np.log(np.clip(p["ombh2"], 0.005, 0.04) / 0.0222)
+    y = np.log1p(7 / 43 * (_value(p, "nnu") - LCDM_VALUES["nnu"]))  # ln H² at that time, over ΛCDM's
+    return np.asarray(
+        0.24544 + x * (0.00902 + x * (-0.00079 + 0.00107 * x)) + y * (0.08167 + 0.00408 * y + 0.00121 * x)
+    )
+
+
 def max_optical_depth(p: Columns) -> Floats:
     """τ when reionisation comes as early as CAMB allows."""
-    z, weights = _depth_rule()
-    x = np.log(np.clip(p["ombh2"], 0.005, 0.04) / 0.0222)
-    helium = 0.2453 + x * (0.0101 - 0.0015 * x)  # follows CAMB's table of BBN, and its limits
-    electrons = p["ombh2"] * (1 - 0.7482 * helium)
-    return np.asarray(2.3039e-5 * electrons * ((1 / hubble_rate(p, z)) @ weights))  # σ_T ρ_crit / m_H h²
+    a, weights = _depth_rule()
+    electrons = p["ombh2"] * (1 - 0.7482 * helium_fraction(p))
+    path = HUBBLE_DISTANCE * _inverse_rates(_universes(p), hubble_constant(p) / 100, a) @ weights
+    return np.asarray(2.3039e-5 * electrons * path)  # σ_T ρ_crit / m_H h², per Mpc
+
+
+def _value(p: Columns, name: str) -> Any:
+    return p.get(name, LCDM_VALUES[name])
+
+
+def _massive_neutrino(p: Columns) -> tuple[Any, Any]:
+    """Its share of N_eff, and its mass over k T_ν. It is cooler where N_eff is less than its usual share."""
+    nnu, mnu = _value(p, "nnu"), _value(p, "mnu")
+    share = np.where((nnu > 0) & (mnu >= 0), np.minimum(nnu, MASSIVE_SHARE), np.nan)
+    return share, MASS_PER_EV * mnu * (MASSIVE_SHARE / share) ** 0.25
+
+
+def _universes(p: Columns) -> Floats:
+    """The fields of `kernels.Universe` as rows."""
+    share, mass = _massive_neutrino(p)
+    radiation = PHOTONS + (_value(p, "nnu") - share) * MASSLESS_NEUTRINO
+    densities = p["ombh2"], p["ombh2"] + p["omch2"], radiation, share * MASSLESS_NEUTRINO
+    fields = (*densities, mass, _value(p, "omk"), _value(p, "w"), _value(p, "wa"))
+    rows = np.empty((len(fields), len(p["ombh2"])))
+    for row, field in zip(rows, fields, strict=True):
+        row[:] = field
+    return rows
+
+
+def _inverse_rates(universes: Floats, h: Floats, a: Floats) -> Floats:
+    from cosmotension.cosmology.theory.kernels import inverse_rates
+
+    return inverse_rates(np.ascontiguousarray(universes), h, a, MOMENTA)
+
+
+def _acoustic_scale(p: Columns, given: Floats, limits: Floats) -> Floats:
+    from cosmotension.cosmology.theory.kernels import acoustic_scale
+
+    # CosmoMC's last scattering, from Hu & Sugiyama (1996, Eq. E1).
+    with np.errstate(invalid="ignore", divide="ignore"):
+        log_baryons, matter = np.log(p["ombh2"]), p["ombh2"] + p["omch2"] + neutrino_density(p)
+        g1 = 0.0783 * np.exp(-0.238 * log_baryons) / (1 + 39.5 * np.exp(0.763 * log_baryons))
+        g2 = 0.560 / (1 + 21.1 * np.exp(1.81 * log_baryons))
+        z_star = 1048 * (1 + 0.00124 * np.exp(-0.738 * log_baryons)) * (1 + g1 * matter**g2)
+    return acoustic_scale(_universes(p), 1 / (1 + z_star), given, limits, _angle_rules())
+
+
+@cache
+def _angle_rules() -> Any:
+    from cosmotension.cosmology.theory.kernels import AngleRules
+
+    light = quadrature.gauss(30, power=2, low=_JOIN)
+    return AngleRules(_SOUND_RULE, quadrature.gauss(2), light, _JOIN, loading=3e4, momenta=MOMENTA)
+
+
+@cache
+def _depth_rule() -> tuple[Floats, Floats]:
+    a, weights = quadrature.in_redshift(10, 0, MAX_REIONISATION_REDSHIFT)
+    return a, weights / a**2 * np.where(a > 1 / 4.5, 1.075, 1)  # helium's second electron, below z = 3.5

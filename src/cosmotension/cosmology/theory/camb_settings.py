@@ -28,7 +28,9 @@ def camb_params(point: Mapping[str, float], **extra: Any) -> Any:
     camb.config.print_fortran_warnings = False  # they would go to standard output, among the results
     given: dict[str, Any] = dict(point)
     if "theta" in given:
-        given |= {"H0": None, "cosmomc_theta": given.pop("theta") / 100, "theta_H0_range": H0_RANGE}
+        # CAMB gives up if either end of its range has no big bang, so a known H0 narrows the range.
+        limits = (0.99 * given["H0"], 1.01 * given["H0"]) if "H0" in given else H0_RANGE
+        given |= {"H0": None, "cosmomc_theta": given.pop("theta") / 100, "theta_H0_range": limits}
     if "logA" in given:
         given["As"] = 1e-10 * np.exp(given.pop("logA"))
     return camb.set_params(**SETTINGS | given | extra)

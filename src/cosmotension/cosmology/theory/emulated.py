@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from cosmotension.core.arrays import Floats
+from cosmotension.cosmology.parameters import LCDM_VALUES
 from cosmotension.cosmology.theory import background, cmb_spectra, growth, sound_horizon
 from cosmotension.cosmology.theory.des import emulator as des
 from cosmotension.cosmology.theory.des.limber import TableSource
@@ -15,10 +16,9 @@ class EmulatedTheory:
 
     name = "emulated"
     domains: Mapping[str, Domain] = {
-        "expansion": Domain(sound_horizon.outside, "", falls_by_itself=True),
-        "sound_horizon": Domain(sound_horizon.outside, str(sound_horizon.DOMAIN)),
+        "sound_horizon": Domain(sound_horizon.outside, str(sound_horizon.DOMAIN), covers=tuple(LCDM_VALUES)),
         "cmb": Domain(cmb_spectra.outside, str(cmb_spectra.DOMAIN)),
-        "growth": Domain(growth.outside, str(growth.DOMAIN)),
+        "growth": Domain(growth.outside, str(growth.DOMAIN), covers=growth.COVERS),
         "des": Domain(des.outside, str(des.DOMAIN), falls_by_itself=True),
     }
 

@@ -15,6 +15,7 @@ DOMAIN = Box(
 )
 # σ8 is reported on every run, with no check of its posterior, so it is extrapolated this far and no further.
 REACH = Box(DOMAIN.names, np.array([*DOMAIN.low[:3], 0.5]), np.array([*DOMAIN.high[:2], 120, 1.5]))
+COVERS: tuple[str, ...] = ()  # the extensions of ΛCDM that may vary
 K_MAX = 5.0  # in 1/Mpc
 CHUNK = 128  # points at a time, which keeps their kernel in the cache
 

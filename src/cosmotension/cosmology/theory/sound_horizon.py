@@ -1,33 +1,39 @@
-"""The sound horizon at the drag epoch, r_d, from a polynomial fitted to CAMB."""
+"""The sound horizon at the drag epoch, r_d: a quadrature, up to a redshift that is fitted to CAMB.
+
+Recombination knows only the baryons, their helium, and the expansion at the time. So one fit in those
+serves every model, even where dark energy still matters that early.
+"""
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.theory.emulator import Box, load_weights
+from cosmotension.cosmology.theory import background
+from cosmotension.cosmology.theory.emulator import Box, load_weights, monomials
 
-DOMAIN = Box(("ombh2", "omch2"), np.array([0.003, 0.0]), np.array([0.15, 1.5]))
+DOMAIN = Box(("ombh2", "nnu"), np.array([0.003, 0.5]), np.array([0.15, 10.0]))
+_FALL_OFF_SCALES = np.array([0.001, 0.1])
+_BRACKET = (800.0, 1200.0)  # redshifts on either side of the drag epoch
 
 
-def _densities(p: Columns) -> Floats:
-    return np.array([p["ombh2"], p["omch2"]]).T
-
-
-def powers(densities: Floats, degree: int) -> tuple[Floats, Floats]:
-    """Powers of the logarithms of the baryon and matter densities, at the domain's nearest point."""
-    baryons, dark = np.clip(densities, DOMAIN.low, DOMAIN.high).T
-    x, y = np.log(baryons / 0.022) / 2, np.log((baryons + dark) / 0.07) / 3
-    return np.vander(x, degree + 1, increasing=True), np.vander(y, degree + 1, increasing=True)
+def coordinates(p: Columns) -> Floats:
+    """(n, 4): the logarithms of the baryon density, of H and of its rise across the epoch; and the helium."""
+    late, early = np.log(background.hubble_rate(p, _BRACKET).T)
+    return np.array([np.log(p["ombh2"]), (early + late) / 2, early - late, background.helium_fraction(p)]).T
 
 
 def sound_horizon(p: Columns) -> Floats:
-    """r_d in Mpc, (n,)."""
-    coefficients = load_weights("sound_horizon")["coefficients"]
-    x, y = powers(_densities(p), len(coefficients) - 1)
-    return np.asarray(np.exp(np.einsum("ij,ij->i", x @ coefficients, y)))
+    """r_d in Mpc, (n,). NaN where w + wa > 0, as in CAMB: dark energy would then rule the early universe."""
+    p, weights = background.with_hubble_constant(p), load_weights("sound_horizon")
+    unit = np.clip((coordinates(p) - weights["centre"]) / weights["half_width"], -1, 1)
+    z_drag = np.exp(monomials(unit, weights["powers"]) @ weights["coefficients"])
+    return np.where(p.get("w", -1) + p.get("wa", 0) > 0, np.nan, background.sound_travelled(p, z_drag))
 
 
 def outside(p: Columns) -> Floats:
-    """How far each point is from the fit's domain, in units of ombh2 = 0.001 and omch2 = 0.1."""
-    densities = _densities(p)
-    return np.asarray(np.abs(densities - np.clip(densities, DOMAIN.low, DOMAIN.high)) @ [1e3, 10.0])
+    """How far each point is from the fit's domain, in units of ombh2 = 0.001 and nnu = 0.1."""
+    excess = np.zeros(len(p["ombh2"]))
+    for name, low, high, scale in zip(DOMAIN.names, DOMAIN.low, DOMAIN.high, _FALL_OFF_SCALES, strict=True):
+        if name in p:
+            excess += np.maximum(np.maximum(low - p[name], p[name] - high), 0) / scale
+    return excess
