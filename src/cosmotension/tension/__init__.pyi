@@ -1,4 +1,4 @@
 from .closed_forms import Gaussian as Gaussian
 from .closed_forms import gaussian_tension as gaussian_tension
 from .closed_forms import top_hat_tension as top_hat_tension
-from .densities import posterior_average_log_r as posterior_average_log_r
+from .location.posterior_average import posterior_average_log_r as posterior_average_log_r

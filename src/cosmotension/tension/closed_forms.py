@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.tension.probability import log_tension_probability
-from cosmotension.tension.tails import sigma_of
+from cosmotension.tension.statistics import log_tension_probability, sigma_of
 
 
 @dataclass(frozen=True)

@@ -1,73 +1,78 @@
 """The runs must share a prior: where the ones that they state differ, bring them to a common one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
-from cosmotension.core.distributions import Distribution, describe, restricted, support
+from cosmotension.core.distributions import Distribution, restricted, same_distribution, spell, support
 from cosmotension.core.errors import InputError
-from cosmotension.core.prior import Cut
-from cosmotension.runs.prior_change import PriorChange
+from cosmotension.core.notes import Note
+from cosmotension.core.parameters import UnknownParameter
+from cosmotension.core.prior import Cut, Prior
+from cosmotension.runs.prior_change import PriorChange, all_cuts
 from cosmotension.runs.reweighting import reweighted
 from cosmotension.runs.run import Run
-from cosmotension.tension.cuts import lacking_cuts, unshared_cut
+from cosmotension.tension.tuning import CLEARLY, MIN_POSTERIOR_KEPT, UNEQUAL_SHARES
+from cosmotension.tension.verdict import listed
 
-MIN_POSTERIOR_KEPT = 0.99
 _WITHHELD = "log R and log I are withheld"
 
 
 @dataclass(frozen=True)
 class CommonPrior:
-    """The runs under one prior. `withheld` says that their evidences still cannot be compared."""
+    """The runs under one prior.
+
+    Attributes:
+        runs: The runs, reweighted where that was needed.
+        notes: What differed, and what was done about it.
+        withheld: Whether their evidences still cannot be compared.
+        conflict: How the priors differ, if that changes a posterior beyond what reweighting can undo.
+    """
 
     runs: tuple[Run, ...]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     withheld: bool = False
-
-
-def stated_priors(run: Run) -> dict[str, Distribution]:
-    """The run's priors on its sampled parameters."""
-    stated = run.info.prior.distributions if run.info.prior else {}
-    sampled = run.prior.sampled or run.names or stated
-    return {name: each for name, each in stated.items() if name in sampled}
+    conflict: str | None = None
 
 
 def is_derived(run: Run, name: str) -> bool:
-    return bool(run.prior.sampled) and name in run.names and name not in (run.prior.sampled or ())
+    """Whether a run is known to have a parameter without sampling it."""
+    return name in run and name not in (run.prior.sampled or run.names)
 
 
 def to_common_prior(runs: Sequence[Run], labels: Sequence[str], rng: np.random.Generator) -> CommonPrior:
     """The common prior has the last run's shape, between the limits that every run allows."""
-    stated = [stated_priors(run) for run in runs]
     common: dict[str, Distribution] = {}
     differences = []
-    for name in dict.fromkeys(name for priors in stated for name in priors):
-        own = {label: priors[name] for label, priors in zip(labels, stated, strict=True) if name in priors}
-        if derived := [label for run, label in zip(runs, labels, strict=True) if is_derived(run, name)]:
-            return _unshared(runs, f"{name} is sampled in {next(iter(own))} but derived in {derived[0]}")
+    for name in dict.fromkeys(name for run in runs for name in run.prior.distributions):
+        stating = {
+            label: run for label, run in zip(labels, runs, strict=True) if name in run.prior.distributions
+        }
+        own = {label: run.prior.distributions[name] for label, run in stating.items()}
+        for label in (label for run, label in zip(runs, labels, strict=True) if is_derived(run, name)):
+            return _unshared(runs, f"{name} is sampled in {next(iter(own))} but derived in {label}")
         reference = list(own.values())[-1]
-        renamed = bool(runs[-1].names) and name not in runs[-1].names  # each dataset's own, then
-        if renamed or all(_same(each, reference) for each in own.values()):
+        renamed = bool(runs[-1].names) and name not in runs[-1]  # each dataset's own, then
+        if renamed or all(same_distribution(each, reference) for each in own.values()):
             continue
-        listed = ", ".join(f"{_spelt(each)} in {label}" for label, each in own.items())
-        differences.append(f"the prior on {name} is {listed}")
+        spelt = ", ".join(f"{spell(each)} in {label}" for label, each in own.items())
+        differences.append(f"the prior on {name} is {spelt}")
         lows, highs = zip(*map(support, own.values()), strict=True)
-        if max(lows) >= min(highs) or any(
-            name in run.names and name not in stated_priors(run) for run in runs
-        ):
+        if max(lows) >= min(highs):
+            return _unshared(runs, differences[-1], is_conflict=True)
+        if any(name in run and name not in run.prior.distributions for run in runs):
             return _unshared(runs, differences[-1])
-        shaped = [
-            priors[name] for run, priors in zip(runs, stated, strict=True) if name in priors and _shaped(run)
-        ]
-        common[name] = restricted((shaped or [reference])[-1], max(lows), min(highs))
-    if cuts := lacking_cuts(runs):
-        differences.append(
-            f"a cut on shared parameters is missing from {' and '.join(labels[i] for i in cuts)}"
-        )
+        shapes = [own[label] for label, run in stating.items() if not run.prior.limits_only]
+        common[name] = restricted((shapes or [reference])[-1], max(lows), min(highs))
+    if cuts := _lacking_cuts(runs):
+        differences.append(f"a cut on shared parameters is missing from {listed([labels[i] for i in cuts])}")
     if common or cuts:
         return _brought_to(common, cuts, runs, labels, "; ".join(differences), rng)
-    return _unshared(runs, note) if (note := unshared_cut(runs, labels)) else CommonPrior((*runs,))
+    difference = _different_cuts(runs, labels)
+    return _unshared(runs, difference) if difference else CommonPrior(tuple(runs))
 
 
 def _brought_to(
@@ -78,63 +83,82 @@ def _brought_to(
     difference: str,
     rng: np.random.Generator,
 ) -> CommonPrior:
-    target = ", ".join(
-        [f"{name} {_spelt(each)}" for name, each in common.items()] + ["with the cut"] * bool(cuts)
-    )
-    brought, kept, shifts = list(runs), [], []
+    brought, overlaps, shifts, losses = list(runs), [], [], []
     for i, (run, label) in enumerate(zip(runs, labels, strict=True)):
-        own = stated_priors(run)
-        new = {name: each for name, each in common.items() if name in own and not _same(own[name], each)}
+        own = run.prior.distributions
+        new = {name: common[name] for name in own if name in common}
+        new = {name: each for name, each in new.items() if not same_distribution(own[name], each)}
         if not new and i not in cuts:
             continue
         if not new.keys() <= set(run.names):
             return _unshared(runs, difference)
-        # Bare limits do not say what shape a prior had, so only they can change.
-        limits = {name: support(each) for name, each in new.items()}
-        change = PriorChange(distributions=new) if _shaped(run) else PriorChange(bounds=limits)
+        if run.prior.limits_only:  # which do not say what shape the prior had, so only they can change
+            change = PriorChange(
+                bounds={name: support(each) for name, each in new.items()}, where=cuts.get(i)
+            )
+        else:
+            change = PriorChange(distributions=new, where=cuts.get(i))
         try:
-            brought[i] = moved = reweighted(run, replace(change, where=cuts.get(i)), rng)
+            brought[i] = reweighted(run, change, rng)
         except InputError:
-            return _unshared(runs, f"{difference}, and too few samples of {label} lie in the common prior")
-        kept.append((moved.info.settings["overlap"], label))
-        before, after = run.stats().log_z, moved.info.logged_log_z
-        if before and not after:
-            note = f"{difference}. {_WITHHELD}: {label} cannot say how much of its cut prior is common."
-            return CommonPrior((*runs,), (note,), withheld=True)
+            cause = f"{difference}, and too few samples of {label} lie in the common prior"
+            return _unshared(runs, cause, is_conflict=True)
+        overlaps.append((brought[i].info.settings["overlap"], label))
+        before, after = run.stats().log_z, brought[i].info.logged_log_z
         if before and after:
             shifts.append(f"{after.value - before.value:+z.2f} for {label}")
+        elif before:
+            losses.append(f", but {label} cannot say how much of its cut prior is common")
 
-    note = f"{difference}. The runs were brought to the common prior ({target})"
-    least, worst = min(kept, default=(1.0, ""))
+    least, worst = min(overlaps, default=(1.0, ""))
     if least < MIN_POSTERIOR_KEPT:
-        note += f", which alters {1 - least:.0%} of the posterior of {worst}, so {_WITHHELD}."
-        return CommonPrior((*brought,), (note,), withheld=True)
-    note += f", which moves log Z by {' and '.join(shifts)}." if shifts else "."
-    return CommonPrior((*brought,), (note,))
+        losses.append(f", which alters {1 - least:.0%} of the posterior of {worst}")
+    target = [f"{name} {spell(each)}" for name, each in common.items()] + ["with the cut"] * bool(cuts)
+    text = f"{difference}. The runs were brought to the common prior ({', '.join(target)})"
+    if losses:
+        note = Note("evidence-withheld", f"{text}{losses[-1]}, so {_WITHHELD}.")
+    else:
+        note = Note("common-prior", text + (f", which moves log Z by {listed(shifts)}." if shifts else "."))
+    return CommonPrior(tuple(brought), (note,), withheld=bool(losses))
 
 
-def _unshared(runs: Sequence[Run], difference: str) -> CommonPrior:
-    note = (
+def _unshared(runs: Sequence[Run], difference: str, *, is_conflict: bool = False) -> CommonPrior:
+    text = (
         f"the runs do not share a prior: {difference}. {_WITHHELD}, and log S holds only if "
         "the difference leaves the posteriors alone. Make the runs under one prior."
     )
-    return CommonPrior((*runs,), (note,), withheld=True)
+    return CommonPrior(tuple(runs), (Note("priors-differ", text),), True, difference if is_conflict else None)
 
 
-def _shaped(run: Run) -> bool:
-    return not run.prior.limits_only
+def _lacking_cuts(runs: Sequence[Run]) -> dict[int, Cut]:
+    """By each run's place, the code of the other runs' cuts that rule out some of its points."""
+    priors = [run.prior.stated or Prior({}) for run in runs]
+    lacking: dict[int, list[Prior]] = {}
+    for (i, own), (j, other) in permutations(enumerate(priors), 2):
+        record, other_record = runs[i].prior, runs[j].prior
+        known_alike = None not in (record.cuts, other_record.cuts) and not other_record.difference(record)
+        if other.where not in (None, own.where) and not known_alike:
+            with suppress(UnknownParameter):  # the cut is on parameters that this run does not have
+                if not all_cuts([other])(runs[i].columns()).all():
+                    lacking.setdefault(i, []).append(other)
+    return {i: all_cuts(others) for i, others in lacking.items()}
 
 
-def _same(first: Distribution, second: Distribution) -> bool:
-    """Equal, up to the digits that files keep."""
-    if first == second or describe(first) == describe(second):
-        return True
-    u = np.array([1e-6, 0.01, 0.25, 0.5, 0.75, 0.99, 1 - 1e-6])
-    a, b = first.ppf(u), second.ppf(u)
-    return bool(np.abs(a - b).max() <= 1e-4 * (a[-2] - a[1]))
-
-
-def _spelt(distribution: Distribution) -> str:
-    ((kind, numbers),) = describe(distribution).items()
-    shown = numbers if len(numbers) <= 4 else [numbers[0], numbers[-1]]
-    return f"{kind.replace('_', ' ')} ({', '.join(f'{number:g}' for number in shown)})"
+def _different_cuts(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
+    """How cuts whose code is gone differ: by their records, or else by the share of the prior they left."""
+    for (more, first), (less, second) in permutations(zip(runs, labels, strict=True), 2):
+        if more.prior.cuts is not None and less.prior.cuts is not None:
+            for cut in more.prior.cuts_missing_from(less.prior):
+                return f"{first} has a cut on {listed(cut.reads or ['the prior'])} that {second} lacks"
+            continue
+        a, b = more.prior.allowed_fraction, less.prior.allowed_fraction
+        is_nuisance = not set(more.prior.sampled or more.names) <= set(less.prior.sampled or less.names)
+        if (
+            a
+            and b
+            and not is_nuisance
+            and a < (1 - UNEQUAL_SHARES) * b.value
+            and a.errors_from(b) > CLEARLY + 1
+        ):
+            return f"{first} kept {a.value:.1%} of its prior and {second} kept {b.value:.1%}"
+    return None

@@ -1,149 +1,161 @@
-"""Proposition 1 from the existing runs: log R, log I and log S under narrower priors.
-
-If a region holds a share f of a run's prior and m of its posterior, that run's evidence becomes Z m / f.
-"""
+"""Proposition 1: whether a narrower prior puts R below 1."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import Distribution, Uniform, cdf
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.core.estimate import Estimate
 from cosmotension.core.prior import Prior
-from cosmotension.runs.draws import Draws, gaussian_draws
-from cosmotension.runs.prior_change import Bounds, PriorChange, may_be_uniform
-from cosmotension.runs.reweighting import Reweighter
+from cosmotension.runs.draws import Draws
+from cosmotension.runs.prior_change import Bounds, may_be_uniform
 from cosmotension.runs.run import Run
 from cosmotension.runs.tuning import PRIOR_DRAWS
-from cosmotension.tension.common_prior import is_derived, stated_priors
-from cosmotension.tension.comparison import judge_runs
-from cosmotension.tension.results import Narrowing, Sensitivity, describe_bounds
-from cosmotension.tension.sentences import conclusion, cuts_nothing, under_bounds
-from cosmotension.tension.shared import common_columns
-
-TAIL = 0.0027
-"""The narrowest box leaves out at most this share of any posterior: 3 sigma, for one parameter."""
-STEPS = 8
-_CURVE_PRIOR_DRAWS = 2048
-
-
-def prior_sensitivity(
-    runs: Sequence[Run],
-    drawn: Sequence[Draws],
-    labels: Sequence[str],
-    bounds: Bounds,
-    rng: np.random.Generator,
-) -> Sensitivity | str:
-    """The sensitivity of a comparison (its joint run last), or the reason that there is none."""
-    _check_names(runs, labels, bounds)
-    has_log_r = all(each.log_z is not None for each in drawn)
-    runs, notes = _with_stated_priors(runs, bounds if has_log_r else {})
-    priors = _shared_priors(runs)
-    reason = _obstacle(runs, priors) if has_log_r else "there is no log R to follow as the prior narrows."
-    if reason and not bounds:
-        return reason
-    needed = {*priors, *bounds, *set.intersection(*(set(run.names) for run in runs))}
-    fewer = [run.only(needed) for run in runs]
-    narrower = _Narrower(fewer, drawn, labels, rng)
-    stated = narrower.to(bounds, PRIOR_DRAWS) if bounds else None
-    try:
-        curve, complete = ([], False) if reason else _curve(narrower, fewer, priors)
-    except InputError as error:
-        curve, complete, reason = [], False, f"the narrowest prior could not be found: {error}"
-    if reason and not stated:
-        return reason
-    sentences = [conclusion(curve[0], curve[-1], complete)] if curve else []
-    if stated and not (curve and notes and cuts_nothing(stated)):
-        sentences.append(under_bounds(stated))
-    shared = (name for name in runs[-1].prior.sampled or () if sum(name in run.names for run in runs) > 2)
-    if curve and (unstated := [name for name in shared if name not in priors]):
-        notes.append(f"The prior on {', '.join(unstated)} is not stated, so it was not narrowed.")
-    if curve and any(run.prior.limits_only for run in runs):
-        notes.append("The files give only limits, so the prior is taken as uniform between them.")
-    return Sensitivity(
-        curve=tuple(curve),
-        narrowest=curve[-1] if complete else None,
-        stated=stated,
-        summary=" ".join(sentences + notes),
-    )
+from cosmotension.tension.common_prior import is_derived
+from cosmotension.tension.marginals import common_columns, marginals_of
+from cosmotension.tension.narrowing import Narrower, Narrowing, describe_bounds
+from cosmotension.tension.tuning import (
+    BOX_TAIL,
+    CURVE_PRIOR_DRAWS,
+    CURVE_STEPS,
+    DERIVED_MARGINS,
+    WELL_BELOW_ONE,
+)
 
 
-class _Narrower:
-    """The comparison inside any bounds."""
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Sensitivity:
+    """How a comparison depends on its prior.
+
+    Attributes:
+        curve: From the whole prior to the narrowest. Empty if only `stated` could be computed.
+        narrowest: Under the narrowest prior that leaves the posteriors alone. Its log R is the lower bound.
+        stated: Under the bounds that the user gave.
+        summary: Whether a narrower prior puts R below 1, in words.
+    """
+
+    curve: tuple[Narrowing, ...]
+    narrowest: Narrowing | None
+    stated: Narrowing | None
+    summary: str
+
+    def __repr__(self) -> str:
+        return f"Sensitivity({self.summary})"
+
+
+class Outcome(NamedTuple):
+    """The sensitivity, or else what stands in its way."""
+
+    sensitivity: Sensitivity | None = None
+    obstacle: str | None = None
+
+
+class SensitivitySearch:
+    """Finds the sensitivity of a comparison, whose joint run is the last, when it is first asked for.
+
+    Bounds that the user gave are tried at once, so that bad ones are refused.
+    """
 
     def __init__(
-        self, runs: Sequence[Run], drawn: Sequence[Draws], labels: Sequence[str], rng: np.random.Generator
+        self,
+        runs: Sequence[Run],
+        drawn: Sequence[Draws],
+        labels: Sequence[str],
+        bounds: Bounds,
+        rng: np.random.Generator,
     ) -> None:
-        self._runs, self._drawn, self._labels, self._rng = runs, drawn, labels, rng
-        self._reweighters = [Reweighter(run, each) for run, each in zip(runs, drawn, strict=True)]
+        _check_names(runs, labels, bounds)
+        self._has_log_r = all(each.log_z is not None for each in drawn)
+        runs, self._assumptions = _with_stated_priors(runs, bounds if self._has_log_r else {})
+        self._priors = _shared_priors(runs)
+        self._obstacle = _obstacle(runs, self._priors)
+        needed = {*self._priors, *bounds, *set.intersection(*(set(run.names) for run in runs))}
+        self._runs = [run.only(needed) for run in runs]
+        self._drawn, self._labels, self._rng = drawn, labels, rng
+        self._stated = self._narrower.to(bounds, PRIOR_DRAWS) if bounds else None
 
-    def to(self, bounds: Bounds, prior_draws: int) -> Narrowing:
-        drawn, kept = list(self._drawn), 1.0
-        members: dict[tuple[str, ...], list[int]] = {}
-        for i, (run, reweighter) in enumerate(zip(self._runs, self._reweighters, strict=True)):
-            if not (own := {name: limits for name, limits in bounds.items() if name in run.names}):
-                continue
-            members.setdefault(tuple(own), []).append(i)
+    @cached_property
+    def _narrower(self) -> Narrower:
+        return Narrower(self._runs, self._drawn, self._labels, self._rng)
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        obstacle = self._obstacle if self._has_log_r else "there is no log R to follow as the prior narrows."
+        curve: list[Narrowing] = []
+        complete, stated = False, self._stated
+        if not obstacle:
             try:
-                result = reweighter(PriorChange(bounds=own).log_factor(reweighter.points))
+                curve, complete = _curve(self._narrower, self._runs, self._priors)
             except InputError as error:
-                raise InputError(f"{self._labels[i]}, with {describe_bounds(own)}: {error}") from None
-            drawn[i] = result.moments.draws(len(drawn[i].d), self._rng)
-            kept = min(kept, result.overlap)
+                obstacle = f"the narrowest prior could not be found: {error}"
+        if obstacle and not stated:
+            return Outcome(obstacle=obstacle)
+        sentences = [_conclusion(curve[0], curve[-1], complete)] if curve else []
+        if stated and not (curve and self._assumptions and stated.cuts_nothing):
+            sentences.append(_under_bounds(stated))
+        sentences += self._assumptions + (self._caveats() if curve else [])
+        narrowest = curve[-1] if complete else None
+        summary = " ".join(sentences)
+        return Outcome(Sensitivity(curve=tuple(curve), narrowest=narrowest, stated=stated, summary=summary))
 
-        # Runs with the same bounded parameters have the same f, so its error cancels where f does.
-        volume, joint = None if bounds else Estimate(0.0, 0.0), len(drawn) - 1
-        for names, group in members.items():
-            change = PriorChange(bounds={name: bounds[name] for name in names})
-            share = self._log_share(change, group, prior_draws)
-            cancels = len(group) == 2 and joint in group
-            if joint in group:
-                volume = share
-            log_f = None if share is None else self._draws(share)
-            for i in [] if cancels else group:
-                log_z = drawn[i].log_z
-                drawn[i] = replace(drawn[i], log_z=None if log_z is None or log_f is None else log_z - log_f)
-        judged = judge_runs(drawn, self._labels)
-        values = {
-            key: getattr(judged, key) for key in ("log_r", "log_i", "log_s", "d", "p", "sigma", "verdict")
-        }
-        return Narrowing(
-            bounds=dict(bounds),
-            log_volume=None if volume is None else min(volume.value, 0.0),
-            log_volume_error=(volume.error if volume else None) or 0.0,
-            posterior_kept=kept,
-            **values,
+    def _caveats(self) -> list[str]:
+        runs, caveats = self._runs, []
+        shared = (name for name in runs[-1].prior.sampled or () if sum(name in run for run in runs) > 2)
+        if unstated := [name for name in shared if name not in self._priors]:
+            caveats.append(f"The prior on {', '.join(unstated)} is not stated, so it was not narrowed.")
+        if any(run.prior.limits_only for run in runs):
+            caveats.append("The files give only limits, so the prior is taken as uniform between them.")
+        return caveats
+
+
+def _under_bounds(stated: Narrowing) -> str:
+    start = f"With {describe_bounds(stated.bounds)},"
+    if stated.log_r is None:
+        sentence = f"{start} log S = {stated.log_s}; the runs cannot give log R there."
+    else:
+        sentence = f"{start} log R = {stated.log_r} and log S = {stated.log_s}."
+    if stated.cuts_nothing:
+        sentence += " These bounds cut nothing from the prior."
+    if stated.posterior_kept < 0.95:
+        sentence += f" These bounds cut {1 - stated.posterior_kept:.0%} of a posterior."
+    return sentence
+
+
+def _conclusion(whole: Narrowing, last: Narrowing, complete: bool) -> str:
+    assert whole.log_r and last.log_r
+    box = "that leaves the posteriors alone" if complete else "whose volume the runs can measure"
+    course = f"log R goes from {whole.log_r} to {last.log_r} in the narrowest box {box}"
+    margin = 2 * (last.log_r.error or 0)
+    if whole.log_r < -2 * (whole.log_r.error or 0):
+        return f"R is below 1 under the runs' own prior: {course}."
+    if last.log_r < WELL_BELOW_ONE - margin:
+        return (
+            f"A narrower prior puts R below 1: {course}. If such a prior is physically reasonable, "
+            "Proposition 1 finds tension."
         )
-
-    def _draws(self, estimate: Estimate) -> Floats:
-        size = len(self._drawn[0].d)
-        return gaussian_draws([estimate.value], [[(estimate.error or 0) ** 2]], size, self._rng).ravel()
-
-    def _log_share(self, change: PriorChange, group: Sequence[int], size: int) -> Estimate | None:
-        """The best estimate of log f that any of these runs has."""
-        found = []
-        for run in (self._runs[i] for i in group):
-            if share := change.log_share(run, size, self._rng):
-                found.append(share)
-                if share.error == 0 or (run.info.prior and run.info.prior.where):
-                    break
-        return min(found, key=lambda share: share.error or 0, default=None)
+    if not complete:
+        return f"Whether a narrower prior puts R below 1 is not known: {course}, and may fall further."
+    if last.log_r < margin:
+        return f"No prior puts R well below 1: {course}."
+    return f"R stays above 1: {course}."
 
 
 def _curve(
-    narrower: _Narrower, runs: Sequence[Run], priors: dict[str, Distribution]
+    narrower: Narrower, runs: Sequence[Run], priors: dict[str, Distribution]
 ) -> tuple[list[Narrowing], bool]:
     """Steps from the whole prior to the narrowest box, as far as f is known, and whether they reach it."""
-    box = {name: _bulk(runs, name, TAIL / 2 / len(priors)) for name in priors}
-    ways = np.arange(1, STEPS + 1) / STEPS
+    box = {name: _bulk(runs, name, BOX_TAIL / 2 / len(priors)) for name in priors}
+    ways = np.arange(1, CURVE_STEPS + 1) / CURVE_STEPS
     boxes = [{name: _part_way(priors[name], box[name], way) for name in priors} for way in ways]
     # Posteriors that cross the whole box may still be narrow in a derived parameter, such as H0.
-    derived = [name for name in common_columns(runs) if all(is_derived(run, name) for run in runs)]
-    limits = {name: _bulk(runs, name, TAIL / 2 / len(derived)) for name in derived}
-    for margin in (1.0, 0.5, 0.2, 0.0) if derived else ():
+    columns = common_columns(marginals_of(runs, [""] * len(runs), derived=True))
+    derived = [name for name in columns if all(is_derived(run, name) for run in runs)]
+    limits = {name: _bulk(runs, name, BOX_TAIL / 2 / len(derived)) for name in derived}
+    for margin in DERIVED_MARGINS if derived else ():
         pads = {name: margin * (high - low) for name, (low, high) in limits.items()}
         boxes.append(
             box | {name: (low - pads[name], high + pads[name]) for name, (low, high) in limits.items()}
@@ -151,11 +163,11 @@ def _curve(
 
     curve = [narrower.to({}, 0)]
     for bounds in boxes:
-        narrowed = narrower.to(bounds, _CURVE_PRIOR_DRAWS * (8 if bounds in (box, boxes[-1]) else 1))
+        narrowed = narrower.to(bounds, CURVE_PRIOR_DRAWS * (8 if bounds in (box, boxes[-1]) else 1))
         if narrowed.log_r is None or narrowed.log_volume is None:
             break
         curve.append(narrowed)
-    return _distinct(curve), len(curve) > STEPS
+    return _distinct(curve), len(curve) > CURVE_STEPS
 
 
 def _distinct(curve: list[Narrowing]) -> list[Narrowing]:
@@ -172,10 +184,8 @@ def _bulk(runs: Sequence[Run], name: str, tail: float) -> tuple[float, float]:
     """Limits that leave out at most `tail` of any run's posterior on each side."""
     limits = []
     for posterior in (run.posterior for run in runs if name in run.names):
-        used = posterior.weights > 1e-3 * tail / len(posterior)
+        used = (posterior.weights > 1e-3 * tail / len(posterior)) & np.isfinite(posterior[name])
         values = posterior[name][used]
-        if not np.isfinite(values).all():
-            raise InputError(f"{name} is not finite at every point.")
         heights, edges = np.histogram(values, 2048, weights=posterior.weights[used])
         low, high = np.searchsorted(heights.cumsum() / heights.sum(), [tail, 1 - tail])
         limits += [float(edges[low]), float(edges[high + 1])]
@@ -196,7 +206,7 @@ def _part_way(prior: Distribution, limits: tuple[float, float], way: float) -> t
 
 def _shared_priors(runs: Sequence[Run]) -> dict[str, Distribution]:
     """The stated priors that R depends on: those of parameters in two or more datasets."""
-    stated = {name: each for run in runs for name, each in stated_priors(run).items()}
+    stated = {name: each for run in runs for name, each in run.prior.distributions.items()}
     return {
         name: each
         for name, each in stated.items()
@@ -210,7 +220,9 @@ def _obstacle(runs: Sequence[Run], priors: dict[str, Distribution]) -> str | Non
     if len(runs) == 2:
         return "the runs do not say which parameters are copies of each other: give bounds on every copy."
     if not priors:
-        return "the runs state no prior on a shared parameter: state one with --bounds NAME=LO:HI."
+        return (
+            "the runs state no prior on a shared parameter: state one in `bounds`, as in --bounds H0=60:80."
+        )
     return None
 
 
@@ -223,7 +235,7 @@ def _check_names(runs: Sequence[Run], labels: Sequence[str], bounds: Bounds) -> 
         derived = any(is_derived(run, name) for run in runs)
         for i, (run, label) in enumerate(zip(runs, labels, strict=True)):
             needed = len(runs) > 2 and (i == len(runs) - 1 or not any(having[:-1]))
-            if not having[i] and (derived or needed or not run.names or name in stated_priors(run)):
+            if not having[i] and (derived or needed or not run.names or name in run.prior.distributions):
                 raise InputError(f"cannot put bounds on {name}: {label} has no such column.")
 
 
@@ -232,7 +244,7 @@ def _with_stated_priors(runs: Sequence[Run], bounds: Bounds) -> tuple[list[Run],
     uniform = {
         name: Uniform(*limits)
         for name, limits in bounds.items()
-        if not any(name in stated_priors(run) or is_derived(run, name) for run in runs)
+        if not any(name in run.prior.distributions or is_derived(run, name) for run in runs)
         and all(may_be_uniform(run, name, *limits) for run in runs if name in run.names)
     }
     if not uniform:

@@ -5,83 +5,69 @@ parameters. A direction in which a posterior is the prior adds nothing to either
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
-from cosmotension.core.moments import effective_size
+from cosmotension.core.notes import Note
 from cosmotension.runs.draws import gaussian_draws
 from cosmotension.runs.run import Run
-from cosmotension.tension.common_prior import stated_priors
-from cosmotension.tension.comparison import Comparison, judge
-from cosmotension.tension.cross_checks import parameter_shift
-from cosmotension.tension.densities import MAX_DIMENSIONS
-from cosmotension.tension.edges import between_edges, cut_columns, edges_in
-from cosmotension.tension.gaussianise import (
-    BoxCox,
-    fit_box_cox,
-    non_gaussianity,
-    skewness,
-    straightest_parameters,
-)
-from cosmotension.tension.probability import MODERATE, STRONG
-from cosmotension.tension.quadratic import Quadratic
-from cosmotension.tension.shared import (
-    GROUPS,
-    Cloud,
-    common_columns,
-    jackknife_covariance,
-    prior_cloud,
-    prior_precision,
-    shared_parameters,
-)
-from cosmotension.tension.tails import sigma_of
+from cosmotension.tension.common_prior import is_derived
+from cosmotension.tension.estimate.box_cox import BoxCox, fit_box_cox
+from cosmotension.tension.estimate.quadratic import Quadratic
+from cosmotension.tension.estimate.shape import non_gaussianity, skewness, straightest_parameters
+from cosmotension.tension.estimate.truncation import between_edges, cut_columns, edges_in
+from cosmotension.tension.location.cross_checks import parameter_shift
+from cosmotension.tension.marginals import Marginal, common_columns, shared_parameters
+from cosmotension.tension.points import Points, jackknife_covariance
+from cosmotension.tension.prior_points import prior_frame, prior_points, prior_precision
+from cosmotension.tension.statistics import Statistics, sigma_of, statistics_of
+from cosmotension.tension.tuning import FIT_POINTS, GROUPS, MAX_DIMENSIONS, MODERATE, NON_GAUSSIAN, STRONG
 
-NON_GAUSSIAN = 0.1
-"""Nats of divergence from a Gaussian above which the estimate is not to be trusted."""
-_FIT_POINTS = 10_000
-_CONSTRAINED, _UNCONSTRAINED = 0.3, 0.8
-"""The posteriors' summed variance along a direction, over the prior's."""
+
+@dataclass(frozen=True)
+class GaussianEstimate:
+    """The estimate, how it was made, and the posteriors' divergence from their fits, in nats."""
+
+    statistics: Statistics
+    notes: tuple[Note, ...]
+    non_gaussianity: float
 
 
 def gaussian_estimate(
-    runs: Sequence[Run],
-    labels: Sequence[str],
-    params: Sequence[str] | None,
-    warnings: Sequence[str],
-    draws: int,
-    rng: np.random.Generator,
-) -> Comparison:
-    names = shared_parameters(runs, params)
+    marginals: Sequence[Marginal], params: Sequence[str], draws: int, rng: np.random.Generator
+) -> GaussianEstimate:
+    names = shared_parameters(marginals, params)
     if not params:
-        _refuse_partly_shared(runs)
-        names = straightest_parameters(runs, names)
-    clouds = [Cloud.of(run, names) for run in runs]
-    widest = runs[int(np.argmax([cloud.log_volume for cloud in clouds]))]
-    prior = prior_cloud(widest, names, rng)
+        _refuse_partly_shared(marginals)
+        names = straightest_parameters(marginals, names)
+    samples = [each.points(names) for each in marginals]
+    widest = marginals[int(np.argmax([points.log_volume for points in samples]))].run
+    prior = prior_points(widest, names, rng)
     unknown = [name for name, value in zip(names, prior.values[0], strict=True) if np.isnan(value)]
-    thinned = [cloud.with_free_columns(prior).thinned(_FIT_POINTS) for cloud in clouds]
-    transform, fitted = _best_transform(BoxCox.identity(clouds), thinned)
+    thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in samples]
+    transform, fitted = _best_transform(BoxCox.identity(samples), thinned)
     cut = transform.fixed
     # An edge is counted once: in its own factor, and not in the prior's moments.
     prior = prior.with_values(np.where(np.isin(range(len(names)), cut), np.nan, prior.values))
 
-    def estimate(transform: BoxCox, clouds: Sequence[Cloud], prior: Cloud) -> Floats:
+    def estimate(transform: BoxCox, samples: Sequence[Points], prior: Points) -> Floats:
         local = local_log_prior(widest, names, thinned, transform)
-        return _suspiciousness([transform.of(cloud) for cloud in clouds], transform.of(prior), local, cut)
+        return _suspiciousness([transform.of(points) for points in samples], transform.of(prior), local, cut)
 
     def without(group: int) -> Floats:
         refit = transform.refitted([each.without(group) for each in fitted]) if bent else transform
-        return estimate(refit, [cloud.without(group) for cloud in clouds], prior.without(group))
+        return estimate(refit, [points.without(group) for points in samples], prior.without(group))
 
     bent = transform.shape.any()
     covariance = jackknife_covariance(np.array([without(group) for group in range(GROUPS)]))
-    log_s, d = gaussian_draws(estimate(transform, clouds, prior), covariance, draws, rng)
+    log_s, d = gaussian_draws(estimate(transform, samples, prior), covariance, draws, rng)
 
-    divergence = max(non_gaussianity(transform.of(cloud), rng) for cloud in fitted)
+    divergence = max(non_gaussianity(transform.of(points), rng) for points in fitted)
     notes = [
         f"with no joint run, this is an estimate from Gaussian fits in {', '.join(names)}"
         f"{', after a Box-Cox transform' if bent else ''}, and there is no log R or log I. "
@@ -92,25 +78,25 @@ def gaussian_estimate(
     if unknown:
         notes.append(
             f"the prior on {', '.join(unknown)} is unknown, and is taken as flat and wide. If a dataset "
-            "leaves some parameter unconstrained, leave it out with --params."
+            "leaves some parameter unconstrained, leave it out with `params`."
         )
-    judged = judge(log_s=log_s, d=d, log_r=None, method="gaussian", between=labels)
+    judged = statistics_of(log_s, d)
     if divergence > NON_GAUSSIAN:
-        notes.insert(1, _doubt(clouds, judged, any(cloud.free for cloud in thinned), rng))
-    return replace(judged, non_gaussianity=divergence, warnings=(*notes, *warnings, *judged.warnings))
+        notes.insert(1, _doubt(samples, judged, any(points.free for points in thinned), rng))
+    return GaussianEstimate(judged, tuple(Note("estimate", text) for text in notes), divergence)
 
 
-def _best_transform(identity: BoxCox, clouds: Sequence[Cloud]) -> tuple[BoxCox, list[Cloud]]:
-    """The transform, with the columns that an edge cuts held fixed; and the clouds, with those as free."""
+def _best_transform(identity: BoxCox, samples: Sequence[Points]) -> tuple[BoxCox, list[Points]]:
+    """The transform, with the columns that an edge cuts held fixed; and the samples, with those as free."""
 
-    def fit(cut: Sequence[int]) -> tuple[BoxCox, list[Cloud]]:
-        marked = [replace(cloud, free=(*cloud.free, *cut)) for cloud in clouds]
+    def fit(cut: Sequence[int]) -> tuple[BoxCox, list[Points]]:
+        marked = [replace(points, free=(*points.free, *cut)) for points in samples]
         return fit_box_cox(replace(identity, fixed=tuple(cut)), marked), marked
 
-    def misfit(transform: BoxCox, marked: Sequence[Cloud]) -> float:
-        return max(skewness(transform.of(cloud)) for cloud in marked)
+    def misfit(transform: BoxCox, marked: Sequence[Points]) -> float:
+        return max(skewness(transform.of(points)) for points in marked)
 
-    if not (cut := cut_columns(clouds)):
+    if not (cut := cut_columns(samples)):
         return fit(())
     truncated = fit(cut)
     if misfit(*truncated) <= NON_GAUSSIAN:
@@ -119,36 +105,38 @@ def _best_transform(identity: BoxCox, clouds: Sequence[Cloud]) -> tuple[BoxCox, 
     return min(truncated, fit(()), key=lambda each: misfit(*each))
 
 
-def _doubt(clouds: Sequence[Cloud], judged: Comparison, diluted: bool, rng: np.random.Generator) -> str:
+def _doubt(samples: Sequence[Points], judged: Statistics, diluted: bool, rng: np.random.Generator) -> str:
     """The warning for non-Gaussian posteriors. An estimate whose verdict is plainly wrong is refused.
 
     A `diluted` parameter shift counts directions that only the prior limits, so it may read low.
     """
     doubt = "the posteriors are not Gaussian, so the estimate may be far off: make a joint run."
-    if len(clouds) > 2 or len(clouds[0].mean) > MAX_DIMENSIONS:
+    if len(samples) > 2 or len(samples[0].mean) > MAX_DIMENSIONS:
         return doubt
-    shift = parameter_shift(clouds[0], clouds[1], rng)
+    shift = parameter_shift(samples[0], samples[1], rng)
     found = f"gives {shift.sigma} sigma" if shift.sigma else f"finds that {shift.note}"
     other = f"The parameter-shift estimator, which assumes no shape, {found}."
     ours, thresholds = judged.sigma.value, sigma_of(np.log([MODERATE, STRONG]))
     # Beyond the samples, p is below one in their number.
-    theirs = float(shift.sigma or sigma_of(-np.log(min(effective_size(cloud.weights) for cloud in clouds))))
+    theirs = float(shift.sigma or sigma_of(-np.log(min(points.effective_size for points in samples))))
     too_high = shift.sigma is not None and not diluted and ours > theirs + 1
     if (too_high or theirs > ours + 1) and np.any((ours > thresholds) != (theirs > thresholds)):
         raise InputError(
             "the posteriors are too curved, or have too many modes, for an estimate with no joint run: "
             f"Gaussian fits give {ours:.1f} sigma. {other} "
-            "Make a joint run, or choose straighter parameters with --params."
+            "Make a joint run, or choose straighter parameters with `params`."
         )
     return f"{doubt} {other}"
 
 
-def local_log_prior(run: Run, names: Sequence[str], clouds: Sequence[Cloud], transform: BoxCox) -> Quadratic:
+def local_log_prior(
+    run: Run, names: Sequence[str], samples: Sequence[Points], transform: BoxCox
+) -> Quadratic:
     """log π in the new variables, Jacobian included, as a quadratic across the posteriors."""
-    x = np.concatenate([cloud.values for cloud in clouds])
-    root = np.sqrt(np.concatenate([cloud.weights for cloud in clouds]))
+    x = np.concatenate([points.values for points in samples])
+    root = np.sqrt(np.concatenate([points.weights for points in samples]))
     y, log_slope = transform(x)
-    stated, fits = stated_priors(run), []
+    stated, fits = run.prior.distributions, []
     for i, name in enumerate(names):
         log_prior = (log_density(stated[name], x[:, i]) if name in stated else 0) - log_slope[:, i]
         used = np.isfinite(log_prior)
@@ -159,7 +147,7 @@ def local_log_prior(run: Run, names: Sequence[str], clouds: Sequence[Cloud], tra
 
 
 def _suspiciousness(
-    posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic, cut: Sequence[int]
+    posteriors: Sequence[Points], prior: Points, local: Quadratic, cut: Sequence[int]
 ) -> Floats:
     """(log S, d) of Gaussian posteriors, truncated in the columns `cut`."""
     log_prior = _log_prior(posteriors, prior, local)
@@ -178,17 +166,7 @@ def _suspiciousness(
     return np.array([joint[0] - separate[0], separate[1] - joint[1]])
 
 
-def prior_frame(posteriors: Sequence[Cloud], precision: Floats) -> tuple[Floats, Floats, Floats]:
-    """Axes, as columns, along which the posteriors' variances sum to 1, and the prior's precision on each.
-
-    The third array runs from 0 where every dataset constrains an axis to 1 where some dataset does not.
-    """
-    root = np.linalg.cholesky(sum(each.covariance for each in posteriors))
-    spread, axes = np.linalg.eigh(root.T @ precision @ root)
-    return root @ axes, spread, ((spread - _CONSTRAINED) / (_UNCONSTRAINED - _CONSTRAINED)).clip(0, 1)
-
-
-def _log_prior(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Quadratic:
+def _log_prior(posteriors: Sequence[Points], prior: Points, local: Quadratic) -> Quadratic:
     """log π: its local form along directions that every dataset constrains, where its edges are far away.
 
     Along the others it is the Gaussian with the prior's moments, so that it divides out of a posterior
@@ -209,12 +187,12 @@ def _log_prior(posteriors: Sequence[Cloud], prior: Cloud, local: Quadratic) -> Q
     return Quadratic(gradient @ back + curvature @ centre, curvature)
 
 
-def _refuse_partly_shared(runs: Sequence[Run]) -> None:
-    everywhere = common_columns(runs)
-    for i, run in enumerate(runs):
-        for other in runs[:i] if len(runs) > 2 else ():
-            for name in set(run.prior.sampled or run.names) & {*common_columns([run, other])} - {*everywhere}:
+def _refuse_partly_shared(marginals: Sequence[Marginal]) -> None:
+    everywhere = common_columns(marginals)
+    for pair in combinations(marginals, 2):
+        for name in common_columns(pair):
+            if name not in everywhere and any(not is_derived(each.run, name) for each in pair):
                 raise InputError(
                     f"only some of the runs have {name}. With no joint run, compare them in pairs, "
-                    "or name the parameters to use with --params."
+                    "or name the parameters to use with `params`."
                 )

@@ -8,12 +8,10 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.estimate import Estimate, Posterior
-from cosmotension.tension.gaussian_estimate import prior_frame
-from cosmotension.tension.results import Direction, Shift
-from cosmotension.tension.shared import GROUPS, Cloud, jackknife_covariance
-
-SHARE = 0.9
-"""Parameters are dropped from the direction for as long as it keeps this share of the χ²."""
+from cosmotension.tension.location.results import Direction, Shift
+from cosmotension.tension.points import Points, jackknife_covariance
+from cosmotension.tension.prior_points import prior_frame
+from cosmotension.tension.tuning import DIRECTION_SHARE, GROUPS
 
 
 def chi2_of(difference: Floats, covariance: Floats, columns: Sequence[int]) -> float:
@@ -22,7 +20,7 @@ def chi2_of(difference: Floats, covariance: Floats, columns: Sequence[int]) -> f
     return float(np.sum(np.linalg.solve(root, difference[list(columns)]) ** 2))
 
 
-def beyond_the_prior(a: Cloud, b: Cloud, prior_precision: Floats) -> Floats:
+def beyond_the_prior(a: Points, b: Points, prior_precision: Floats) -> Floats:
     """μ_A − μ_B, less the part that says only that one dataset is off-centre in the other's prior.
 
     Along a direction that a flat prior alone limits, that part can reach √3 standard deviations.
@@ -33,7 +31,7 @@ def beyond_the_prior(a: Cloud, b: Cloud, prior_precision: Floats) -> Floats:
     return np.asarray(frame @ (z * (1 - wide * min(explained, 0.99))))
 
 
-def direction_of(a: Cloud, b: Cloud, names: Sequence[str], shared_difference: Floats) -> Direction:
+def direction_of(a: Points, b: Points, names: Sequence[str], shared_difference: Floats) -> Direction:
     """(Σ_A + Σ_B)⁻¹ (μ_A − μ_B), along which the whole χ² lies.
 
     The first columns are the shared parameters, which differ by `shared_difference`; the rest are derived.
@@ -44,7 +42,7 @@ def direction_of(a: Cloud, b: Cloud, names: Sequence[str], shared_difference: Fl
     difference -= covariance[:, :shared] @ np.linalg.solve(covariance[:shared, :shared], discounted)
 
     total = chi2_of(difference, covariance, range(shared))
-    kept = np.array(_fewest_columns(difference, covariance, shared, SHARE * total))
+    kept = np.array(_fewest_columns(difference, covariance, shared, DIRECTION_SHARE * total))
     pulls = np.linalg.solve(covariance[np.ix_(kept, kept)], difference[kept]) if total else np.ones(len(kept))
     order = np.argsort(-np.abs(pulls), kind="stable")
     kept, pulls = kept[order], pulls[order] / pulls[order[0]]
@@ -74,10 +72,10 @@ def _fewest_columns(difference: Floats, correlation: Floats, shared: int, needed
     return kept
 
 
-def shift_of(name: str, a: Cloud, b: Cloud) -> Shift:
-    """The shift between clouds of one column."""
+def shift_of(name: str, a: Points, b: Points) -> Shift:
+    """The shift between samples of one column."""
 
-    def distance(a: Cloud, b: Cloud) -> float:
+    def distance(a: Points, b: Points) -> float:
         return float((a.mean - b.mean)[0] / np.sqrt((a.covariance + b.covariance)[0, 0]))
 
     others = np.array([[distance(a.without(group), b.without(group))] for group in range(GROUPS)])

@@ -12,53 +12,48 @@ from functools import cache
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.moments import effective_size
-from cosmotension.tension.gaussianise import BoxCox
-from cosmotension.tension.quadratic import Quadratic
-from cosmotension.tension.shared import Cloud
+from cosmotension.tension.estimate.box_cox import BoxCox
+from cosmotension.tension.estimate.quadratic import Quadratic
+from cosmotension.tension.points import Points
+from cosmotension.tension.tuning import CLEAR_GAIN, SWEEPS, TRUNCATED_MISFIT, UNRELATED
 
-_CLEAR_GAIN = 8
-"""In log-likelihood: more than noise gives."""
-_CLOSE = 0.02
-"""Nats from a truncated Gaussian."""
-_UNRELATED = 0.9
 _FLAT = 1e-9
-_SWEEPS = 8
 
 
-def cut_columns(clouds: Sequence[Cloud]) -> list[int]:
+def cut_columns(samples: Sequence[Points]) -> list[int]:
     """The columns that truncated Gaussians fit clearly better than any Box-Cox transform does."""
     found: list[int] = []
-    for i in range(len(clouds[0].mean)):
+    for i in range(len(samples[0].mean)):
         # A ridge that runs from edge to edge is a curve to be straightened, not a peak that is cut.
         if any(
-            i in cloud.free or cloud.unexplained(i, [*cloud.free, *found]) < _UNRELATED for cloud in clouds
+            i in points.free or points.unexplained(i, [*points.free, *found]) < UNRELATED
+            for points in samples
         ):
             continue
-        parts = [Cloud(cloud.values[:, [i]], cloud.weights, cloud.groups) for cloud in clouds]
+        parts = [points.columns([i]) for points in samples]
         identity = BoxCox.identity(parts)
         fitted, gain = identity.refitted(parts), 0.0
         for part in parts:
             gaussian = fitted.misfit(part)[0] + np.log(2 * np.pi * np.e) / 2
-            gain += effective_size(part.weights) * (gaussian - _untruncated(identity.of(part), 0)[2])
-        if gain > _CLEAR_GAIN and all(_misfit(identity.of(part)) < _CLOSE for part in parts):
+            gain += part.effective_size * (gaussian - _untruncated(identity.of(part), 0)[2])
+        if gain > CLEAR_GAIN and all(_misfit(identity.of(part)) < TRUNCATED_MISFIT for part in parts):
             found.append(i)
     return found
 
 
-def _misfit(cloud: Cloud) -> float:
+def _misfit(points: Points) -> float:
     """One column's divergence from its truncated Gaussian, over 16 bins of equal chance, less noise."""
-    slope, curvature, _ = _untruncated(cloud, 0)
+    slope, curvature, _ = _untruncated(points, 0)
     nodes = _truncated(slope, curvature)[0]
     y = np.linspace(nodes[0], nodes[-1], 2000)
     log_p = y * (slope - curvature * y / 2)
     cdf = np.exp(log_p - log_p.max()).cumsum()
-    chances = np.interp(cloud.values[:, 0], y, cdf / cdf[-1])
-    shares = np.histogram(chances, 16, (0, 1), weights=cloud.weights)[0]
-    return float(shares @ np.log(16 * shares.clip(1e-300)) - 7.5 / effective_size(cloud.weights))
+    chances = np.interp(points.values[:, 0], y, cdf / cdf[-1])
+    shares = np.histogram(chances, 16, (0, 1), weights=points.weights)[0]
+    return float(shares @ np.log(16 * shares.clip(1e-300)) - 7.5 / points.effective_size)
 
 
-def edges_in(posterior: Cloud, columns: Sequence[int]) -> tuple[Quadratic, Floats]:
+def edges_in(posterior: Points, columns: Sequence[int]) -> tuple[Quadratic, Floats]:
     """The edges' factor in a posterior, and each column's skewness and excess kurtosis from them."""
     slope, curvature, shape = *np.zeros((2, len(posterior.mean))), np.zeros((2, len(posterior.mean)))
     for i in columns:
@@ -75,7 +70,7 @@ def between_edges(log_p: Quadratic, columns: Sequence[int]) -> tuple[Floats, Flo
         covariance = np.linalg.inv(log_p.curvature + np.diag(curvature)).astype(float)  # Eqs. 21 and 22
         return covariance @ (log_p.slope + slope), covariance
 
-    for i in [*columns] * _SWEEPS:
+    for i in [*columns] * SWEEPS:
         mean, covariance = moments()
         uncut = mean[i] / covariance[i, i] - slope[i], 1 / covariance[i, i] - curvature[i]
         slope[i], curvature[i], shape[:, i] = _factor(*uncut)
@@ -91,11 +86,11 @@ def _factor(slope: float, curvature: float) -> tuple[float, float, Floats]:
     return mean / variance - slope, 1 / variance - curvature, shape
 
 
-def _untruncated(cloud: Cloud, column: int) -> tuple[float, float, float]:
+def _untruncated(points: Points, column: int) -> tuple[float, float, float]:
     """The slope and curvature of the best truncated Gaussian, and minus its mean log density."""
     from scipy.optimize import minimize
 
-    mean, sd = cloud.mean[column], cloud.covariance[column, column] ** 0.5
+    mean, sd = points.mean[column], points.covariance[column, column] ** 0.5
 
     def natural(standard: Floats) -> tuple[float, float]:
         return standard[0] / sd + standard[1] * mean / sd**2, standard[1] / sd**2

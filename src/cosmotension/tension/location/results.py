@@ -1,4 +1,4 @@
-"""What a comparison carries besides its verdict: how it depends on the prior, and where the tension lies."""
+"""What `Comparison.location` holds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,52 +7,8 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.estimate import Estimate, Posterior
-from cosmotension.runs.prior_change import Bounds
+from cosmotension.core.notes import Note
 from cosmotension.runs.run import Run
-from cosmotension.tension.probability import Verdict
-
-
-def describe_bounds(bounds: Bounds) -> str:
-    return ", ".join(f"{name} in [{low:.6g}, {high:.6g}]" for name, (low, high) in bounds.items())
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Narrowing:
-    """The comparison under the prior restricted to `bounds`, from the existing runs."""
-
-    bounds: Bounds
-    log_volume: float | None
-    """The log of the share of the joint run's prior that is kept. It is always known along a curve."""
-    log_volume_error: float = 0.0
-    posterior_kept: float
-    """The smallest share of any run's posterior that is kept."""
-    log_r: Estimate | None
-    log_i: Estimate | None
-    log_s: Estimate
-    d: Estimate
-    p: Estimate
-    sigma: Estimate
-    verdict: Verdict
-
-    def __repr__(self) -> str:
-        values = f"log_r={self.log_r}, log_i={self.log_i}, log_s={self.log_s}, sigma={self.sigma}"
-        return f"Narrowing({describe_bounds(self.bounds) or 'the whole prior'}: {self.verdict}; {values})"
-
-
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Sensitivity:
-    """Proposition 1: whether a narrower prior puts R below 1."""
-
-    curve: tuple[Narrowing, ...]
-    """From the whole prior to the narrowest. Empty if only `stated` could be computed."""
-    narrowest: Narrowing | None
-    """The narrowest prior that leaves the posteriors alone: its log R is the lower bound."""
-    stated: Narrowing | None
-    """Under the bounds that the user gave."""
-    summary: str
-
-    def __repr__(self) -> str:
-        return f"Sensitivity({self.summary})"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -114,7 +70,7 @@ class Location:
     checks: tuple[CrossCheck, ...]
     log_r: Estimate | None = None
     """The pair's log R by Eq. 7, where the prior is stated and the posteriors overlap in few dimensions."""
-    warnings: tuple[str, ...]
+    warnings: tuple[Note, ...]
 
     def __repr__(self) -> str:
         lines = [*self.shifts, *self.checks, *([f"log R by Eq. 7: {self.log_r}"] if self.log_r else [])]

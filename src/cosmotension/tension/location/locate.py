@@ -9,22 +9,20 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.notes import Note
 from cosmotension.runs.run import Run
-from cosmotension.tension import cross_checks
 from cosmotension.tension.common_prior import to_common_prior
-from cosmotension.tension.densities import log_r_by_eq_7
-from cosmotension.tension.direction import beyond_the_prior, chi2_of, direction_of, shift_of
-from cosmotension.tension.gaussian_estimate import NON_GAUSSIAN, local_log_prior, prior_frame
-from cosmotension.tension.gaussianise import BoxCox, skewness, straightest_parameters
-from cosmotension.tension.results import Location
-from cosmotension.tension.shared import (
-    Cloud,
-    common_columns,
-    prior_cloud,
-    prior_precision,
-    shared_parameters,
-)
-from cosmotension.tension.tails import log_chi2_tail
+from cosmotension.tension.estimate.box_cox import BoxCox
+from cosmotension.tension.estimate.gaussian_fits import local_log_prior
+from cosmotension.tension.estimate.shape import skewness, straightest_parameters
+from cosmotension.tension.location import cross_checks
+from cosmotension.tension.location.direction import beyond_the_prior, chi2_of, direction_of, shift_of
+from cosmotension.tension.location.posterior_average import log_r_by_eq_7
+from cosmotension.tension.location.results import Location
+from cosmotension.tension.marginals import Marginal, common_columns, marginals_of, shared_parameters
+from cosmotension.tension.prior_points import prior_frame, prior_points, prior_precision
+from cosmotension.tension.statistics import log_chi2_tail
+from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, NON_GAUSSIAN
 
 
 def locate(
@@ -35,32 +33,34 @@ def locate(
     params: Sequence[str] | None,
     seed: int,
 ) -> Location:
+    """Where the two runs that differ most do so."""
     rng = np.random.default_rng(seed)
-    pair, shared, names = _furthest_pair(runs, joint, params)
-    two, between = [runs[i] for i in pair], (labels[pair[0]], labels[pair[1]])
-    a, b = (Cloud.of(run, names) for run in two)
+    marginals = marginals_of(runs, labels, params, derived=True)
+    pair, shared, names = _furthest_pair(marginals, joint, params)
+    chosen = [marginals[i] for i in pair]
+    two, between = [each.run for each in chosen], (chosen[0].label, chosen[1].label)
+    a, b = (each.points(names) for each in chosen)
 
-    columns = list(dict.fromkeys([*names, *(params or common_columns(two))]))
-    every = [Cloud.of(run, columns) for run in two]
-    shifts = [
-        shift_of(name, *(cloud.with_values(cloud.values[:, [i]]) for cloud in every))
-        for i, name in enumerate(columns)
-    ]
+    columns = list(dict.fromkeys([*names, *(params or common_columns(chosen))]))
+    every = [each.points(columns) for each in chosen]
+    shifts = [shift_of(name, *(points.columns([i]) for points in every)) for i, name in enumerate(columns)]
 
     # The cross-checks do not depend on units; their matrices are better behaved without them.
     scale = BoxCox.identity([a, b])
     widest = two[int(b.log_volume > a.log_volume)]
-    curvature = local_log_prior(widest, names, [a.thinned(2000), b.thinned(2000)], scale).curvature
-    prior = prior_cloud(widest, names, rng)
+    curvature = local_log_prior(
+        widest, names, [a.thinned(FEW_POINTS), b.thinned(FEW_POINTS)], scale
+    ).curvature
+    prior = prior_points(widest, names, rng)
     precision = prior_precision(scale.of(prior))[0]
     usable = joint is not None and len(runs) == 2 and set(names) <= set(joint.names)
     first, second = scale.of(a), scale.of(b)
-    both = scale.of(Cloud.of(joint, names)) if joint and usable else None
-    clouds = [first, second, both] if both else [first, second]
+    both = scale.of(Marginal(joint, "joint", names).points(names)) if joint and usable else None
+    samples = [first, second, both] if both else [first, second]
     checks = [
         cross_checks.difference_in_means(first, second, curvature),
         cross_checks.updated_difference({between[0]: first, between[1]: second}, both),
-        cross_checks.goodness_of_fit_loss(clouds, [*two, joint] if joint else two, precision, log_s),
+        cross_checks.goodness_of_fit_loss(samples, [*two, joint] if joint else two, precision, log_s),
         cross_checks.parameter_shift(first, second, rng),
     ]
     if loose := round(prior_frame([first, second], precision)[2].sum()):
@@ -70,13 +70,17 @@ def locate(
     log_r = None
     if not params and not (common := to_common_prior(two, between, rng)).withheld:
         with suppress(InputError):
-            log_r = log_r_by_eq_7(common.runs, shared, rng)
+            under_one_prior = marginals_of(common.runs, between, shared) if common.notes else chosen
+            log_r = log_r_by_eq_7(under_one_prior, shared, rng)
 
     warnings = [
-        f"the posterior of {label} is skewed or curved in these parameters, so a straight direction and "
-        "the differences in means describe it only roughly."
-        for label, cloud in zip(between, (a, b), strict=True)
-        if skewness(cloud.with_free_columns(prior).thinned(10_000)) > NON_GAUSSIAN
+        Note(
+            "rough-direction",
+            f"the posterior of {label} is skewed or curved in these parameters, so a straight direction "
+            "and the differences in means describe it only roughly.",
+        )
+        for label, points in zip(between, (a, b), strict=True)
+        if skewness(points.with_free_columns(prior).thinned(FIT_POINTS)) > NON_GAUSSIAN
     ]
     return Location(
         between=between,
@@ -91,19 +95,19 @@ def locate(
 
 
 def _furthest_pair(
-    runs: Sequence[Run], joint: Run | None, params: Sequence[str] | None
+    marginals: Sequence[Marginal], joint: Run | None, params: Sequence[str] | None
 ) -> tuple[tuple[int, int], tuple[str, ...], tuple[str, ...]]:
     """The two runs whose means differ most, their shared parameters, and the straightest form of those."""
     found, problem = [], InputError("where a tension lies is found from two or more separate runs.")
-    for i, j in combinations(range(len(runs)), 2):
-        two = runs[i], runs[j]
+    for i, j in combinations(range(len(marginals)), 2):
+        two = marginals[i], marginals[j]
         try:
             shared = shared_parameters(two, params, joint)
         except InputError as error:
             problem = error
             continue
         names = shared if params else straightest_parameters(two, shared)
-        a, b = (Cloud.of(run, names) for run in two)
+        a, b = (each.points(names) for each in two)
         chi2 = chi2_of(a.mean - b.mean, a.covariance + b.covariance, range(len(names)))
         found.append((float(log_chi2_tail(chi2, len(names))), (i, j), shared, names))
     if not found:

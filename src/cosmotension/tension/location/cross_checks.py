@@ -8,13 +8,12 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
-from cosmotension.core.moments import effective_size
 from cosmotension.runs.run import Run
-from cosmotension.tension.common_prior import stated_priors
-from cosmotension.tension.densities import shift_probability
-from cosmotension.tension.results import CrossCheck
-from cosmotension.tension.shared import GROUPS, Cloud, jackknife_covariance
-from cosmotension.tension.tails import log_chi2_tail, sigma_of
+from cosmotension.tension.location.results import CrossCheck
+from cosmotension.tension.parameter_shift import shift_probability
+from cosmotension.tension.points import Points, jackknife_covariance
+from cosmotension.tension.statistics import log_chi2_tail, sigma_of
+from cosmotension.tension.tuning import GROUPS
 
 _LEAST_UPDATE = 0.05
 """A mode whose variance changes by a smaller share than this is noise."""
@@ -29,21 +28,21 @@ def _modes(matrix: Floats, reference: Floats) -> tuple[Floats, Floats]:
 
 
 def _chi2_check(
-    name: str, chi2: Callable[..., float], clouds: Sequence[Cloud], dof: float, note: str = ""
+    name: str, chi2: Callable[..., float], samples: Sequence[Points], dof: float, note: str = ""
 ) -> CrossCheck:
-    value = chi2(*clouds)
-    others = [chi2(*(cloud.without(group) for cloud in clouds)) for group in range(GROUPS)]
+    value = chi2(*samples)
+    others = [chi2(*(points.without(group) for points in samples)) for group in range(GROUPS)]
     error = np.sqrt(jackknife_covariance(sigma_of(log_chi2_tail(others, dof))[:, None])[0, 0])
     log_p = log_chi2_tail(value, dof)
     sigma = Estimate(float(sigma_of(log_p)), float(error))
     return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=value, dof=dof, note=note)
 
 
-def difference_in_means(a: Cloud, b: Cloud, prior_curvature: Floats) -> CrossCheck:
+def difference_in_means(a: Points, b: Points, prior_curvature: Floats) -> CrossCheck:
     """Q_DM. A Gaussian prior pulls both means the same way, so their difference scatters less."""
     name = "difference in means"
 
-    def modes(a: Cloud, b: Cloud) -> tuple[Floats, Floats]:
+    def modes(a: Points, b: Points) -> tuple[Floats, Floats]:
         total, common = a.covariance + b.covariance, a.covariance @ prior_curvature @ b.covariance
         return _modes(total - common - common.T, total)
 
@@ -51,14 +50,14 @@ def difference_in_means(a: Cloud, b: Cloud, prior_curvature: Floats) -> CrossChe
     if not dof:
         return CrossCheck(name=name, note="neither dataset adds to the prior")
 
-    def chi2(a: Cloud, b: Cloud) -> float:
+    def chi2(a: Points, b: Points) -> float:
         variances, axes = modes(a, b)
         return float(np.sum((axes @ (a.mean - b.mean))[:dof] ** 2 / variances[:dof].clip(_LEAST_UPDATE / 2)))
 
     return _chi2_check(name, chi2, [a, b], dof)
 
 
-def updated_difference(separate: dict[str, Cloud], joint: Cloud | None) -> CrossCheck:
+def updated_difference(separate: dict[str, Points], joint: Points | None) -> CrossCheck:
     """Q_UDM: how far the tighter posterior moves when the other dataset is added."""
     name = "update difference in means"
     if joint is None:
@@ -70,7 +69,7 @@ def updated_difference(separate: dict[str, Cloud], joint: Cloud | None) -> Cross
     else:
         return CrossCheck(name=name, note="the joint posterior is no narrower than either")
 
-    def chi2(base: Cloud, joint: Cloud) -> float:
+    def chi2(base: Points, joint: Points) -> float:
         variances, axes = _modes(base.covariance, joint.covariance)
         shrinkage = (variances[:dof] - 1).clip(_LEAST_UPDATE / 2)
         return float(np.sum((axes @ (base.mean - joint.mean))[:dof] ** 2 / shrinkage))
@@ -79,7 +78,7 @@ def updated_difference(separate: dict[str, Cloud], joint: Cloud | None) -> Cross
 
 
 def goodness_of_fit_loss(
-    clouds: Sequence[Cloud], runs: Sequence[Run], prior_precision: Floats, log_s: Estimate
+    samples: Sequence[Points], runs: Sequence[Run], prior_precision: Floats, log_s: Estimate
 ) -> CrossCheck:
     """Q_DMAP: how much worse the joint best fit is than the separate ones. The joint run is the third.
 
@@ -87,9 +86,9 @@ def goodness_of_fit_loss(
     log L there is then taken as ⟨log L⟩ + N_eff / 2, which is exact for Gaussians.
     """
     name = "goodness-of-fit loss"
-    if len(clouds) < 3:
+    if len(samples) < 3:
         return CrossCheck(name=name, note="it needs the joint run of just these two")
-    counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in clouds]
+    counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in samples]
     dof = max(float(counts[0] + counts[1] - counts[2]), 1)
     peaks, spreads = np.array([_best_fit(run) for run in runs]).T
     if spreads.max() < _PEAK_REACHED:
@@ -104,7 +103,7 @@ def goodness_of_fit_loss(
 
 def _best_fit(run: Run) -> tuple[float, float]:
     """log L at the sample of highest posterior density, and its range over the ten highest."""
-    priors = stated_priors(run)
+    priors = run.prior.distributions
     log_p = run.log_l + sum(
         log_density(each, run[name]) for name, each in priors.items() if name in run.names
     )
@@ -112,7 +111,7 @@ def _best_fit(run: Run) -> tuple[float, float]:
     return float(best[-1]), float(np.ptp(best))
 
 
-def parameter_shift(a: Cloud, b: Cloud, rng: np.random.Generator) -> CrossCheck:
+def parameter_shift(a: Points, b: Points, rng: np.random.Generator) -> CrossCheck:
     name = "parameter shift"
     try:
         p = shift_probability(a, b, rng)
@@ -123,9 +122,7 @@ def parameter_shift(a: Cloud, b: Cloud, rng: np.random.Generator) -> CrossCheck:
     return CrossCheck(name=name, sigma=Estimate(sigma, float(slope * (p.error or 0))), p=p.value)
 
 
-def _noise(*clouds: Cloud) -> float:
+def _noise(*samples: Points) -> float:
     """How far sampling alone can move the largest of a ratio of variances from 1."""
-    dimensions = len(clouds[0].mean)
-    return max(
-        _LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / effective_size(c.weights) for c in clouds) ** 0.5
-    )
+    dimensions = len(samples[0].mean)
+    return max(_LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / c.effective_size for c in samples) ** 0.5)

@@ -1,0 +1,1 @@
+"""Whether runs belong together: by what they record, and by their posteriors."""

@@ -1,0 +1,96 @@
+"""What the runs' records say of whether they belong together. Each check gives a cause in words, or None."""
+
+from collections.abc import Sequence
+from itertools import combinations, permutations
+
+import numpy as np
+
+from cosmotension.core.errors import InputError
+from cosmotension.runs.run import Run
+from cosmotension.tension.marginals import is_generic
+from cosmotension.tension.tuning import FIXED_TOLERANCE
+from cosmotension.tension.verdict import listed
+
+_GEOMETRY = ("w", "wa", "omk")
+"""Nearly all data depend on these. A run may well fix another parameter because its data ignore it."""
+_EXTENSIONS = (*_GEOMETRY, "mnu", "nnu", "Alens")
+
+
+def refuse_unread_parameters(runs: Sequence[Run]) -> None:
+    """Refuse a parameter that is neither the model's nor read by any data: its physics would be ignored."""
+    of_models = {name for run in runs if run.problem.model for name in run.problem.model.parameters}
+    read = {name for run in runs for name in run.prior.sampled or () if name not in run.problem.unread}
+    for name in (name for run in runs for name in run.problem.unread):
+        if name not in of_models | read:
+            raise InputError(
+                f"the prior has {name}, but none of the data depend on it, so the result would not be that of "
+                f"a model with {name} free. Check its spelling, or take it out of the prior."
+            )
+
+
+def repeated_run(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
+    for (a, first), (b, second) in combinations(zip(runs, labels, strict=True), 2):
+        if np.array_equal(a.log_l, b.log_l) and np.ptp(a.log_l[a.weights > 0]) > 0:
+            return f"{first} and {second} are the same run"
+    return None
+
+
+def shared_data(separate: Sequence[Run], labels: Sequence[str]) -> str | None:
+    for (a, first), (b, second) in combinations(zip(separate, labels, strict=True), 2):
+        for ours in a.problem.data:
+            for theirs in b.problem.data:
+                if cause := ours.overlap(theirs):
+                    return f"{first} and {second} share data: {cause}"
+    return None
+
+
+def other_model(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
+    """An extension of ΛCDM that the runs treat differently."""
+    for (a, first), (b, second) in permutations(zip(runs, labels, strict=True), 2):
+        ours, theirs = _fixed(a), _fixed(b)
+        for name in filter(ours.__contains__, _EXTENSIONS):
+            if name in _GEOMETRY and name in (b.prior.sampled or ()):
+                return f"{first} and {second} are runs of different models: only {second} has {name} free"
+            if abs(ours[name] - theirs.get(name, ours[name])) > FIXED_TOLERANCE:
+                return f"{name} is fixed to {ours[name]:g} in {first}, and to {theirs[name]:g} in {second}"
+    return None
+
+
+def _fixed(run: Run) -> dict[str, float]:
+    fixed = {**(run.problem.model.fixed if run.problem.model else {}), **run.problem.fixed}
+    return {name: value for name, value in fixed.items() if name not in (run.prior.sampled or ())}
+
+
+def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
+    """A joint run (the last) samples what the separate runs do between them, and no more."""
+    *separate, joint = runs
+    if not all(run.prior.sampled for run in runs):
+        return None
+    theirs = {name: label for run, label in zip(separate, labels, strict=False) for name in _free(run)}
+    only_joint = [name for name in _free(joint) if not any(name in run for run in separate)]
+    only_separate = [name for name in theirs if name not in _free(joint) and name not in joint]
+    if len(separate) == 1:
+        if len(_free(separate[0])) > len(_free(joint)):
+            return None
+        return (
+            f"one separate run stands for correlated datasets, each with its own copy of the shared "
+            f"parameters, but {labels[0]} has no more parameters than {labels[1]}"
+        )
+    # With names left over on both sides, the joint run may only have renamed them.
+    if only_joint and len(_free(joint)) > sum(len(_free(run)) for run in separate) - _repeats(separate):
+        return (
+            f"only {labels[-1]} samples {listed(only_joint)}, so it is a run of another model or other data"
+        )
+    if only_separate and not only_joint and not any(map(is_generic, only_separate)):
+        return f"{theirs[only_separate[0]]} samples {only_separate[0]}, and {labels[-1]} does not"
+    return None
+
+
+def _free(run: Run) -> tuple[str, ...]:
+    return run.prior.sampled or ()
+
+
+def _repeats(runs: Sequence[Run]) -> int:
+    """How many of the runs' sampled parameters are surely another's too."""
+    names = [name for run in runs for name in _free(run) if not is_generic(name)]
+    return len(names) - len(set(names))

@@ -1,0 +1,86 @@
+"""One change of variables that makes every posterior as Gaussian as it can (the paper's Fig. 4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cosmotension.core.arrays import Floats
+from cosmotension.tension.points import Points
+
+
+@dataclass(frozen=True)
+class BoxCox:
+    """Each parameter's y = ((1 + b u)^λ − 1) / (b λ), where u runs from −1 to 1 across the samples.
+
+    `shape` holds artanh b and b λ, so that zero is the identity and b may have either sign.
+    Beyond the samples, where only the prior lies, it goes on as a straight line.
+    """
+
+    centre: Floats
+    half_width: Floats
+    shape: Floats
+    fixed: tuple[int, ...] = ()
+    """Columns that stay as they are."""
+
+    @classmethod
+    def identity(cls, samples: Sequence[Points]) -> "BoxCox":
+        low = np.min([points.values.min(axis=0) for points in samples], axis=0)
+        high = np.max([points.values.max(axis=0) for points in samples], axis=0)
+        return cls((low + high) / 2, (high - low) / 2, np.zeros((2, len(low))))
+
+    def __call__(self, x: Floats) -> tuple[Floats, Floats]:
+        """y, and log dy/du."""
+        u = (x - self.centre) / self.half_width
+        if not self.shape.any():
+            return u, np.zeros(u.shape)
+        inside = u.clip(-1, 1)
+        b, rate = (np.where(each == 0, 1e-30, each) for each in (np.tanh(self.shape[0]), self.shape[1]))
+        log_base = np.log1p(b * inside)
+        log_slope = (rate / b - 1) * log_base
+        return np.expm1(rate / b * log_base) / rate + (u - inside) * np.exp(log_slope), log_slope
+
+    def of(self, points: Points) -> Points:
+        return points.with_values(self(points.values)[0])
+
+    def refitted(self, samples: Sequence[Points]) -> "BoxCox":
+        """The transform, from this one on, under which Gaussians fit the samples best."""
+        from scipy.optimize import minimize
+
+        def loss(flat: Floats) -> tuple[float, Floats]:
+            trial = replace(self, shape=flat.reshape(2, -1))
+            values, slopes = zip(*map(trial.misfit, samples), strict=True)
+            # The small penalty settles shapes that the samples cannot tell apart.
+            return float(sum(values) + 1e-4 * flat @ flat), np.sum(slopes, axis=0).ravel() + 2e-4 * flat
+
+        moves = [i not in self.fixed for i in range(len(self.centre))]
+        limits = [(-limit * each, limit * each) for limit in (4, 6) for each in moves]
+        options = {"maxiter": 100, "ftol": 1e-8, "maxcor": 30}
+        best = minimize(loss, self.shape.ravel(), jac=True, method="L-BFGS-B", bounds=limits, options=options)
+        return replace(self, shape=best.x.reshape(2, -1))
+
+    def misfit(self, points: Points) -> tuple[float, Floats]:
+        """Minus the mean log density of the best Gaussian, less a constant, and its gradient in `shape`.
+
+        The density is conditional on the free columns: they must straighten a ridge, not look Gaussian.
+        """
+        y, log_slope = self(points.values)
+        moved = points.with_values(y)
+        free, precision = np.ix_(points.free, points.free), np.linalg.inv(moved.covariance)
+        precision[free] -= np.linalg.inv(moved.covariance[free])
+        log_volume = moved.log_volume - np.linalg.slogdet(moved.covariance[free])[1] / 2
+        pull, fitted = (y - moved.mean) @ precision, ~np.isin(range(len(precision)), points.free)
+        gradient, step = np.empty_like(self.shape), 1e-6
+        for row, nudge in zip(gradient, np.eye(2)[:, :, None] * step, strict=True):
+            y_next, log_slope_next = replace(self, shape=self.shape + nudge)(points.values)
+            row[:] = points.weights @ (pull * (y_next - y) - fitted * (log_slope_next - log_slope)) / step
+        return float(log_volume - points.weights @ log_slope @ fitted), gradient
+
+
+def fit_box_cox(identity: BoxCox, samples: Sequence[Points]) -> BoxCox:
+    """The common transform, or `identity` if noise explains its gain."""
+    if not (free := identity.shape.size - 2 * len(identity.fixed)):
+        return identity
+    fitted = identity.refitted(samples)
+    gain = sum(each.effective_size * (identity.misfit(each)[0] - fitted.misfit(each)[0]) for each in samples)
+    return fitted if 2 * gain > free + 4 * (2 * free) ** 0.5 else identity

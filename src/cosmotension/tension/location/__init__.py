@@ -1,0 +1,1 @@
+"""Where a tension lies, and what other estimators make of it."""

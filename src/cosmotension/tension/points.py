@@ -1,0 +1,118 @@
+"""Weighted points of a posterior or a prior, in groups from which errors can be measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.moments import effective_size, mean_and_covariance
+from cosmotension.runs.run import Run
+from cosmotension.tension.tuning import FREE, GROUPS, MAX_POINTS, NEGLIGIBLE_POSTERIOR
+
+
+@dataclass(frozen=True)
+class Points:
+    """Points (n, k), with weights that sum to 1, in groups that are independent of each other."""
+
+    values: Floats
+    weights: Floats
+    groups: Ints
+    free: tuple[int, ...] = ()
+    """Columns that only the prior limits, whose own shape says nothing of the data."""
+
+    @classmethod
+    def of(cls, run: Run, names: Sequence[str], *, with_log_l: bool = False) -> "Points":
+        """The run's posterior, thinned if it is long. `with_log_l` adds log L as a last column."""
+        posterior = run.posterior
+        rows = np.flatnonzero(posterior.weights > NEGLIGIBLE_POSTERIOR / len(posterior))
+        kept, weights = _thinned(posterior.weights[rows] / posterior.weights[rows].sum(), MAX_POINTS)
+        rows, order = rows[kept], np.arange(len(kept))
+        stored = posterior.stored.only(names)
+        places = [stored.place(name) for name in names]
+        values = stored.table[np.ix_(rows, places)] if names else np.empty((len(rows), 0))
+        if with_log_l:
+            values = np.column_stack([values, posterior.log_l[rows]])
+        groups = order % GROUPS if posterior.chain is None else order * GROUPS // len(rows)
+        return cls(values, weights, groups)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.weights @ self.values
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return mean_and_covariance(self.values, self.weights)[1]
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def correlation(self) -> Floats:
+        return self.covariance / np.outer(self.sd, self.sd)
+
+    @property
+    def log_volume(self) -> float:
+        return float(np.linalg.slogdet(self.covariance)[1] / 2)
+
+    @property
+    def effective_size(self) -> float:
+        return effective_size(self.weights)
+
+    def with_values(self, values: Floats) -> "Points":
+        return replace(self, values=values)
+
+    def columns(self, places: Sequence[int]) -> "Points":
+        return Points(self.values[:, list(places)], self.weights, self.groups)
+
+    def rows(self, kept: Bools) -> "Points":
+        weights = self.weights[kept]
+        return Points(self.values[kept], weights / weights.sum(), self.groups[kept], self.free)
+
+    def without(self, *groups: int) -> "Points":
+        """The same points, with no weight in some groups."""
+        weights = self.weights * ~np.isin(range(GROUPS), groups)[self.groups]
+        return replace(self, weights=weights / weights.sum())
+
+    def thinned(self, size: int) -> "Points":
+        """At most `size` of the points."""
+        rows, weights = _thinned(self.weights, size)
+        return Points(self.values[rows], weights, self.groups[rows], self.free)
+
+    def with_free_columns(self, prior: "Points") -> "Points":
+        """Mark, in turn, each column that spans most of its prior with those already marked held fixed."""
+        known = np.flatnonzero(prior.sd > 0)
+        left, free = (self.covariance / np.outer(prior.sd, prior.sd))[np.ix_(known, known)], []
+        while len(known) and left[(i := np.diag(left).argmax()), i] > FREE:
+            free.append(int(known[i]))
+            left = left - np.outer(left[i], left[i]) / left[i, i]
+        return replace(self, free=tuple(free))
+
+    def unexplained(self, target: int, given: Sequence[int]) -> float:
+        """The share of one column's variance that no quadratic in some others explains."""
+        standard = (self.values - self.mean) / self.sd
+        design = np.column_stack([np.ones(len(standard)), standard[:, given]])
+        first, second = np.triu_indices(design.shape[1])
+        if 10 * len(first) <= min(self.effective_size, 1000):  # more terms would explain anything
+            design = design[:, first] * design[:, second]
+        root = np.sqrt(self.weights)
+        design, values = design * root[:, None], standard[:, target] * root
+        residual = design @ np.linalg.lstsq(design, values)[0] - values
+        return float(residual @ residual)
+
+
+def _thinned(weights: Floats, size: int) -> tuple[Ints, Floats]:
+    """At most `size` rows and their new weights, by systematic resampling."""
+    if len(weights) <= size:
+        return np.arange(len(weights)), weights
+    picks = weights.cumsum()[:-1].searchsorted((np.arange(size) + 0.5) / size)
+    rows, counts = np.unique(picks, return_counts=True)
+    return rows, counts / size
+
+
+def jackknife_covariance(values: Floats) -> Floats:
+    """The covariance of statistics, from their values (GROUPS, m) with each group left out."""
+    centred = values - values.mean(axis=0)
+    return np.asarray(centred.T @ centred * (GROUPS - 1) / GROUPS)

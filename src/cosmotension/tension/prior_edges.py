@@ -1,0 +1,48 @@
+"""Posteriors that are pressed against the prior's edge, which hides how far off their data really lie."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cosmotension.core.distributions import support
+from cosmotension.tension.marginals import Marginal, is_generic
+from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN
+from cosmotension.tension.verdict import Qualifier, listed
+
+_EITHER_SIGN = {"w", "w0", "wa", "omk", "nrun"}
+"""For any other parameter, such as a mass, an edge at zero is taken as physical."""
+
+
+def pressed_edges(separate: Sequence[Marginal]) -> list[Qualifier]:
+    """The qualifier for shared parameters whose likelihood peaks beyond an edge that is a matter of choice."""
+    sampled = {name for each in separate for name in each.run.prior.sampled or ()}
+    one_layout = len({each.run.names for each in separate}) == 1
+    found = []
+    for marginal in separate:
+        for name in marginal.usable:
+            is_shared = name in sampled or not sampled
+            if not is_shared or (is_generic(name) and not one_layout):
+                continue
+            if (edge := _pressed_edge(marginal, name)) is not None:
+                found.append(f"{marginal.label} is pressed against its edge at {name} = {edge:.3g}")
+    if not found:
+        return []
+    text = f"The prior decides this: {listed(found)}. Widen the prior."
+    return [Qualifier("prior-edge", "set by the prior's edge", text)]
+
+
+def _pressed_edge(marginal: Marginal, name: str) -> float | None:
+    points, prior = marginal.points([name]), marginal.run.prior
+    values, mean, sd = points.values[:, 0], points.mean[0], points.sd[0]
+    edge = float(min(values.min(), values.max(), key=lambda end: abs(end - mean)))
+    near = EDGE_WIDTH * sd
+    if abs(mean - edge) > PRESSED_MEAN * sd or points.weights @ (np.abs(values - edge) < near) < EDGE_SHARE:
+        return None
+    if abs(edge) < near and name not in _EITHER_SIGN:
+        return None
+    if name not in prior.distributions:
+        return edge
+    limit = min(support(prior.distributions[name]), key=lambda end: abs(end - edge))
+    if abs(limit - edge) < near:
+        return limit
+    return edge if prior.cuts else None  # with no cut, the edge is the likelihood's own

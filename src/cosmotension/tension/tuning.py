@@ -1,0 +1,79 @@
+"""The constants that judge comparisons, each with its reason."""
+
+# The verdict
+MODERATE, STRONG, CONCORDANT = 0.05, 0.003, 0.997
+"""The values of p in Proposition 2."""
+ROUNDING = 1e-9
+CLEARLY = 3
+"""A warning needs a value to be this many errors past its limit, so that noise seldom raises it."""
+
+# Samples of the posteriors
+MAX_POINTS = 30_000
+"""Longer runs are thinned to this many points, which measure a shift to about 0.01 sigma."""
+FEW_POINTS = 2000
+"""Enough to tell which columns depend on which."""
+NEGLIGIBLE_POSTERIOR = 1e-5
+GROUPS = 12
+"""Errors come from leaving out each of this many groups of points in turn."""
+MOST_MISSING = 0.01
+"""Points with no value for a parameter are left out, if they hold less than this share of the posterior."""
+MAX_PARAMETERS = 50
+BASE_SAMPLES, SAMPLES_PER_PARAMETER = 20, 5
+DETERMINED = 1e-5
+"""A column is a function of others if they leave less than this share of its variance."""
+PRIOR_POINTS = 8192
+FREE = 0.5
+"""A column that keeps this share of its prior's variance is limited only by the prior."""
+CONSTRAINED, UNCONSTRAINED = 0.3, 0.8
+"""The posteriors' summed variance along a direction, over the prior's."""
+
+# Posteriors against the prior's edge
+PRESSED_MEAN = 1.28
+"""In standard deviations from the edge. A Gaussian that peaks at the edge has 1.32, and one far beyond 1."""
+EDGE_WIDTH, EDGE_SHARE = 0.1, 0.04
+"""A pressed posterior has this share within so many deviations of the edge. A skewed one has less."""
+
+# Priors that differ, and narrower ones
+MIN_POSTERIOR_KEPT = 0.99
+"""A common prior that alters more of a posterior than this leaves no log R."""
+UNEQUAL_SHARES = 0.05
+"""Cuts that keep shares of the prior which differ by less than this hardly move log R."""
+BOX_TAIL = 0.0027
+"""The narrowest box leaves out at most this share of any posterior: 3 sigma, for one parameter."""
+CURVE_STEPS = 8
+CURVE_PRIOR_DRAWS = 2048
+DERIVED_MARGINS = (1.0, 0.5, 0.2, 0.0)
+"""Limits on derived parameters close in by these steps, in units of the posteriors' range."""
+WELL_BELOW_ONE = -1.0
+"""The log R at which Proposition 1 finds tension. The narrowest box gives less than 0 by chance alone."""
+
+# Runs that belong together
+FIXED_TOLERANCE = 0.01
+"""Codes' defaults for a fixed parameter differ by less than this, as N_eff of 3.044 and 3.046 do."""
+ABSURD_LOG_S, ORDINARY_LOG_S = 100, (-50, 20)
+"""Runs with no parameters are in the wrong order if log S is absurd in it, and ordinary in another."""
+
+# The estimate with no joint run
+NON_GAUSSIAN = 0.1
+"""Nats of divergence from a Gaussian above which the estimate is rough."""
+FIT_POINTS = 10_000
+MAX_SWAP_PARAMETERS = 12
+CLEAR_GAIN = 8
+"""In log-likelihood: more than noise gives."""
+TRUNCATED_MISFIT = 0.02
+"""Nats from a truncated Gaussian."""
+UNRELATED = 0.9
+"""A column may be fitted as truncated if the free ones leave this share of its variance."""
+SWEEPS = 8
+
+# Estimators that assume no shape
+MAX_DIMENSIONS = 6
+PAIRS = 200_000
+NEIGHBOURS, PROBES = 50, 2000
+FEWEST_PAIRS = 10
+TOO_CURVED = 0.3
+"""Nats of skewness past which straight kernels blur a posterior by more than their error shows."""
+
+# The direction of a tension
+DIRECTION_SHARE = 0.9
+"""Parameters are dropped from the direction for as long as it keeps this share of the χ²."""
