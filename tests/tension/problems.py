@@ -7,8 +7,7 @@ from scipy.stats import truncnorm
 
 import cosmotension as ct
 from cosmotension.runs.info import RunInfo
-from cosmotension.tension.probability import log_tension_probability
-from cosmotension.tension.tails import sigma_of
+from cosmotension.tension.statistics import log_tension_probability, sigma_of
 
 
 class Peak:

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import cosmotension as ct
-from cosmotension.tension.comparison import judge
-from cosmotension.tension.probability import log_tension_probability
-from cosmotension.tension.tails import log_chi2_tail, sigma_of
+from cosmotension.tension.statistics import log_chi2_tail, log_tension_probability, sigma_of, statistics_of
+from cosmotension.tension.verdict import verdict_notes
 from tests.perfect import gaussian_run, within
 
 MEAN_A, MEAN_B = np.array([0.0, 0.0, 0.0]), np.array([0.9, -0.5, 0.3])
@@ -39,9 +38,11 @@ def perfect_triple(chi2, dim=3, nlive=2000):
 def judged(log_s, d, error=0.01):
     noise = np.random.default_rng(0).normal(size=(2, 1000))
     noise -= noise.mean(axis=1, keepdims=True)
-    return judge(
-        log_s=log_s + error * noise[0], d=d + error * noise[1], log_r=None, method="joint", between="AB"
-    )
+    return statistics_of(log_s + error * noise[0], d + error * noise[1])
+
+
+def codes(result):
+    return [note.code for note in verdict_notes(result.p, result.log_s, result.d)]
 
 
 def test_gaussian_example_from_a_perfect_sampler():
@@ -102,7 +103,7 @@ def test_two_weak_datasets_are_neither_refused_nor_called_concordant():
     result = sampled_triple(weak, weak, ct.Prior({"x": ct.Normal(0, 1)}))
     assert within(result.log_s, 0.8156) and within(result.d, -0.3486)
     assert result.verdict == "consistent"
-    assert any("not calibrated" in warning for warning in result.warnings)
+    assert [note.code for note in result.warnings] == ["not-calibrated"]
 
 
 def test_three_datasets_share_twice_the_dimensions():
@@ -134,7 +135,7 @@ def test_in_one_dimension_sigma_is_the_shift(log_s):
 )
 def test_verdicts(p, verdict):
     result = judged((6 - stats.chi2(6).isf(p)) / 2, 6)
-    assert (result.verdict, result.warnings) == (verdict, ())
+    assert (result.verdict, codes(result)) == (verdict, [])
     assert result.p.value == pytest.approx(p)
 
 
@@ -143,14 +144,15 @@ def test_concordance_must_hold_across_the_error():
 
 
 def test_small_d_is_reported_as_measured_and_floored_in_p():
-    result = judged(-2, 0.2, error=0.3)
+    result = judged(-2, 0.2, error=0.1)
     assert result.d.value == pytest.approx(0.2)
     assert result.sigma.value == pytest.approx(5**0.5) and np.isfinite(result.sigma.error)
-    assert any("floor" in warning for warning in result.warnings)
+    assert codes(result) == ["small-d"]
+    assert codes(judged(-6, 0.9, error=0.1)) == []
 
 
 def test_an_error_that_spans_a_threshold_is_said():
-    assert "spans the threshold of 0.05" in judged(-2, 2, error=0.2).warnings[0]
+    assert codes(judged(-2, 2, error=0.2)) == ["near-threshold"]
 
 
 def test_a_huge_tension_is_a_result_not_a_refusal():
@@ -176,7 +178,7 @@ def test_sampled_parameters_show_a_misplaced_joint_run():
     a, b, ab = (
         run.with_prior(sampled=each) for run, each in zip(perfect_triple(2, nlive=100), names, strict=True)
     )
-    with pytest.raises(ct.InputError, match="every run's sampled parameters"):
+    with pytest.raises(ct.InputError, match="do not belong"):
         ct.compare(a, ab, joint=b)
     assert ct.compare(ab, joint=a).method == "joint"  # correlated data: one run with duplicated parameters
 
@@ -190,9 +192,10 @@ def test_real_chains_in_the_wrong_order_are_refused(shared, amplitude, order):
         ct.compare(a, b, joint=joint)
 
 
-def test_a_run_given_twice_is_reported():
+def test_a_run_given_twice_is_refused():
     a, _, ab = perfect_triple(2, nlive=100)
-    assert any("same run" in warning for warning in ct.compare(a, a, joint=ab).warnings)
+    with pytest.raises(ct.InputError, match="same run"):
+        ct.compare(a, a, joint=ab)
 
 
 def test_runs_that_kept_different_shares_of_the_prior_are_reported():

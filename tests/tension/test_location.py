@@ -239,6 +239,7 @@ def test_the_goodness_of_fit_loss_is_that_of_the_best_fits():
     assert check.chi2 == pytest.approx(2 * (4 * np.log(4 / 13) + 22 * np.log(22 / 13)), abs=0.002)
 
 
-def test_a_joint_run_given_as_a_separate_one_is_reported(shared):
+def test_a_joint_run_given_as_a_separate_one_is_refused(shared):
     runs = [ct.read(shared / "data/chains/polychord/21cm" / n) for n in ("exp1", "exp2_0.2", "joint_0.2")]
-    assert any("--joint" in each for each in ct.compare(*runs, params=["p0", "p1", "p2"]).warnings)
+    with pytest.raises(ct.InputError, match="--joint"):
+        ct.compare(*runs, params=["p0", "p1", "p2"])

@@ -29,6 +29,9 @@ def compare(
         list[str] | None,
         typer.Option(metavar="X,Y", help="The shared parameters. By default, those sampled in every run."),
     ] = None,
+    trust_joint: Annotated[
+        bool, typer.Option("--trust-joint", help="Give a verdict even if the joint run seems not to belong.")
+    ] = False,
     draws: Draws = 1000,
     seed: Seed = 0,
     burn_in: BurnIn = None,
@@ -50,5 +53,13 @@ def compare(
     locate = True if names and locate is None else locate
     separate = [read(run, burn_in=burn_in) for run in runs]
     together = None if joint is None else read(joint, burn_in=burn_in)
-    result = compare_runs(*separate, joint=together, bounds=limits, params=names, draws=draws, seed=seed)
+    result = compare_runs(
+        *separate,
+        joint=together,
+        bounds=limits,
+        params=names,
+        trust_joint=trust_joint,
+        draws=draws,
+        seed=seed,
+    )
     show_comparison(result, json=json, latex=latex, report=report, locate=locate)

@@ -5,7 +5,7 @@ from pathlib import Path
 from cosmotension.report.console import emit, warn
 from cosmotension.report.json_output import comparison_document, print_json
 from cosmotension.report.latex import latex_table
-from cosmotension.report.located import Located, is_tension
+from cosmotension.report.located import Located
 from cosmotension.report.terminal import print_comparison
 from cosmotension.tension.comparison import Comparison
 
@@ -18,7 +18,7 @@ def located(comparison: Comparison, asked: bool | None) -> Located:
     if asked is False:
         return Located(comparison, reason="it was not asked for.")
     if not asked and comparison.method == "joint":
-        if not is_tension(comparison):
+        if not comparison.in_tension:
             return Located(comparison, reason="there is no tension; --locate gives the shifts all the same.")
         if sum(len(run) * len(run.names) for run in comparison.runs) > MAX_UNASKED_VALUES:
             reason = "the chains are large, so their parameters are read only with --locate."

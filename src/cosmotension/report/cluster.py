@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 from cosmotension.core.estimate import Posterior
 from cosmotension.report.console import print_table, say
 from cosmotension.report.json_output import attributes, comparison_document
-from cosmotension.report.located import NO_TENSION, Located, is_tension
+from cosmotension.report.located import NO_TENSION, Located
 from cosmotension.report.tables import Table
-from cosmotension.report.words import COMPARISON_STATISTICS, verdict_sentence
+from cosmotension.report.words import COMPARISON_STATISTICS
 
 if TYPE_CHECKING:
     from cosmotension.clusters.fit import ClusterFit
@@ -32,7 +32,7 @@ def cluster_document(fit: "ClusterFit") -> dict[str, Any]:
         "checks": [
             {"split": check.split}
             | comparison_document(
-                Located.of(check) if is_tension(check) else Located(check, reason=NO_TENSION)
+                Located.of(check) if check.in_tension else Located(check, reason=NO_TENSION)
             )
             | {"parts": [run.parameters for run in check.runs]}
             for check in fit.checks
@@ -54,7 +54,11 @@ def print_cluster(fit: "ClusterFit") -> None:
         for table in (halo_table(each), checks_table(each)):
             if table.rows:
                 print_table(table.header, table.rows, title=table.title)
-        for sentence in (mass_sentence(each), *map(verdict_sentence, each.checks), *null_sentences(each)):
+        for sentence in (
+            mass_sentence(each),
+            *(check.sentence for check in each.checks),
+            *null_sentences(each),
+        ):
             say(sentence[0].upper() + sentence[1:])
         if each.alternative:
             say()

@@ -49,14 +49,18 @@ def latex_table(result: "Comparison | Sequence[Comparison] | StudyResult") -> st
         return " & ".join(cells if with_prior else [cells[0], *cells[2:]]) + r" \\"
 
     lines = [rf"\begin{{tabular}}{{{'ll' if with_prior else 'l'}rrrrrr}}", r"\hline", row(_HEADER), r"\hline"]
-    for (between, method), group in groupby(comparisons, lambda each: (each.between, each.method)):
-        name = "--".join(map(_text, between)) + (" (Gaussian estimate)" if method == "gaussian" else "")
+    for name, group in groupby(comparisons, _name):
         for i, each in enumerate(group):
             numbers = map(_number, (each.log_r, each.log_i, each.log_s, each.d))
             cells = [_text(each.prior or ""), *numbers, _percentage(each.p), _number(each.sigma)]
             lines.append(row(["" if i else name, *cells]))
         lines.append(r"\hline")
     return "\n".join([*lines, r"\end{tabular}"])
+
+
+def _name(comparison: Comparison) -> str:
+    marks = "; ".join(qualifier.mark for qualifier in comparison.qualifiers)
+    return "--".join(map(_text, comparison.between)) + (f" ({_text(marks)})" if marks else "")
 
 
 def _text(name: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from cosmotension.core.errors import InputError
 from cosmotension.tension.comparison import Comparison
-from cosmotension.tension.results import Location
+from cosmotension.tension.location.results import Location
 
 NO_TENSION = "there is no tension."
 
@@ -28,7 +28,3 @@ class Located:
     @property
     def warnings(self) -> tuple[str, ...]:
         return (*self.comparison.warnings, *(self.location.warnings if self.location else ()))
-
-
-def is_tension(comparison: Comparison) -> bool:
-    return comparison.verdict.endswith("tension")

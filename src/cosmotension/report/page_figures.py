@@ -13,7 +13,6 @@ from cosmotension.report.figures.posteriors import plot_contours, plot_direction
 from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
 from cosmotension.report.figures.style import COLUMN, panels
 from cosmotension.report.html import Picture, picture
-from cosmotension.report.located import is_tension
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
@@ -33,7 +32,7 @@ def location_pictures(comparison: Comparison) -> list[Picture]:
         )
     caption = f"{single}, the one parameter that shows the difference best."
     pictures.append(picture(caption, lambda figure: plot_contours(comparison, single, ax=figure.subplots())))
-    if is_tension(comparison) and list(location.direction.coefficients) != [single]:
+    if comparison.in_tension and list(location.direction.coefficients) != [single]:
         caption = (
             "The combination that differs most. It was chosen for that, so the gap can overstate the tension."
         )

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from cosmotension.report.words import COMPARISON_STATISTICS, MEANINGS, RUN_STATISTICS
 from cosmotension.runs.run import Diagnostics
-from cosmotension.tension.results import Location, Sensitivity
+from cosmotension.tension.location.results import Location
+from cosmotension.tension.sensitivity import Sensitivity
 
 if TYPE_CHECKING:
     from cosmotension.studies.results import StudyResult

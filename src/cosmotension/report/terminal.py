@@ -7,7 +7,6 @@ from cosmotension.report.words import (
     COMPARISON_STATISTICS,
     RUN_STATISTICS,
     direction_sentence,
-    verdict_sentence,
 )
 from cosmotension.runs.run import Run, Stats
 
@@ -31,7 +30,7 @@ def print_comparison(located: Located) -> None:
 
 def print_sentences(located: Located) -> None:
     comparison = located.comparison
-    say(verdict_sentence(comparison))
+    say(comparison.sentence)
     if located.location:
         say(f"  Where: {direction_sentence(comparison, located.location)}")
     elif located.missed:

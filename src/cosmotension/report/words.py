@@ -1,8 +1,7 @@
 """The names of the statistics and the sentence of verdict, shared by every kind of output."""
 
-from cosmotension.report.located import is_tension
 from cosmotension.tension.comparison import Comparison
-from cosmotension.tension.results import Location
+from cosmotension.tension.location.results import Location
 
 RUN_STATISTICS = {"log_z": "log Z", "d_kl": "D", "d": "d", "mean_log_l": "⟨log L⟩"}
 COMPARISON_STATISTICS = {
@@ -26,25 +25,9 @@ MEANINGS = {
     "sigma": "p as a two-tailed Gaussian deviation",
 }
 
-_PHRASES = {
-    "consistent": "are consistent",
-    "moderate tension": "are in moderate tension",
-    "strong tension": "are in strong tension",
-    "suspicious concordance": "show suspicious concordance, agreeing better than chance allows",
-}
-
-
-def verdict_sentence(comparison: Comparison) -> str:
-    *others, last = comparison.between
-    subject = f"{', '.join(others)} and {last}" if others else f"The datasets in {last}"
-    prior = f" under the prior {comparison.prior}" if comparison.prior else ""
-    estimate = ", by a Gaussian estimate with no joint run" if comparison.method == "gaussian" else ""
-    p = f"p = {comparison.p.value:.2g}" if comparison.p.value > 1e-300 else "p < 1e-300"
-    return f"{subject} {_PHRASES[comparison.verdict]}{prior}: {comparison.sigma.value:.2f}σ, {p}{estimate}."
-
 
 def direction_sentence(comparison: Comparison, location: Location) -> str:
-    if not is_tension(comparison):
+    if not comparison.in_tension:
         return (
             "There is no tension, so no direction is singled out. A shift can come from chance, "
             "or from the prior's volume where one dataset is weak."

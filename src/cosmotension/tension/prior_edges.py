@@ -14,7 +14,7 @@ _EITHER_SIGN = {"w", "w0", "wa", "omk", "nrun"}
 
 
 def pressed_edges(separate: Sequence[Marginal]) -> list[Qualifier]:
-    """The qualifier for shared parameters whose likelihood peaks beyond an edge that is a matter of choice."""
+    """The qualifier for shared parameters whose likelihood peaks beyond an edge that was chosen."""
     sampled = {name for each in separate for name in each.run.prior.sampled or ()}
     one_layout = len({each.run.names for each in separate}) == 1
     found = []

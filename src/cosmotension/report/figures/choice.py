@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from cosmotension.tension.comparison import Comparison
-from cosmotension.tension.shared import Cloud
+from cosmotension.tension.points import Points
 
 _CANDIDATES = 20
 _AS_GOOD = 0.7
@@ -15,7 +15,7 @@ def most_telling(comparison: Comparison, count: int) -> list[str]:
     """The one or two parameters that both datasets constrain, and in which they differ most."""
     location = comparison.location
     names = [shift.name for shift in location.shifts[:_CANDIDATES]]
-    a, b = (Cloud.of(comparison.runs[i], names) for i in location.pair)
+    a, b = (Points.of(comparison.runs[i], names) for i in location.pair)
     alone = [_score(a, b, [i]) for i in range(len(names))]
     order = sorted(range(len(names)), key=lambda i: -alone[i])
     pairs = {(i, j): _score(a, b, [i, j]) for i, j in combinations(order, 2) if _span_a_plane(a, b, i, j)}
@@ -26,7 +26,7 @@ def most_telling(comparison: Comparison, count: int) -> list[str]:
     return [names[i] for i in next(pair for pair, score in pairs.items() if score >= _AS_GOOD * best)]
 
 
-def _score(a: Cloud, b: Cloud, columns: list[int]) -> float:
+def _score(a: Points, b: Points, columns: list[int]) -> float:
     """The χ² between the means, discounted where one posterior is far wider: its mean is then the prior's."""
     block = np.ix_(columns, columns)
     whiten = np.linalg.inv(np.linalg.cholesky((a.covariance + b.covariance)[block]))
@@ -35,7 +35,7 @@ def _score(a: Cloud, b: Cloud, columns: list[int]) -> float:
     return float(np.abs(4 * shares * (1 - shares)) @ shifts**2)
 
 
-def _span_a_plane(a: Cloud, b: Cloud, i: int, j: int) -> bool:
+def _span_a_plane(a: Points, b: Points, i: int, j: int) -> bool:
     """Two parameters that nearly fix each other show only a line."""
     limits = (a.covariance, 0.9999), (b.covariance, 0.9999), (a.covariance + b.covariance, 0.97)
     return all(each[i, j] ** 2 < most * each[i, i] * each[j, j] for each, most in limits)

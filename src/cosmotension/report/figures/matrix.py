@@ -20,6 +20,7 @@ _FILLS = {
     "moderate tension": tint(COLOURS[4], 0.65),
     "strong tension": tint("#B5400A", 1),
     "suspicious concordance": tint(COLOURS[3], 0.55),
+    "nothing to test": tint(INK, 0.08),
 }
 
 Cells = dict[tuple[str, str], Comparison]

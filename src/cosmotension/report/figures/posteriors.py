@@ -18,7 +18,7 @@ from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.style import INK, axes_or_new, colour, few_ticks, legend_above, styled, tint
 from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
-from cosmotension.tension.results import Direction
+from cosmotension.tension.location.results import Direction
 
 _FAR_WIDER, _REACH = 12, 2.5
 """In widths of the tightest posterior, which would otherwise shrink to a dot beside an unconstrained one."""

@@ -21,7 +21,7 @@ from cosmotension.report.figures.posteriors import draw_curve
 from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, new_figure, panels, styled, tint
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
-from cosmotension.tension.shared import prior_cloud
+from cosmotension.tension.prior_points import prior_points
 
 MAX_PANELS = 36
 _PRIOR_LINES: tuple[tuple[str, Any], ...] = (
@@ -96,7 +96,7 @@ def varied_parameters(run: Run) -> list[str]:
 
 
 def _prior_curves(run: Run, names: Sequence[str]) -> dict[str, Curve]:
-    cloud, curves = prior_cloud(run, names, np.random.default_rng(0)), {}
+    cloud, curves = prior_points(run, names, np.random.default_rng(0)), {}
     stated = run.info.prior.distributions if run.info.prior else {}
     for name, values in zip(names, cloud.values.T, strict=True):
         weights = cloud.weights

@@ -23,8 +23,8 @@ def refuse_unread_parameters(runs: Sequence[Run]) -> None:
     for name in (name for run in runs for name in run.problem.unread):
         if name not in of_models | read:
             raise InputError(
-                f"the prior has {name}, but none of the data depend on it, so the result would not be that of "
-                f"a model with {name} free. Check its spelling, or take it out of the prior."
+                f"the prior has {name}, but none of the data depend on it, so the result would not be "
+                f"that of a model with {name} free. Check its spelling, or take it out of the prior."
             )
 
 
