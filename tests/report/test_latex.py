@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import cosmotension as ct
 from cosmotension.report import latex_table
+from cosmotension.tension.verdict import Qualifier
 
 E = ct.Estimate
 
@@ -24,7 +25,10 @@ def test_rows_are_laid_out_as_in_table_2(comparison):
 
 
 def test_estimates_missing_values_and_tiny_probabilities(comparison):
-    row = latex_table(replace(comparison, log_r=None, method="gaussian", p=E(2e-12, 3e-13))).splitlines()[4]
+    estimated = (Qualifier("estimate", "Gaussian estimate", ""),)
+    row = latex_table(replace(comparison, log_r=None, qualifiers=estimated, p=E(2e-12, 3e-13))).splitlines()[
+        4
+    ]
     assert row.startswith("A--B (Gaussian estimate) & -- & ")
     assert r"$(2.00 \pm 0.30) \times 10^{-10}$" in row
     assert "$< 10^{-298}$" in latex_table(replace(comparison, p=E(0.0, 0.0)))

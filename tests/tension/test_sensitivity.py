@@ -1,8 +1,9 @@
+import pickle
+
 import numpy as np
 import pytest
 
 import cosmotension as ct
-from cosmotension.runs.info import RunInfo
 from cosmotension.tension import Gaussian, gaussian_tension
 from tests.perfect import within
 from tests.tension.problems import Peak, agree, all_runs, compared, true_ratios
@@ -148,18 +149,7 @@ def test_bad_bounds_are_refused(runs, bounds, message):
         compared(runs, bounds=bounds)
 
 
-def test_parameters_are_read_only_where_needed_and_never_hide_the_verdict(runs):
-    def damaged():
-        raise ct.InputError("line 7 is damaged.")
-
-    def unread(info):
-        return [
-            ct.NestedRun(
-                log_l=r.log_l, log_l_birth=r.log_l_birth, samples=damaged, names=r.names, info=info(r)
-            )
-            for r in runs
-        ]
-
-    assert "state no prior" in compared(unread(lambda run: RunInfo())).no_sensitivity_reason
-    result = compared(unread(lambda run: run.info))
-    assert result.log_r == compared(runs).log_r and "line 7" in result.no_sensitivity_reason
+def test_the_curve_is_computed_only_when_asked_for(runs):
+    result = compared(runs)
+    assert "outcome" not in vars(result.search)
+    assert pickle.loads(pickle.dumps(result)).sensitivity == result.sensitivity

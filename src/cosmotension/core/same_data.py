@@ -55,6 +55,9 @@ def match_data(parts: Sequence[Problem], whole: Problem, whole_name: str, parts_
     if all(each.log_l is not None for each in unmatched):
         if same_log_l(_total(missing), _total(extra)):
             return DataMatch(certain=certain and _rules_out_an_offset(missing, extra))
+        paired = [ours for ours, _ in pairs]
+        if same_log_l(_total(missing + paired), _total(extra + paired)):
+            return DataMatch()  # a likelihood of zero at the probe points hides what it is added to
     elif not all(each.record.key for each in unmatched):
         return DataMatch()  # a user's dataset, with no values to know it by
     return DataMatch(_unmatched_in_words(missing, extra, whole_name, parts_name))

@@ -66,9 +66,6 @@ def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
     *separate, joint = runs
     if not all(run.prior.sampled for run in runs):
         return None
-    theirs = {name: label for run, label in zip(separate, labels, strict=False) for name in _free(run)}
-    only_joint = [name for name in _free(joint) if not any(name in run for run in separate)]
-    only_separate = [name for name in theirs if name not in _free(joint) and name not in joint]
     if len(separate) == 1:
         if len(_free(separate[0])) > len(_free(joint)):
             return None
@@ -76,14 +73,21 @@ def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
             f"one separate run stands for correlated datasets, each with its own copy of the shared "
             f"parameters, but {labels[0]} has no more parameters than {labels[1]}"
         )
-    # With names left over on both sides, the joint run may only have renamed them.
+    # Unknown names alone prove nothing: a run may rename a parameter, or sample another in its place.
+    only_joint = [name for name in _free(joint) if not any(_has(run, name) for run in separate)]
     if only_joint and len(_free(joint)) > sum(len(_free(run)) for run in separate) - _repeats(separate):
         return (
             f"only {labels[-1]} samples {listed(only_joint)}, so it is a run of another model or other data"
         )
-    if only_separate and not only_joint and not any(map(is_generic, only_separate)):
-        return f"{theirs[only_separate[0]]} samples {only_separate[0]}, and {labels[-1]} does not"
+    for run, label in zip(separate, labels, strict=False):
+        lacking = [name for name in _free(run) if not _has(joint, name)]
+        if lacking and len(_free(run)) > len(only_joint) + sum(_has(run, name) for name in _free(joint)):
+            return f"{label} samples {listed(lacking)}, and {labels[-1]} does not"
     return None
+
+
+def _has(run: Run, name: str) -> bool:
+    return name in run or name in _free(run)
 
 
 def _free(run: Run) -> tuple[str, ...]:
