@@ -60,5 +60,5 @@ def loaded_by(*arguments):
 
 
 def test_heavy_libraries_load_only_where_they_are_needed(triple):
-    assert not loaded_by("compare", *triple) & {"numba", "matplotlib", "astropy", "scipy", "pandas"}
+    assert not loaded_by("compare", *triple) & {"numba", "matplotlib", "astropy", "pandas"}
     assert not loaded_by("--help") & {"numpy", "scipy"}

@@ -123,7 +123,8 @@ def fit_cluster(
     def run_of(surface: Surface, k: int, label: str) -> Run:
         dataset = Dataset(partial(surface.log_likelihood, k))
         run = sample(dataset, halo, nlive=LIVE_POINTS, seed=seed * 64 + k, progress=False)
-        return run.with_info(label=label, labels=_LABELS)
+        # A surface is exact only near its posterior, so its values at the probe points do not identify it.
+        return run.with_info(label=label, labels=_LABELS, problem=replace(run.problem, probe_rows=()))
 
     def fit(handedness: Handedness, surface: Surface | None = None) -> ClusterFit:
         turned = sources.with_handedness(handedness.name)
