@@ -1,11 +1,9 @@
 """DESI's first year of BAO."""
 
-import numpy as np
-
 from cosmotension.core.gaussian_data import Part
 from cosmotension.cosmology.downloads import fetch
 from cosmotension.cosmology.entry import Entry
-from cosmotension.cosmology.likelihoods.bao import GALAXY_SURVEYS, DistanceRatios, read_ratios
+from cosmotension.cosmology.likelihoods.bao import GALAXY_SURVEYS, combined, read_gaussian
 from cosmotension.cosmology.parameters import BACKGROUND
 from cosmotension.cosmology.theory.interface import Theory
 
@@ -13,8 +11,7 @@ ROOT = "bao_data/desi_2024_gaussian_bao_ALL_GCcomb"
 
 
 def build(theory: Theory) -> list[Part]:
-    wanted, values = read_ratios(fetch(f"{ROOT}_mean.txt"))
-    return [Part.gaussian(values, np.loadtxt(fetch(f"{ROOT}_cov.txt")), DistanceRatios(theory, wanted))]
+    return [combined(theory, [read_gaussian(fetch(f"{ROOT}_mean.txt"), fetch(f"{ROOT}_cov.txt"))])]
 
 
 ENTRY = Entry(

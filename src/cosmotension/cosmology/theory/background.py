@@ -25,8 +25,10 @@ MASSLESS_NEUTRINO = 7 / 8 * (4 / 11) ** (4 / 3) * PHOTONS
 OMNUH2 = 6.448994e-4  # in ΛCDM
 MASSIVE_SHARE = 3.044 / 3  # of N_eff
 MASS_PER_EV = 5943.528  # over k T_ν
-# Momenta and weights for the Fermi–Dirac integral of the energy, fitted to it within 7e-5 at any mass.
-MOMENTA = np.array([[0.89902475, 2.70339121, 6.22319301], [0.05198766, 0.1982967, 0.06703765]])
+# Momenta and weights for the Fermi–Dirac integral of the energy, fitted to it within 8e-6 at any mass.
+MOMENTA = np.array(
+    [[0.54227663, 1.65031967, 3.67972366, 7.42059884], [0.01471632, 0.11521849, 0.15735675, 0.03003032]]
+)
 
 _SOUND_RULE = quadrature.gauss(16, power=3)
 _JOIN = 1e-3  # a scale factor near last scattering, after which all points share their nodes

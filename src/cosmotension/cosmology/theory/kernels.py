@@ -40,7 +40,7 @@ def _universe(rows: Floats, i: int) -> Universe:
 def _energy(mass: float, momenta: Floats) -> float:
     """A neutrino's mean energy over a massless one's, by a quadrature of rows of momenta and weights."""
     energy = 0.0
-    for k in range(3):
+    for k in range(4):
         energy += momenta[1, k] * math.sqrt(momenta[0, k] ** 2 + mass**2)
     return energy
 
