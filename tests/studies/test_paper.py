@@ -14,7 +14,7 @@ def part_of_paper(names, priors):
     study = load_study("handley-lemos-2019")
     tables = [table for table in study.file.compare if table.between[0] in names]
     file = study.file.model_copy(update={"compare": tables})
-    return replace(study, file=file, priors={name: study.priors[name] for name in priors})
+    return replace(study, file=file, stated_priors={name: study.stated_priors[name] for name in priors})
 
 
 @pytest.fixture(scope="module")

@@ -52,7 +52,7 @@ def test_a_biased_emulator_is_found(hubble, monkeypatch):
     (shift,) = found.comparisons
     assert (shift.log_r.value, shift.log_s.value) == pytest.approx((expected, expected), abs=0.02)
     assert found.runs[0].log_z.value == 0
-    assert [warning.split(",")[0] for warning in found.warnings] == ["DESI+SH0ES"]
+    assert [warning.split()[0] for warning in found.warnings] == ["DESI+SH0ES"]
 
 
 def run_command(capsys, *arguments):

@@ -1,5 +1,6 @@
 """`cosmotension run`."""
 
+import logging
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cosmotension.cli.options import Bounds, Json, Latex, Locate, Report, Seed, one_format, parsed_bounds
+from cosmotension.core.errors import InputError
 
 
 def run(
@@ -15,7 +17,7 @@ def run(
     study: Annotated[
         str,
         typer.Argument(
-            metavar="STUDY", help="A TOML file, or hubble, handley-lemos-2019 or concordance-2025."
+            metavar="STUDY", help="A TOML file, or a built-in study such as hubble or dark-energy."
         ),
     ],
     out: Annotated[
@@ -50,13 +52,16 @@ def run(
     from cosmotension.report.json_output import print_json
     from cosmotension.report.latex import latex_table
     from cosmotension.report.study.document import study_document
-    from cosmotension.report.study.terminal import print_study, print_verification, study_warnings
+    from cosmotension.report.study.tables import is_overview, verification_tables
+    from cosmotension.report.study.terminal import print_study, study_warnings
+    from cosmotension.report.terminal import show
     from cosmotension.studies import verify as camb_check
     from cosmotension.studies.execute import run_study
 
     one_format(json=json, latex=latex)
     if verify is not None:
         camb_check.check_request(verify)
+    logging.getLogger("cosmotension.studies").addHandler(logging.NullHandler())  # failures come last
     ranks = context.obj  # an MPI job's other ranks, or None
     with redirect_stdout(sys.stderr):  # what a user's likelihood prints is not a result
         result = run_study(
@@ -72,18 +77,23 @@ def run(
         shifts = None
         if verify:
             shifts = camb_check.verify(result, verify, seed=seed, workers=workers, executor=ranks)
-    comparisons = [located(each, False if latex else locate) for each in result.comparisons]
+    if latex or (is_overview(result) and not json and locate is None):
+        locate = False
+    comparisons = [located(each, locate) for each in result.comparisons]
     if json:
         print_json(study_document(result, comparisons, shifts))
     elif latex:
         emit(latex_table(result))
     else:
         print_study(result, comparisons, with_shifts=bool(locate))
-        if shifts:
-            print_verification(result, shifts)
+        for table in verification_tables(result, shifts) if shifts else ():
+            emit("")
+            show(table)
     doubts = shifts.warnings if shifts else ()
     warn([*study_warnings(result, comparisons), *doubts])
     if report:
         from cosmotension.report.page import write_report
 
         write_report(result, report, warnings=doubts)
+    if result.failures:
+        raise InputError("\n".join(["the results are incomplete.", *map(str, result.failures)]))

@@ -55,23 +55,28 @@ class Model:
             brought = {
                 name: distribution
                 for name, distribution in dataset.prior.distributions.items()
-                if self._meaning(name) in {*self.ranges, *self.fixed} - self._settled(prior)
+                if self.meaning(name) in {*self.ranges, *self.fixed} - self._settled(prior)
             }
             prior = prior.extended(Prior(brought))
-            wanted.update(map(self._meaning, dataset.reads))
+            wanted.update(map(self.meaning, dataset.reads))
         for name in prior.names:
             wanted.update(self.needed_with.get(name, ()))
         return self._completed(prior, wanted)
 
-    def _meaning(self, name: str) -> str:
+    def has(self, name: str) -> bool:
+        """Whether the model varies or fixes this parameter."""
+        return self.meaning(name) in {*self.ranges, *self.fixed}
+
+    def meaning(self, name: str) -> str:
+        """The parameter that a stand-in replaces, or else the name itself."""
         return self.stand_ins.get(name, name)
 
     def _settled(self, prior: Prior) -> set[str]:
-        return {self._meaning(name) for name in (*prior.names, *prior.derived)}
+        return {self.meaning(name) for name in (*prior.names, *prior.derived)}
 
     def _completed(self, prior: Prior, wanted: Collection[str]) -> Prior:
         for name in (*prior.names, *prior.derived):
-            if (meaning := self._meaning(name)) in self.fixed:
+            if (meaning := self.meaning(name)) in self.fixed:
                 raise InputError(
                     f"the model {self.name} fixes {name!r} at {self.fixed[meaning]:g}. "
                     "Remove its prior, or choose a model that varies it."

@@ -1,6 +1,7 @@
 from .cluster_page import plot_shear_profile as plot_shear_profile
 from .cluster_page import write_cluster_report as write_cluster_report
 from .figures.evidence import plot_evidence as plot_evidence
+from .figures.matrix import plot_bayes_factors as plot_bayes_factors
 from .figures.matrix import plot_sigmas as plot_sigmas
 from .figures.narrowing import plot_sensitivity as plot_sensitivity
 from .figures.posteriors import plot_contours as plot_contours

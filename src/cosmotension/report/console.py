@@ -57,7 +57,7 @@ def print_table(header: Sequence[str] | None, rows: Iterable[Sequence[object]], 
     room = _width() + 1 - sum(widths[:-1])
     wraps = room >= _NARROWEST_PROSE and not any("±" in row[-1] for row in body)
     # Every part begins with the columns that say what a row is.
-    labels = 2 if names[1:2] == ["Prior"] else 1
+    labels = 2 if names[1:2] in (["Prior"], ["Model"], ["Model, prior"]) else 1
     if title:
         say(title)
     for part in [range(len(widths))] if wraps else _parts(widths, labels):

@@ -18,6 +18,7 @@ from cosmotension.report.console import MISSING, printable
 from cosmotension.report.destination import checked_destination
 from cosmotension.report.figures.style import COLUMN, styled
 from cosmotension.report.tables import PUBLISHED
+from cosmotension.report.words import verdict_sigma
 
 METHOD_CITATION = (
     "The statistics",
@@ -59,7 +60,11 @@ def write_page(path: str | os.PathLike[str], template: str, **context: object) -
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(version=cosmotension.__version__, PUBLISHED=PUBLISHED)
+    environment.globals.update(
+        version=cosmotension.__version__,
+        verdict_sigma=verdict_sigma,
+        PUBLISHED=PUBLISHED,
+    )
     page = environment.get_template(template).render(context)
     with atomic_path(checked_destination(path)) as temporary:
         temporary.write_text(page, encoding="utf-8")

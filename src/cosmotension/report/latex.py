@@ -1,27 +1,20 @@
 """Comparisons as a LaTeX table in the layout of the paper's Table 2. It needs no package."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from cosmotension.core.estimate import Estimate
 from cosmotension.report.console import printable
+from cosmotension.report.matrices import Entry, Matrix, Settings, bayes_matrix, tension_matrix
+from cosmotension.report.words import qualifier_key, verdict_sigma
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
     from cosmotension.studies.results import StudyResult
 
-_HEADER = (
-    "Dataset",
-    "Prior",
-    r"$\log R$",
-    r"$\log I$",
-    r"$\log S$",
-    r"$\tilde{d}$",
-    r"$p$ (\%)",
-    r"$\sigma$",
-)
+_STATISTICS = r"$\log R$", r"$\log I$", r"$\log S$", r"$\tilde{d}$", r"$p$ (\%)", r"$\sigma$"
 _GREEK = "αalpha βbeta γgamma δdelta εepsilon θtheta κkappa λlambda μmu νnu πpi σsigma τtau χchi ωomega"
 _GREEK += " ΔDelta ΛLambda ΣSigma ΩOmega ℓell"
 _ESCAPES = {
@@ -34,33 +27,76 @@ _ESCAPES = {
     ord("\\"): r"\textbackslash{}",
     ord("^"): r"\textasciicircum{}",
     ord("~"): r"\textasciitilde{}",
+    ord("†"): r"$^\dagger$",
     ord("\n"): " ",
 }
 
 
 def latex_table(result: "Comparison | Sequence[Comparison] | StudyResult") -> str:
-    """A `tabular` with one row a comparison, and σ after Table 2's columns."""
+    """Results as LaTeX, which needs no package.
+
+    Args:
+        result: A comparison, a list of them, or a study.
+
+    Returns:
+        A `tabular` with one row per comparison, and σ after Table 2's columns. A study with several
+        models gives two instead: σ by comparison and model, and log B by data and model.
+    """
     if isinstance(result, Comparison):
-        result = [result]
-    comparisons = result if isinstance(result, Sequence) else result.comparisons
-    with_prior = any(each.prior for each in comparisons)
+        return _table_2([result])
+    if isinstance(result, Sequence):
+        return _table_2(result)
+    if not result.models:
+        return _table_2(result.comparisons)
+    note = qualifier_key(result.comparisons)
+    tensions = _matrix(r"Tension ($\sigma$)", tension_matrix(result.comparisons), _sigma, note)
+    corner = rf"$\log B$ against {_text(result.models[0].against)}"
+    bayes_factors = _matrix(corner, bayes_matrix(result.models), lambda each: _number(each.log_b))
+    return f"{tensions}\n\n{bayes_factors}" if result.comparisons else bayes_factors
 
-    def row(cells: Sequence[str]) -> str:
-        return " & ".join(cells if with_prior else [cells[0], *cells[2:]]) + r" \\"
 
-    lines = [rf"\begin{{tabular}}{{{'ll' if with_prior else 'l'}rrrrrr}}", r"\hline", row(_HEADER), r"\hline"]
+def _table_2(comparisons: Sequence[Comparison]) -> str:
+    settings = Settings.of(comparisons)
+    blocks = [[["Dataset", settings.heading, *_STATISTICS]]]
     for name, group in groupby(comparisons, _name):
-        for i, each in enumerate(group):
+        rows = []
+        for each in group:
             numbers = map(_number, (each.log_r, each.log_i, each.log_s, each.d))
-            cells = [_text(each.prior or ""), *numbers, _percentage(each.p), _number(each.sigma)]
-            lines.append(row(["" if i else name, *cells]))
-        lines.append(r"\hline")
+            rows.append(["", _text(settings.name(each)), *numbers, _percentage(each.p), _number(each.sigma)])
+        rows[0][0] = name
+        blocks.append(rows)
+    if any(map(settings.name, comparisons)):
+        return _tabular(blocks, labels=2)
+    return _tabular([[[row[0], *row[2:]] for row in rows] for rows in blocks], labels=1)
+
+
+def _matrix(corner: str, matrix: Matrix[Entry], cell: Callable[[Entry], str], note: str = "") -> str:
+    rows = [
+        [_text(name), *("--" if each is None else cell(each) for each in line)]
+        for name, line in matrix.lines()
+    ]
+    blocks = [[[corner, *map(_text, matrix.columns)]], rows]
+    if note:
+        blocks.append([[rf"\multicolumn{{{1 + len(matrix.columns)}}}{{l}}{{{_text(note)}}}"]])
+    return _tabular(blocks, labels=1)
+
+
+def _tabular(blocks: Sequence[Sequence[Sequence[str]]], labels: int) -> str:
+    """Blocks of rows, with a rule around each. The first `labels` columns are text, and the rest numbers."""
+    columns = "l" * labels + "r" * (len(blocks[0][0]) - labels)
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline"]
+    for rows in blocks:
+        lines += [*(" & ".join(row) + r" \\" for row in rows), r"\hline"]
     return "\n".join([*lines, r"\end{tabular}"])
 
 
 def _name(comparison: Comparison) -> str:
     marks = "; ".join(qualifier.mark for qualifier in comparison.qualifiers)
     return "--".join(map(_text, comparison.between)) + (f" ({_text(marks)})" if marks else "")
+
+
+def _sigma(comparison: Comparison) -> str:
+    return _number(verdict_sigma(comparison)) + (r"$^\dagger$" if comparison.qualifiers else "")
 
 
 def _text(name: str) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import Note
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.location.results import Location
 
@@ -26,5 +27,5 @@ class Located:
             return cls(comparison, reason=str(error), missed=True)
 
     @property
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[Note, ...]:
         return (*self.comparison.warnings, *(self.location.warnings if self.location else ()))

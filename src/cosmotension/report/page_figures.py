@@ -1,13 +1,12 @@
 """The figures that a comparison's or a study's page shows, with their captions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from matplotlib.figure import Figure
 
 from cosmotension.report.figures.choice import most_telling
 from cosmotension.report.figures.evidence import plot_evidence
-from cosmotension.report.figures.matrix import matrix_size, plot_sigmas
 from cosmotension.report.figures.narrowing import plot_sensitivity
 from cosmotension.report.figures.posteriors import plot_contours, plot_direction
 from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
@@ -47,16 +46,6 @@ def sensitivity_pictures(comparison: Comparison) -> list[Picture]:
     if comparison.sensitivity.stated:
         caption += " Open markers are the stated bounds."
     return [picture(caption, lambda figure: plot_sensitivity(comparison, ax=figure.subplots()))]
-
-
-def matrix_pictures(comparisons: Sequence[Comparison]) -> list[Picture]:
-    distinct = list({(each.between, each.prior): each for each in comparisons}.values())
-    if len(distinct) < 3:
-        return []
-    caption = "Each comparison's tension, in Gaussian sigmas."
-    return [
-        picture(caption, lambda figure: plot_sigmas(distinct, ax=figure.subplots()), matrix_size(distinct))
-    ]
 
 
 def evidence_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:

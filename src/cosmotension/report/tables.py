@@ -2,15 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 
-from cosmotension.report.words import COMPARISON_STATISTICS, MEANINGS, RUN_STATISTICS
+from cosmotension.report.words import MEANINGS
 from cosmotension.runs.run import Diagnostics
 from cosmotension.tension.location.results import Location
 from cosmotension.tension.sensitivity import Sensitivity
-
-if TYPE_CHECKING:
-    from cosmotension.studies.results import StudyResult
 
 MAX_SHIFTS = 10
 PUBLISHED = "published"
@@ -50,23 +46,6 @@ def diagnostics_table(runs: Iterable[tuple[str, Diagnostics]]) -> Table:
     return Table("", ["Run", *names], [[label, *map(checks.get, names)] for label, checks in found])
 
 
-def study_runs_table(result: "StudyResult") -> Table:
-    rows: list[list[object]] = []
-    for run in result.runs:
-        published = result.study.file.published.get(run.prior, {}).get(run.job.label, {})
-        rows += _rows_beside([run.job.label, run.prior], run, RUN_STATISTICS, published)
-    return Table("Runs", ["Data", "Prior", *RUN_STATISTICS.values()], rows)
-
-
-def study_comparisons_table(result: "StudyResult") -> Table:
-    rows: list[list[object]] = []
-    tables = {tuple(table.between): table for table in result.study.file.compare}
-    for each in result.comparisons:
-        published = tables[each.between].published.get(each.prior or "", {})
-        rows += _rows_beside([" vs ".join(each.between), each.prior], each, COMPARISON_STATISTICS, published)
-    return Table("Comparisons", ["Between", "Prior", *COMPARISON_STATISTICS.values()], rows)
-
-
 def sensitivity_table(sensitivity: Sensitivity) -> Table:
     priors = {
         "whole": sensitivity.curve[0] if sensitivity.curve else None,
@@ -96,26 +75,5 @@ def checks_table(location: Location) -> Table:
     return Table("Other estimators, as cross-checks", ["Estimator", "σ", "Note"], rows)
 
 
-def _as_published(value: float, error: float) -> str:
-    """With the trailing zeros that a study file's numbers lose."""
-    shortest = f"{value:g} ± {error:g}"
-    decimals = max(len(each.partition(".")[2]) for each in shortest.split())
-    return shortest if "e" in shortest else f"{value:.{decimals}f} ± {error:.{decimals}f}"
-
-
 def _rounded(value: float | None) -> str | None:
     return None if value is None else f"{value:z.2f}"
-
-
-def _rows_beside(
-    labels: list[object],
-    result: object,
-    names: Mapping[str, str],
-    published: Mapping[Any, tuple[float, float]],
-) -> list[list[object]]:
-    """A result's row, with the published values under it if there are any."""
-    rows = [[*labels, *(getattr(result, key) for key in names)]]
-    if published:
-        values = (_as_published(*published[key]) if key in published else "" for key in names)
-        rows.append(["", PUBLISHED, *values])
-    return rows

@@ -1,5 +1,8 @@
 """The names of the statistics and the sentence of verdict, shared by every kind of output."""
 
+from collections.abc import Iterable
+
+from cosmotension.core.estimate import Estimate
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.location.results import Location
 
@@ -24,6 +27,17 @@ MEANINGS = {
     "p": "chance of a disagreement this large",
     "sigma": "p as a two-tailed Gaussian deviation",
 }
+
+
+def verdict_sigma(comparison: Comparison) -> Estimate:
+    """The sigma that the verdict follows."""
+    return comparison.sigma
+
+
+def qualifier_key(comparisons: Iterable[Comparison]) -> str:
+    """What the dagger means that a matrix puts on a qualified verdict, or "" if it has none."""
+    marks = dict.fromkeys(qualifier.mark for each in comparisons for qualifier in each.qualifiers)
+    return f"† {', or '.join(marks)}" if marks else ""
 
 
 def direction_sentence(comparison: Comparison, location: Location) -> str:

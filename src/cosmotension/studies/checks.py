@@ -21,8 +21,8 @@ def check_grid(grid: Grid) -> None:
         except InputError as error:
             raise InputError(f"in {job.label}, the data must be independent: {error}") from None
     problems = {job: _problem(job) for job in grid.jobs}
-    for prior_name in dict.fromkeys(job.prior_name for job in grid.jobs):
-        _refuse_unread(prior_name, {job: problems[job] for job in grid.jobs if job.prior_name == prior_name})
+    for prior in dict.fromkeys(setting.prior for setting in grid.settings):
+        _refuse_unread(prior, {job: problems[job] for job in grid.jobs if job.setting.prior == prior})
     for cell in grid.cells:
         _refuse_mismatch(cell, [problems[side] for side in cell.sides], problems[cell.joint])
 
@@ -36,7 +36,7 @@ def _problem(job: Job) -> Problem:
     except UnknownParameter as error:
         meant = nearest(error.name, job.shared_prior.names)
         hint = f"Is {meant!r} meant to be {error.name!r}, or the reverse?" if meant else "Add it there."
-        lack = f"{job.label} needs {error.name!r}, which priors.{job.prior_name} lacks."
+        lack = f"{job.label} needs {error.name!r}, which priors.{job.setting.prior} lacks."
         raise InputError(f"{lack} {hint}") from error
     declared = [
         replace(dataset.record, reads=tuple(name for name in prior.names if name in dataset.reads))

@@ -1,30 +1,27 @@
-"""Run a study: make the runs that are not yet stored, then compare them."""
+"""Run a study: make the runs that are not yet stored, then compare the data and the models."""
 
+import logging
 import os
-import tempfile
-import time
 from collections.abc import Sequence
-from concurrent.futures import Executor, as_completed
-from contextlib import ExitStack
-from dataclasses import replace
+from concurrent.futures import Executor
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from cosmotension.core.errors import unknown
-from cosmotension.core.likelihood import Likelihood
-from cosmotension.core.probes import probe_points
-from cosmotension.core.progress import counted
-from cosmotension.formats import native
+from cosmotension.core.errors import InputError, unknown
 from cosmotension.runs.draws import generator
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.tuning import DEFAULT_DRAWS
-from cosmotension.studies import tuning
+from cosmotension.studies.bayes_factors import best_fits, compare_models
 from cosmotension.studies.checks import check_grid
-from cosmotension.studies.grid import Job, build_grid
-from cosmotension.studies.results import StudyResult, StudyRun
+from cosmotension.studies.grid import Cell, Grid, Job, build_grid
+from cosmotension.studies.odd_one_out import judge_group
+from cosmotension.studies.open_runs import OpenRuns
+from cosmotension.studies.results import Failure, StudyComparison, StudyResult, StudyRun
+from cosmotension.studies.schedule import make_runs
 from cosmotension.studies.store import Store
 from cosmotension.studies.study import Study, load_study
 from cosmotension.studies.user_code import naming_the_line
-from cosmotension.studies.workers import local_pool, worker_count
+from cosmotension.studies.workers import Workers
 from cosmotension.tension.compare import compare
 
 
@@ -54,8 +51,13 @@ def run_study(
         bounds: Limits that go to each `compare`.
         progress: Whether to show progress bars.
 
+    Returns:
+        Its runs, comparisons, Bayes factors and groups. A run that fails costs only the results that
+        need it, and is logged as a warning and listed under `failures`.
+
     Raises:
-        InputError: If the study has a mistake, which is looked for before any sampling.
+        InputError: If the study has a mistake, which is looked for before any sampling, or if failures
+            leave no result.
     """
     generator(DEFAULT_DRAWS, seed)
     study = study if isinstance(study, Study) else load_study(study)
@@ -66,58 +68,58 @@ def run_study(
     for name in limits.keys() - set(known):
         raise unknown("parameter", name, known)
 
-    runs = {}
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
-        store = Store(Path(folder).expanduser().resolve())
-        paths = _make_runs(grid.jobs, store, worker_count(workers), executor, progress)
-        for job in grid.jobs:
-            run = native.read(paths[job.key]).with_prior(stated=job.prior)  # a file cannot hold the cut
-            run = run.with_info(label=job.label, source="" if out is None else run.info.source)
-            stats = vars(run.stats(seed=seed))
-            runs[job] = StudyRun(**stats, data=job.data, prior=job.prior_name, run=run, job=job)
-    comparisons = []
-    for cell in grid.cells:
-        joint = runs[cell.joint].run
-        own = {name: pair for name, pair in limits.items() if name in joint}
-        comparison = compare(*(runs[side].run for side in cell.sides), joint=joint, bounds=own, seed=seed)
-        comparisons.append(replace(comparison, between=cell.between, prior=cell.joint.prior_name))
-    return StudyResult(study, grid, tuple(runs.values()), tuple(comparisons))
+    scratch = None if out is not None else TemporaryDirectory(prefix="cosmotension-")
+    store = Store(Path(scratch.name if scratch else str(out)).expanduser().resolve())
+    with Workers(workers, executor, progress) as pool:
+        paths, failures = _sample(grid, store, pool)
+        open_runs = OpenRuns(paths, scratch)
+        made = [job for job in grid.jobs if job in open_runs]
+        best_chi2 = best_fits(made, paths, store, pool, failures)
+
+    runs, found = {}, {}
+    for setting in grid.settings:  # one at a time, so that its runs can stay in memory together
+        for job in (job for job in made if job.setting == setting):
+            runs[job] = StudyRun(**vars(open_runs[job].stats(seed=seed)), job=job, open_runs=open_runs)
+        for cell in grid.cells:
+            if cell.joint.setting == setting and all(job in open_runs for job in cell.jobs):
+                try:
+                    found[cell] = _compare(cell, open_runs, limits, seed)
+                except InputError as error:
+                    if len(grid.cells) == 1:
+                        raise
+                    failures.append(Failure.of(" vs ".join(cell.between), setting, error))
+    for failure in failures:
+        logging.getLogger(__name__).warning(failure)
+
+    studied = tuple(runs.values())
+    return StudyResult(
+        study,
+        grid,
+        runs=studied,
+        comparisons=tuple(found[cell] for cell in grid.cells if cell in found),
+        models=compare_models(studied, study.models[0].name, best_chi2) if study.models else (),
+        groups=tuple(judge_group(each, found) for each in grid.groups if found.keys() >= set(each.cells)),
+        failures=tuple(failures),
+    )
 
 
-def _make_runs(
-    jobs: Sequence[Job], store: Store, workers: int, executor: Executor | None, progress: bool
-) -> dict[str, Path]:
-    """Every job's run file, by its key."""
-    distinct = {job.key: job for job in reversed(jobs)}
-    paths = {key: path for key, job in distinct.items() if (path := store.find(job))}
-    cost = {job: _seconds_per_point(job) for key, job in distinct.items() if key not in paths}
-    # The longest first, so that no worker is left with one at the end.
-    pending = sorted(cost, key=lambda job: -cost[job] * len(job.prior.names) ** 2)
-    costly = [job for job in pending if cost[job] > tuning.COSTLY_SECONDS]
-    cheap = [job for job in pending if job not in costly]
-
-    with ExitStack() as stack:
-        if executor is None and (size := workers if costly else min(workers, len(cheap))) > 1:
-            executor = stack.enter_context(local_pool(size))
-        if executor and cheap:
-            futures = {executor.submit(store.make, job): job for job in cheap}
-            finished = as_completed(futures)
-            for future in counted(finished, "Sampling runs", len(futures)) if progress else finished:
-                paths[futures[future].key] = future.result()
-        for job in costly if executor else pending:
-            paths[job.key] = store.make(job, executor=executor, progress=progress)
-    return paths
+def _sample(grid: Grid, store: Store, workers: Workers) -> tuple[dict[str, Path], list[Failure]]:
+    """The run files by their jobs' keys, and the failures. It stops once those leave nothing to find."""
+    needs: list[Sequence[Job]] = [cell.jobs for cell in grid.cells] or [[job] for job in grid.jobs]
+    paths: dict[str, Path] = {}
+    errors: dict[str, Exception] = {}
+    for job, outcome in make_runs(grid.jobs, store, workers):
+        if isinstance(outcome, Path):
+            paths[job.key] = outcome
+            continue
+        errors[job.key] = outcome
+        if all(any(each.key in errors for each in jobs) for jobs in needs):
+            raise outcome
+    failed = [job for job in grid.jobs if job.key in errors]
+    return paths, [Failure.of(f"the run of {job.label}", job.setting, errors[job.key]) for job in failed]
 
 
-def _seconds_per_point(job: Job) -> float:
-    likelihood = Likelihood(job.datasets, job.shared_prior)
-    points = probe_points(likelihood.prior)
-    points = points[likelihood.prior.allows(points)]
-    for size in (1, 2, 32) if len(points) else ():  # the first call may compile
-        start = time.perf_counter()
-        likelihood(points[:size])
-        seconds = time.perf_counter() - start
-        if size == 32 or (size > 1 and seconds > tuning.SLOW_SECONDS):
-            return seconds / size
-    return 0.0
+def _compare(cell: Cell, open_runs: OpenRuns, limits: Bounds, seed: int) -> StudyComparison:
+    *sides, joint = (open_runs[job] for job in cell.jobs)
+    own = {name: pair for name, pair in limits.items() if name in joint}
+    return StudyComparison.of(compare(*sides, joint=joint, bounds=own, seed=seed), cell, open_runs, own)

@@ -1,12 +1,15 @@
 """A study's runs on disk: made once, resumed if interrupted, and reused only while they are still right."""
 
+import hashlib
 import itertools
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock
@@ -17,6 +20,7 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.probes import RELATIVE_ROUNDING, same_log_l
 from cosmotension.formats import native
+from cosmotension.formats.atomic import atomic_path
 from cosmotension.runs.run import Run
 from cosmotension.studies import tuning
 from cosmotension.studies.grid import Job
@@ -41,24 +45,57 @@ class Store:
         return None
 
     @naming_the_line()  # here too, since a traceback does not come back from a worker
-    def make(self, job: Job, *, executor: Executor | None = None, progress: bool = False) -> Path:
-        """Sample and store the run, unless another process does so first."""
+    def make(
+        self,
+        job: Job,
+        starts: Sequence[Path] = (),
+        *,
+        executor: Executor | None = None,
+        progress: bool = False,
+    ) -> Path:
+        """Sample and store the run, unless another process does so first. `starts` are for `sample`."""
         with self._writing(job.key):
             if path := self.find(job):
                 return path
             checkpoint = self.folder / f".{job.key}.checkpoint"
+            options = {
+                "start": starts or None,
+                "checkpoint": checkpoint,
+                "executor": executor,
+                "progress": progress,
+            }
             resumed = checkpoint.exists()
-            run = _sampled(job, checkpoint, executor, progress)
+            run = _sampled(job, **options)
             if resumed and not _still_holds(run, job):  # an edit that the checkpoint's spot checks missed
                 checkpoint.replace(checkpoint.with_suffix(".stale"))
-                run = _sampled(job, checkpoint, executor, progress)
-            stem = re.sub(r"[^\w+]+", "_", f"{job.label[:60]} {job.prior_name[:30]}")
+                run = _sampled(job, **options)
+            stem = re.sub(
+                r"[^\w+]+", "_", f"{job.label[:60]} {job.setting.model or ''} {job.setting.prior[:30]}"
+            )
             names = (f"{stem}-{job.key}{f'-{n}' if n > 1 else ''}.h5" for n in itertools.count(1))
             path = next(self.folder / name for name in names if not (self.folder / name).exists())
             code = {"code": digest} if (digest := code_digest(job.datasets)) else {}
             native.write(run.with_info(label=job.label, settings={**run.info.settings, **code}), path)
             checkpoint.unlink(missing_ok=True)
         return path
+
+    def recall(self, kind: str, sources: Sequence[Path]) -> Any:
+        """What `keep` stored of this kind for these run files, or None."""
+        try:
+            return json.loads(self._result_path(kind, sources).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def keep(self, kind: str, sources: Sequence[Path], result: object) -> None:
+        """Store plain data that were worked out from some run files, such as a best fit."""
+        with atomic_path(self._result_path(kind, sources)) as temporary:
+            temporary.write_text(json.dumps(result))
+
+    def _result_path(self, kind: str, sources: Sequence[Path]) -> Path:
+        # A name alone would not do: a run may be deleted, and made again from an edited likelihood.
+        files = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in sources]
+        digest = hashlib.sha256(json.dumps([kind, files]).encode()).hexdigest()[:16]
+        return self.folder / ".results" / f"{digest}.json"
 
     @contextmanager
     def _writing(self, key: str) -> Iterator[None]:
@@ -72,13 +109,12 @@ class Store:
             raise InputError(f"cannot write in {self.folder}: {cause}. {advice}") from error
 
 
-def _sampled(job: Job, checkpoint: Path, executor: Executor | None, progress: bool) -> Run:
+def _sampled(job: Job, **options: Any) -> Run:
     from cosmotension.sampling.sample import sample
 
-    options = {**job.settings, "checkpoint": checkpoint, "executor": executor, "progress": progress}
     # One BLAS thread: the cores go to whole runs, and the result does not depend on their number.
     with threadpool_limits(1):
-        return sample(job.datasets, job.shared_prior, **options)
+        return sample(job.datasets, job.shared_prior, **job.options, **options)
 
 
 def _still_holds(run: Run, job: Job) -> bool:

@@ -9,9 +9,11 @@ from pathlib import Path
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.distributions import KINDS, from_description
 from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.model import Model
 from cosmotension.core.prior import Prior
 from cosmotension.cosmology.models import load_model
 from cosmotension.cosmology.registry import load_dataset
+from cosmotension.studies.priors import SharedPrior, in_model
 from cosmotension.studies.schema import StudyFile, parse
 from cosmotension.studies.user_code import Address, load_user_dataset
 
@@ -25,14 +27,26 @@ class Study:
     Attributes:
         name: Its file's stem.
         file: The file's tables, with each dataset's reference spelt in one way.
-        priors: Each of the file's priors, with the model applied.
+        models: Its models, if any. The others are held against the first.
+        stated_priors: Each of its priors, as the file states it.
         datasets: Each dataset, by its reference.
     """
 
     name: str
     file: StudyFile
-    priors: Mapping[str, Prior]
+    models: tuple[Model, ...]
+    stated_priors: Mapping[str, Prior]
     datasets: Mapping[str, Dataset]
+
+    @property
+    def priors(self) -> dict[str, Prior]:
+        """Each prior in the first model, as a run of all of the data would have it."""
+        model = self.models[0] if self.models else None
+        return {name: self.shared_prior(name, model).whole for name in self.stated_priors}
+
+    def shared_prior(self, name: str, model: Model | None) -> SharedPrior:
+        """What the runs share under one prior and in one model."""
+        return SharedPrior(in_model(self.stated_priors[name], model, self.models), model, self.datasets)
 
 
 def load_study(source: str | os.PathLike[str]) -> Study:
@@ -41,13 +55,16 @@ def load_study(source: str | os.PathLike[str]) -> Study:
     folder, loading = path.parent.resolve(), uuid.uuid4().hex
     try:
         file = parse(path)
+        models = tuple(map(load_model, file.models or file.model))
         priors = {name: _prior(name, file) for name in file.priors}
         data = {name: [_normalised(each, folder) for each in listed] for name, listed in file.data.items()}
         references = dict.fromkeys(each for listed in data.values() for each in listed)
         datasets = {each: _dataset(each, folder, loading, file.exact) for each in references}
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    return Study(path.stem, file.model_copy(update={"data": data}), priors, datasets)
+    if not models and not any(file.priors.values()) and all(each.key for each in datasets.values()):
+        models = (load_model("lcdm"),)  # nothing else could give these data a prior
+    return Study(path.stem, file.model_copy(update={"data": data}), models, priors, datasets)
 
 
 def _study_path(source: str | os.PathLike[str]) -> Path:
@@ -70,7 +87,7 @@ def _prior(name: str, file: StudyFile) -> Prior:
             distributions[parameter] = from_description(description)
         except InputError as error:
             raise InputError(f"in priors.{name}.{parameter}: {error}") from error
-    return load_model(file.model)(Prior(distributions)) if file.model else Prior(distributions)
+    return Prior(distributions)
 
 
 def _normalised(reference: str, folder: Path) -> str:

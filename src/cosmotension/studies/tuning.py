@@ -3,6 +3,11 @@
 MAX_STUDY_BYTES = 1_000_000
 MAX_WORKERS = 1024
 
+HELD_BYTES = 150_000_000
+"""Finished runs stay in memory up to this size on disk. Beyond it, the least recently used are let go."""
+DECISIVE_LOG_B = 2.3
+"""Odds of ten to one, by which the evidence must pick one odd one out over another."""
+
 # Reusing a stored run
 CHECK_POINTS = 16
 """log L is computed again at this many points across the run, and as many across its posterior."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, require
 from cosmotension.core.estimate import Estimate
 from cosmotension.core.notes import Note
-from cosmotension.core.progress import counted
 from cosmotension.cosmology.registry import load_dataset
 from cosmotension.runs.draws import Moments
 from cosmotension.runs.reweighting import Reweighter, TooFewSamples
@@ -19,7 +17,7 @@ from cosmotension.runs.tuning import DEFAULT_DRAWS
 from cosmotension.runs.weighted import WeightedRun
 from cosmotension.studies import tuning
 from cosmotension.studies.results import StudyResult
-from cosmotension.studies.workers import local_pool, worker_count
+from cosmotension.studies.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,12 @@ class Verification:
     warnings: tuple[Note, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class _Task:
+    datasets: list[str]
+    points: dict[str, Floats]
+
+
 def check_request(samples: int) -> None:
     """Refuse at once what would otherwise fail after the sampling."""
     if not tuning.MIN_VERIFIED <= samples <= tuning.MAX_VERIFIED:
@@ -89,22 +93,24 @@ def verify(
             some = rows[start : start + tuning.POINTS_PER_TASK]
             # Where theta is sampled, CAMB finds its own H0.
             names = set(posterior.names) - ({"H0"} if "theta" in prior.names else set())
-            tasks.append((emulated, {name: posterior[name][some] for name in sorted(names)}))
-    with ExitStack() as stack:
-        if executor is None and worker_count(workers) > 1:
-            executor = stack.enter_context(local_pool(worker_count(workers)))
-        pieces = executor.map(_change, tasks) if executor else map(_change, tasks)
-        changes = np.concatenate(list(counted(pieces, "Running CAMB", len(tasks)))).reshape(-1, samples)
+            tasks.append(_Task(emulated, {name: posterior[name][some] for name in sorted(names)}))
+    pieces = {}
+    with Workers(workers, executor, progress=True) as pool:
+        for task, piece in pool.each(_change, tasks, "Running CAMB"):
+            if isinstance(piece, Exception):
+                raise piece
+            pieces[task] = piece
+    changes = np.concatenate([pieces[task] for task in tasks]).reshape(-1, samples)
 
     shifts = {key: run_shift(old, new, rng) for key, old, new in zip(jobs, log_l, changes, strict=True)}
     comparisons = []
-    for cell in result.grid.cells:
+    for cell in (each.cell for each in result.comparisons):
         own = [shifts[job.key] for job in (cell.joint, *cell.sides)]
         log_r, log_s = _less_the_rest([x.log_z for x in own]), _less_the_rest([x.mean_log_l for x in own])
         comparisons.append(ComparisonShift(log_r, log_s))
     advice = "CAMB differs notably from the emulator. Set `exact = true` in the study."
     warnings = [
-        Note("emulator-differs", advice).about(f"{each.job.label}, prior {each.prior}")
+        Note("emulator-differs", advice).about(f"{each.job.label} ({each.job.setting})")
         for key, each in jobs.items()
         if shifts[key].is_notable
     ]
@@ -134,11 +140,10 @@ def _less_the_rest(shifts: Sequence[Estimate | None]) -> Estimate | None:
     return Estimate(known[0].value - sum(each.value for each in known[1:]), error)
 
 
-def _change(task: tuple[list[str], dict[str, Floats]]) -> Floats:
-    """log L by CAMB less log L by emulator, for some datasets at some points."""
-    names, points = task
-    change = np.zeros(len(next(iter(points.values()))))
-    for name in names:
-        change += load_dataset(name, exact=True).log_likelihood(points)
-        change -= load_dataset(name).log_likelihood(points)
+def _change(task: _Task) -> Floats:
+    """log L by CAMB less log L by emulator."""
+    change = np.zeros(len(next(iter(task.points.values()))))
+    for name in task.datasets:
+        change += load_dataset(name, exact=True).log_likelihood(task.points)
+        change -= load_dataset(name).log_likelihood(task.points)
     return change

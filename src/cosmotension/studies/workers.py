@@ -6,28 +6,76 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, as_completed
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
 
 from cosmotension.core.errors import InputError, require
+from cosmotension.core.progress import counted
 from cosmotension.studies.tuning import MAX_WORKERS, MPI_GRACE_SECONDS
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 _MPI_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE")
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
-def worker_count(workers: int | None) -> int:
-    """By default, every core that this process may use."""
-    import loky
+class Workers(ExitStack):
+    """A given executor, or else local processes that start only when there is work for several.
 
-    if workers is not None and not 1 <= workers <= MAX_WORKERS:
-        raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {workers}.")
-    return workers or int(loky.cpu_count())
+    Args:
+        count: The most local processes. By default, one for each core that this process may use.
+        executor: Workers to use in their place.
+        progress: Whether to show progress bars.
+    """
+
+    def __init__(self, count: int | None, executor: Executor | None, progress: bool) -> None:
+        super().__init__()
+        if count is not None and not 1 <= count <= MAX_WORKERS:
+            raise InputError(f"workers must be from 1 to {MAX_WORKERS}, not {count}.")
+        self._count, self._executor, self.progress = count, executor, progress
+        self._started = MAX_WORKERS if executor else 1
+
+    def each(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str
+    ) -> Iterator[tuple[Task, Result | Exception]]:
+        """Each task as it ends, with its result or its error."""
+        outcomes: Iterable[tuple[Task, Result | Exception]]
+        if executor := self._for_tasks(len(tasks)):
+            futures = {executor.submit(function, task): task for task in tasks}
+            outcomes = ((futures[future], attempt(future.result)) for future in as_completed(futures))
+        else:
+            outcomes = ((task, attempt(function, task)) for task in tasks)
+        return counted(outcomes, description, len(tasks)) if self.progress and tasks else iter(outcomes)
+
+    def for_batches(self) -> Executor | None:
+        """All of the workers, to share each batch of one run."""
+        return self._for_tasks(MAX_WORKERS)
+
+    def _for_tasks(self, tasks: int) -> Executor | None:
+        if tasks > self._started:
+            import loky
+
+            if (size := min(tasks, self._count or loky.cpu_count())) > self._started:
+                self.close()
+                self._executor, self._started = self.enter_context(_local_pool(size)), size
+        return self._executor
+
+
+def attempt(function: Callable[..., Result], *arguments: Any, **options: Any) -> Result | Exception:
+    """A task's result, or its error. Workers that have died are no one task's failure."""
+    try:
+        return function(*arguments, **options)
+    except BrokenExecutor:
+        raise
+    except Exception as error:
+        return error
 
 
 @contextmanager
-def local_pool(workers: int) -> Iterator[Executor]:
+def _local_pool(workers: int) -> Iterator[Executor]:
     """Processes of one thread each. loky's need no `if __name__ == "__main__"` in a user's script."""
     import loky
 
@@ -37,7 +85,7 @@ def local_pool(workers: int) -> Iterator[Executor]:
         yield pool
     except BrokenExecutor as error:
         raise InputError(
-            "a worker died: a likelihood crashed, or memory ran out. Running it again resumes; "
+            "a worker died: a likelihood crashed, or memory ran out. Running the study again resumes it; "
             "one worker uses less memory and shows a crash."
         ) from error
     finally:

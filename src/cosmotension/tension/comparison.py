@@ -25,6 +25,7 @@ class Comparison(Statistics):
         warnings: What the user should look into.
         qualifiers: What must be said wherever the verdict is. `sentence` includes them.
         prior: The name of the prior, in a study.
+        model: The name of the cosmological model, where it is known.
         runs: The separate runs.
         joint: The joint run, or None.
         non_gaussianity: For the estimate, how far the posteriors are from Gaussian, in nats.
@@ -38,6 +39,7 @@ class Comparison(Statistics):
     warnings: tuple[Note, ...] = ()
     qualifiers: tuple[Qualifier, ...] = ()
     prior: str | None = None
+    model: str | None = None
     runs: tuple[Run, ...] = field(default=(), compare=False)
     joint: Run | None = field(default=None, compare=False)
     non_gaussianity: float | None = None
@@ -52,6 +54,8 @@ class Comparison(Statistics):
         finding = f"{subject} {PHRASES[self.verdict]}"
         if self.prior:
             finding += f" under the prior {self.prior}"
+        if self.model:
+            finding += f" in {self.model}"
         if self.verdict != "nothing to test":
             p = f"p = {self.p.value:.2g}" if self.p.value > 1e-300 else "p < 1e-300"
             finding += f": {self.sigma.value:.2f}σ, {p}"

@@ -12,16 +12,18 @@ from cosmotension.studies.verify import Verification
 def study_document(
     result: StudyResult, comparisons: Sequence[Located], verification: Verification | None
 ) -> dict[str, Any]:
-    document = {
-        "runs": [
-            attributes(each, "data", "prior")
-            | stats_document(each)
-            | {"parameters": each.parameters, "file": each.run.info.source}
-            for each in result.runs
-        ],
-        "comparisons": [{"prior": each.comparison.prior} | comparison_document(each) for each in comparisons],
-    }
-    for key in ("runs", "comparisons") if verification else ():
-        for entry, shift in zip(document[key], getattr(verification, key), strict=True):
+    runs = [
+        attributes(each, "data", "prior", "model")
+        | stats_document(each)
+        | attributes(each, "parameters", "file")
+        for each in result.runs
+    ]
+    compared = [
+        attributes(each.comparison, "prior", "model") | comparison_document(each) for each in comparisons
+    ]
+    if verification:
+        for entry, shift in zip(
+            runs + compared, (*verification.runs, *verification.comparisons), strict=True
+        ):
             entry["camb_shift"] = shift
-    return document
+    return {"runs": runs, "comparisons": compared} | attributes(result, "models", "groups", "failures")

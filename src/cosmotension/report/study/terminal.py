@@ -1,20 +1,33 @@
-"""A study, and its check against CAMB, as tables and sentences."""
+"""A study as tables and sentences."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from cosmotension.report import tables
-from cosmotension.report.console import print_table, say
+from cosmotension.report.console import say
 from cosmotension.report.located import Located
+from cosmotension.report.study import tables
+from cosmotension.report.study.summary import summary
 from cosmotension.report.terminal import print_location, print_sentences, show
 from cosmotension.studies.results import StudyResult
-from cosmotension.studies.verify import Verification
+
+MOST_ALIKE = 2
+"""An overview prints this many warnings of one kind, and counts the rest."""
 
 
 def print_study(result: StudyResult, comparisons: Sequence[Located], *, with_shifts: bool) -> None:
-    show(tables.study_runs_table(result))
-    show(tables.study_comparisons_table(result))
-    for i, each in enumerate(comparisons):
-        if i:
+    overview = tables.is_overview(result)
+    if not (overview and result.comparisons):
+        show(tables.runs_table(result))
+    if overview and len(result.grid.settings) > 1:
+        show(tables.sigmas_table(result))
+    else:
+        show(tables.comparisons_table(result, result.comparisons))
+    for table in tables.bayes_tables(result.models):
+        show(table)
+    for sentence in summary(result) if overview else ():
+        say(sentence)
+    for i, each in enumerate(comparisons if with_shifts or not overview else ()):
+        if i or overview:
             say()
         print_sentences(each)
         if with_shifts:
@@ -24,20 +37,18 @@ def print_study(result: StudyResult, comparisons: Sequence[Located], *, with_shi
 
 def study_warnings(result: StudyResult, comparisons: Sequence[Located]) -> Iterator[str]:
     """A comparison repeats its runs' warnings, so those are listed only where there is none."""
-    for each in comparisons:
-        subject = f"{' vs '.join(each.comparison.between)}, prior {each.comparison.prior}"
-        yield from (f"{subject}: {warning}" for warning in each.warnings)
-    for run in () if comparisons else result.runs:
-        yield from (f"{run.job.label}, prior {run.prior}: {warning}" for warning in run.warnings)
-
-
-def print_verification(result: StudyResult, verification: Verification) -> None:
-    rows = [
-        (run.job.label, run.prior, x.log_z, x.mean_log_l, x.rms_chi2 and f"{x.rms_chi2:.2g}")
-        for run, x in zip(result.runs, verification.runs, strict=True)
+    found = [
+        (f"{' vs '.join(each.between)} ({each.setting})", note)
+        for each, located in zip(result.comparisons, comparisons, strict=True)
+        for note in located.warnings
     ]
-    title = f"\nWhat exact CAMB would add, from {verification.samples} posterior samples of each run"
-    print_table(["Data", "Prior", "Δ log Z", "Δ⟨log L⟩", "rms Δχ²"], rows, title=title)
-    pairs = zip(result.comparisons, verification.comparisons, strict=True)
-    shifts = [(" vs ".join(each.between), each.prior, x.log_r, x.log_s) for each, x in pairs]
-    show(tables.Table("", ["Between", "Prior", "Δ log R", "Δ log S"], shifts))
+    for run in () if comparisons else result.runs:
+        found += [(f"{run.job.label} ({run.job.setting})", note) for note in run.warnings]
+    most = MOST_ALIKE if tables.is_overview(result) else len(found)
+    seen: Counter[str] = Counter()
+    for subject, note in found:
+        seen[note.code] += 1
+        if seen[note.code] <= most:
+            yield f"{subject}: {note}"
+    if more := sum(max(count - most, 0) for count in seen.values()):
+        yield f"there are {more} more warnings of these kinds, which the JSON and the page list."

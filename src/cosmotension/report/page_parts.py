@@ -1,0 +1,67 @@
+"""What the pages of a comparison and of a study both hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cosmotension.report import page_figures, tables
+from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, Picture
+from cosmotension.report.located import Located
+from cosmotension.report.words import direction_sentence
+from cosmotension.runs.run import Run
+from cosmotension.tension.comparison import Comparison
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A sentence, with the figures and tables that bear it out."""
+
+    sentence: str
+    figures: Sequence[Picture] = ()
+    numbers: Sequence[tables.Table] = ()
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    """All that a page shows of one comparison."""
+
+    comparison: Comparison
+    location: Finding
+    sensitivity: Finding
+
+
+def section(comparison: Comparison) -> Section:
+    located = Located.of(comparison)
+    if (location := located.location) is None:
+        where = Finding(f"This cannot be shown: {located.reason}")
+    else:
+        where = Finding(
+            direction_sentence(comparison, location),
+            page_figures.location_pictures(comparison),
+            [tables.shifts_table(location), tables.checks_table(location)],
+            location.warnings,
+        )
+    if sensitivity := comparison.sensitivity:
+        shown = [tables.sensitivity_table(sensitivity)]
+        narrowed = Finding(sensitivity.summary, page_figures.sensitivity_pictures(comparison), shown)
+    else:
+        narrowed = Finding(
+            f"This cannot be shown: {comparison.no_sensitivity_reason or 'there is no log R.'}"
+        )
+    return Section(comparison, where, narrowed)
+
+
+def origin(run: Run, source: str) -> str:
+    kind = f" ({run.info.format})" if source and run.info.format else ""
+    settings = ", ".join(f"{key} {value}" for key, value in run.info.settings.items() if value is not None)
+    return f"{source or 'made in memory'}{kind}\n{settings}".strip()
+
+
+def citations(sections: Sequence[Section]) -> list[tuple[str, str]]:
+    found = [METHOD_CITATION]
+    if any(len(each.comparison.between) == 1 for each in sections):
+        found.append(("Correlated datasets", "Lemos et al. 2020 (arXiv:1910.07820)"))
+    if any(each.location.numbers and each.comparison.location.checks for each in sections):
+        raveri = "Raveri & Hu 2019 (arXiv:1806.04649); Raveri & Doux 2021 (arXiv:2105.03324)"
+        found.append(("The cross-checks", raveri))
+    return [*found, CONTOUR_CITATION]
