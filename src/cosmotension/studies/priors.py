@@ -1,13 +1,17 @@
 """The one prior that all of a study's runs share in a model, and the part of it that each run samples."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 
+import numpy as np
+
+from cosmotension.core.arrays import Floats
 from cosmotension.core.dataset import Dataset, joint_prior
 from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.model import Model
-from cosmotension.core.parameters import UnknownParameter
+from cosmotension.core.parameters import Columns, UnknownParameter
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
 
@@ -16,61 +20,85 @@ class SharedPrior:
     """The given prior, completed with whatever the data read and it omits.
 
     Such a parameter takes the prior of a dataset that brings it, or else its standard range in the model.
+    One that the model fixes is derived, so that a user's likelihood can ask for `w` in ΛCDM too.
+
+    Attributes:
+        datasets: All of the data, by reference.
+        whole: The prior for all of them together, without their nuisance parameters.
     """
 
     def __init__(self, given: Prior, model: Model | None, datasets: Mapping[str, Dataset]) -> None:
         self._given, self._model, self.datasets = given, model, datasets
-        self._readers = {
-            reference: dataset if dataset.key else self._with_reads_found(dataset, datasets.values())
-            for reference, dataset in datasets.items()
-        }
-        self.whole = self._completed(self._readers.values())
+        self._reads = {reference: self._reads_of(dataset) for reference, dataset in datasets.items()}
+        self.whole = self._completed({name for names in self._reads.values() for name in names})
         self._cuts = PriorRecord.of(self.whole).cuts or ()
 
-    def for_data(self, references: Iterable[str]) -> Prior:
+    def for_data(self, references: Collection[str]) -> Prior:
         """The prior without the model's parameters that neither these data nor a cut on theirs reads.
 
         Those integrate out exactly, so two models that the data cannot tell apart get the same run.
         """
-        model, whole = self._model, self.whole
-        if model is None or self._given.where or self._given.derived:
-            return whole
-        datasets = [self._readers[reference] for reference in references]
-        needed = {model.meaning(name) for name in self._given.names} - set(model.adds)
-        needed |= {model.meaning(name) for each in datasets for name in (*each.reads, *each.prior.names)}
-        ties = [{model.meaning(name) for name in cut.reads} for cut in self._cuts] + [set(model.adds)]
-        needed |= {other for name in whole.names for other in model.needed_with.get(name, ())}
-        while tied := [names for names in ties if names & needed and not names <= needed]:
-            needed.update(*tied)
-        kept = {name: each for name, each in whole.distributions.items() if model.meaning(name) in needed}
-        return model.prior_for((), Prior(kept))
+        model, prior = self._model, self.whole
+        if model is None:
+            return prior
+        if not (self._given.where or self._given.derived):
+            needed = {model.meaning(name) for name in self._given.names} - set(model.adds)
+            for reference in references:
+                needed.update(
+                    map(model.meaning, (*self._reads[reference], *self.datasets[reference].prior.names))
+                )
+            needed.update(other for name in prior.names for other in model.needed_with.get(name, ()))
+            ties = [{model.meaning(name) for name in cut.reads} for cut in self._cuts] + [set(model.adds)]
+            while tied := [names for names in ties if names & needed and not names <= needed]:
+                needed.update(*tied)
+            kept = {name: each for name, each in prior.distributions.items() if model.meaning(name) in needed}
+            prior = model.prior_for((), Prior(kept))
+        own = [reference for reference in references if not self.datasets[reference].key]
+        return self._with_implied(prior, [name for reference in own for name in self._reads[reference]])
 
-    def _completed(self, datasets: Collection[Dataset], more: Collection[str] = ()) -> Prior:
-        """The prior for datasets that read what they declare, and `more`."""
-        wanted = {name for each in datasets for name in each.reads if name not in each.prior.names}
-        wanted.update(more)
-        model, prior = self._model, self._given
+    def _completed(self, reads: Collection[str]) -> Prior:
+        """The prior for the datasets, if they read these parameters besides their own."""
+        model, datasets, wanted = self._model, self.datasets.values(), set(reads)
         if model:
             if any(model.meaning(name) in model.adds for name in wanted):
                 wanted.update(model.adds)  # they come together, as a cut may tie them
             wanted.update(name for each in datasets for name in each.prior.names if model.has(name))
-            given = {model.meaning(name) for name in prior.names}
+            given = {model.meaning(name) for name in self._given.names}
             wanted = {name for name in wanted if model.meaning(name) not in given}
         lenders = [_lending(each, wanted) for each in datasets]
-        prior = joint_prior(lenders, prior)  # which refuses two different priors on one parameter
+        prior = joint_prior(lenders, self._given)  # which refuses two different priors on one parameter
         return model.prior_for(lenders, prior) if model else prior
 
-    def _with_reads_found(self, dataset: Dataset, datasets: Collection[Dataset]) -> Dataset:
-        """A user's dataset is offered more parameters only if it asks for one that it lacks."""
-        model = self._model
-        on_offer = [*(model.ranges if model else ()), *(name for x in datasets for name in x.prior.names)]
-        for more in model.adds if model else (), on_offer:
-            prior = self._completed(datasets, more)
-            with suppress(UnknownParameter):  # the study's checks name a parameter that nothing offers
-                reads = Likelihood(dataset, prior).problem().data[0].reads
-                reads = prior.names if reads is None else reads
-                return Dataset(dataset.function, prior=dataset.prior, name=dataset.name, reads=reads)
-        return dataset
+    def _reads_of(self, dataset: Dataset) -> set[str]:
+        """What a dataset reads besides its own parameters. A user's is offered more as it asks for them."""
+        if dataset.key:
+            return _declared(dataset)
+        model, asked = self._model, set[str]()
+        offered = {name for each in self.datasets.values() for name in _declared(each)}
+        offered.update(model.adds if model else ())
+        while True:
+            prior = self._with_implied(self._completed(offered | asked), asked)
+            try:
+                found = Likelihood(dataset, prior).problem().data[0].reads
+                return asked.union(prior.names if found is None else found) - set(dataset.prior.names)
+            except UnknownParameter as error:
+                if error.name in asked:  # nothing has it, which the study's checks will say
+                    return _declared(dataset)
+                asked.add(error.name)
+                offered.update(model.ranges if model else ())  # from which it may be derived
+
+    def _with_implied(self, prior: Prior, names: Iterable[str]) -> Prior:
+        """The prior with those of `names` that the model fixes, or samples under another spelling."""
+        model, derived = self._model, dict(prior.derived)
+        if model is None:
+            return prior
+        for name in sorted(names):
+            if (meaning := model.meaning(name)) in model.fixed:
+                derived[name] = partial(_constant, model.fixed[meaning])
+            elif meaning in model.adds:
+                spellings = [other for other in prior.names if model.meaning(other) == meaning]
+                derived[name] = itemgetter(*spellings)
+        return replace(prior, derived=derived)
 
 
 def in_model(given: Prior, model: Model | None, models: Sequence[Model]) -> Prior:
@@ -82,7 +110,15 @@ def in_model(given: Prior, model: Model | None, models: Sequence[Model]) -> Prio
     return replace(given, distributions=kept)
 
 
+def _declared(dataset: Dataset) -> set[str]:
+    return set(dataset.reads) - set(dataset.prior.names)
+
+
 def _lending(dataset: Dataset, wanted: Collection[str]) -> Dataset:
     """A stand-in that reads all that is wanted, and brings only its priors on those parameters."""
     lent = {name: each for name, each in dataset.prior.distributions.items() if name in wanted}
     return Dataset(dataset.function, prior=Prior(lent), name=dataset.name, reads=wanted)
+
+
+def _constant(value: float, p: Columns) -> Floats:
+    return np.array(value)
