@@ -8,7 +8,7 @@ from cosmotension.studies.grid import Among, Cell
 from cosmotension.studies.results import Group
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.statistics import log_tension_probability
-from cosmotension.tension.verdict import STRONG
+from cosmotension.tension.tuning import STRONG
 
 
 def judge_group(among: Among, found: Mapping[Cell, Comparison]) -> Group:
