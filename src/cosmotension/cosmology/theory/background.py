@@ -30,7 +30,6 @@ MOMENTA = np.array(
     [[0.54227663, 1.65031967, 3.67972366, 7.42059884], [0.01471632, 0.11521849, 0.15735675, 0.03003032]]
 )
 
-_SOUND_RULE = quadrature.gauss(16, power=3)
 _JOIN = 1e-3  # a scale factor near last scattering, after which all points share their nodes
 _BIG_BANG_CHECKS = np.concatenate([np.geomspace(1e-6, 0.02, 16, endpoint=False), np.geomspace(0.02, 1, 112)])
 # A distance is integrated again, this much more finely, where H(z) drops below this share of H0.
@@ -102,8 +101,8 @@ def sound_travelled(p: Columns, z: Floats) -> Floats:
     """The comoving sound horizon at each point's own redshift, (n,)."""
     from cosmotension.cosmology.theory.kernels import sound_horizons
 
-    h, loading = hubble_constant(p) / 100, 3 / (4 * PHOTONS)
-    return HUBBLE_DISTANCE * sound_horizons(_universes(p), h, 1 / (1 + z), loading, _SOUND_RULE, MOMENTA)
+    h, rules = hubble_constant(p) / 100, _rules(start=1e-9, loading=3 / (4 * PHOTONS))
+    return HUBBLE_DISTANCE * sound_horizons(_universes(p), h, 1 / (1 + z), rules)
 
 
 def neutrino_density(p: Columns) -> Any:
@@ -142,6 +141,8 @@ def _value(p: Columns, name: str) -> Any:
 def _massive_neutrino(p: Columns) -> tuple[Any, Any]:
     """Its share of N_eff, and its mass over k T_ν. It is cooler where N_eff is less than its usual share."""
     nnu, mnu = _value(p, "nnu"), _value(p, "mnu")
+    if "nnu" not in p and "mnu" not in p:
+        return MASSIVE_SHARE, MASS_PER_EV * mnu
     share = np.where((nnu > 0) & (mnu >= 0), np.minimum(nnu, MASSIVE_SHARE), np.nan)
     return share, MASS_PER_EV * mnu * (MASSIVE_SHARE / share) ** 0.25
 
@@ -172,16 +173,16 @@ def _acoustic_scale(p: Columns, given: Floats, limits: Floats) -> Floats:
         log_baryons, matter = np.log(p["ombh2"]), p["ombh2"] + p["omch2"] + neutrino_density(p)
         g1 = 0.0783 * np.exp(-0.238 * log_baryons) / (1 + 39.5 * np.exp(0.763 * log_baryons))
         g2 = 0.560 / (1 + 21.1 * np.exp(1.81 * log_baryons))
-        z_star = 1048 * (1 + 0.00124 * np.exp(-0.738 * log_baryons)) * (1 + g1 * matter**g2)
-    return acoustic_scale(_universes(p), 1 / (1 + z_star), given, limits, _angle_rules())
+        z_star = 1048 * (1 + 0.00124 * np.exp(-0.738 * log_baryons)) * (1 + g1 * np.exp(g2 * np.log(matter)))
+    return acoustic_scale(_universes(p), 1 / (1 + z_star), given, limits, _rules(start=1e-8, loading=3e4))
 
 
 @cache
-def _angle_rules() -> Any:
-    from cosmotension.cosmology.theory.kernels import AngleRules
+def _rules(start: float, loading: float) -> Any:
+    from cosmotension.cosmology.theory.kernels import Rules
 
-    light = quadrature.gauss(30, power=2, low=_JOIN)
-    return AngleRules(_SOUND_RULE, quadrature.gauss(2), light, _JOIN, loading=3e4, momenta=MOMENTA)
+    light = np.hstack([quadrature.gauss(2), quadrature.gauss(30, power=2, low=_JOIN)])
+    return Rules(quadrature.gauss(16, power=2), light, MOMENTA, _JOIN, start, loading)
 
 
 @cache

@@ -9,11 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.compiled import kernel
 
 _inline = kernel(inline="always")
 _simd = kernel(fastmath={"reassoc", "arcp", "contract"})  # lets sums use SIMD, and keeps NaN
+
+
+_BLOCK = 128  # points whose powers fit in the processor's cache
+_LIGHT_NEUTRINO = 0.5  # the mass over k T below which `_light_energy` holds, to 2e-5
+
+
+class Rules(NamedTuple):
+    """The quadratures for sound and light, each as rows of nodes and weights."""
+
+    sound: Floats  # from 0 to 1
+    light: Floats  # two nodes from 0 to 1 for the stretch from last scattering to `join`; then in a, to today
+    momenta: Floats
+    join: float
+    start: float  # the scale factor from which CAMB counts sound's travel
+    loading: float  # the baryons' R over Ω_b h² a
 
 
 class Universe(NamedTuple):
@@ -46,6 +61,11 @@ def _energy(mass: float, momenta: Floats) -> float:
 
 
 @_inline
+def _light_energy(mass: float) -> float:
+    return 1 + mass**2 * (0.071728 - 0.011414 * mass**2)
+
+
+@_inline
 def _dark_energy(u: Universe, a: float) -> float:
     """a⁴ ρ(a) / ρ(1) for w(a) = w + wa (1 − a)."""
     return math.exp((1 - 3 * (u.w + u.wa)) * math.log(a) - 3 * u.wa * (1 - a))
@@ -68,9 +88,13 @@ def _unknown() -> Universe:
 
 
 @_inline
-def _today(u: Universe, momenta: Floats) -> float:
-    """The density of everything but dark energy."""
-    return u.matter + u.radiation + u.neutrino * _energy(u.mass, momenta)
+def _today(universes: Floats, momenta: Floats) -> Floats:
+    """The density of everything but dark energy, (n,)."""
+    densities = np.empty(universes.shape[1])
+    for i in range(len(densities)):
+        u = _universe(universes, i)
+        densities[i] = u.matter + u.radiation + u.neutrino * _energy(u.mass, momenta)
+    return densities
 
 
 @_inline
@@ -85,10 +109,11 @@ def _friedmann(u: Universe, today: float, a: float, energy: float, dark: float) 
 def inverse_rates(universes: Floats, h: Floats, a: Floats, momenta: Floats) -> Floats:
     """1 / h(a), (n, len(a)). NaN where h(a)² is negative."""
     result, shapes, known = np.empty((len(h), len(a))), np.empty((2, len(a))), _unknown()
+    densities = _today(universes, momenta)
     for i in range(len(h)):
         u = _universe(universes, i)
         _shapes(u, known, a, momenta, shapes)
-        known, today, h2 = u, _today(u, momenta), h[i] ** 2
+        known, today, h2 = u, densities[i], h[i] ** 2
         for k in range(len(a)):
             fixed, per_h2 = _friedmann(u, today, a[k], shapes[0, k], shapes[1, k])
             result[i, k] = a[k] ** 2 / math.sqrt(fixed + h2 * per_h2)
@@ -96,30 +121,33 @@ def inverse_rates(universes: Floats, h: Floats, a: Floats, momenta: Floats) -> F
 
 
 @_inline
-def _early(u: Universe, a: Floats, momenta: Floats, terms: Floats) -> None:
-    """Fill rows of `_friedmann`'s two terms, at scale factors that differ from point to point."""
-    for k in range(len(a)):
-        terms[1, k] = a[k] ** 4
-    if u.w != -1 or u.wa != 0:
-        for k in range(len(a)):
-            terms[1, k] = _dark_energy(u, a[k])
-    today = _today(u, momenta)
-    for k in range(len(a)):
-        terms[0, k], terms[1, k] = _friedmann(u, today, a[k], _energy(u.mass * a[k], momenta), terms[1, k])
+def _is_lambda(u: Universe) -> bool:
+    return u.w == -1 and u.wa == 0
 
 
 @_inline
-def _sound(u: Universe, end: float, loading: float, rule: Floats, momenta: Floats, terms: Floats) -> None:
-    """Fill `terms` for ∫ c_s da / √S from the big bang to `end`. The baryons' R is `loading` Ω_b h² a."""
-    a = terms[2]
-    for k in range(len(a)):
-        a[k] = end * rule[0, k]
-    _early(u, a, momenta, terms)
-    for k in range(len(a)):
-        slowness = 3 * (1 + loading * u.baryons * a[k])  # 1 / c_s²
+def _early(u: Universe, today: float, a: float, momenta: Floats) -> tuple[float, float]:
+    """`_friedmann` at a scale factor that differs from point to point."""
+    dark = a**4 if _is_lambda(u) else _dark_energy(u, a)
+    return _friedmann(u, today, a, _energy(u.mass * a, momenta), dark)
+
+
+@_inline
+def _sound(u: Universe, today: float, end: float, rules: Rules, terms: Floats) -> None:
+    """Fill `terms` for ∫ c_s da / √S up to `end`."""
+    span = end - rules.start
+    if _is_lambda(u) and u.mass * end < _LIGHT_NEUTRINO:  # the usual case needs no root and no exponential
+        for k in range(terms.shape[1]):
+            a = rules.start + span * rules.sound[0, k]
+            terms[0, k], terms[1, k] = _friedmann(u, today, a, _light_energy(u.mass * a), a**4)
+    else:
+        for k in range(terms.shape[1]):
+            terms[0, k], terms[1, k] = _early(u, today, rules.start + span * rules.sound[0, k], rules.momenta)
+    for k in range(terms.shape[1]):
+        slowness = 3 * (1 + rules.loading * u.baryons * (rules.start + span * rules.sound[0, k]))  # 1 / c_s²
         terms[0, k] *= slowness
         terms[1, k] *= slowness
-        terms[2, k] = end * rule[1, k]
+        terms[2, k] = span * rules.sound[1, k]
 
 
 @_inline
@@ -135,48 +163,39 @@ def _integral(terms: Floats, h: float) -> tuple[float, float]:
 
 
 @_simd
-def sound_horizons(
-    universes: Floats, h: Floats, end: Floats, loading: float, rule: Floats, momenta: Floats
-) -> Floats:
+def sound_horizons(universes: Floats, h: Floats, end: Floats, rules: Rules) -> Floats:
     """How far sound has travelled by the scale factor `end`."""
-    result, terms = np.empty(len(h)), np.empty((3, rule.shape[1]))
+    result, terms, today = (
+        np.empty(len(h)),
+        np.empty((3, rules.sound.shape[1])),
+        _today(universes, rules.momenta),
+    )
     for i in range(len(h)):
-        _sound(_universe(universes, i), end[i], loading, rule, momenta, terms)
+        u = _universe(universes, i)
+        _sound(u, today[i], end[i], rules, terms)
         result[i] = _integral(terms, h[i])[0]
     return result
 
 
-class AngleRules(NamedTuple):
-    """The quadratures for θ_MC, each as rows of nodes and weights."""
-
-    sound: Floats  # from 0 to 1, in units of the scale factor at last scattering
-    bridge: Floats  # from 0 to 1, between last scattering and `join`
-    light: Floats  # in a, from `join` to today
-    join: float
-    loading: float
-    momenta: Floats
-
-
 @_inline
-def _light(u: Universe, start: float, rules: AngleRules, shapes: Floats, terms: Floats) -> None:
-    """Fill `terms` for ∫ da / √S from `start` to today."""
-    a, today, count = rules.light[0], _today(u, rules.momenta), rules.light.shape[1]
-    for k in range(count):
-        terms[0, k], terms[1, k] = _friedmann(u, today, a[k], shapes[0, k], shapes[1, k])
+def _light(u: Universe, today: float, start: float, rules: Rules, shapes: Floats, terms: Floats) -> None:
+    """Fill `terms` for ∫ da / √S from `start` to today. Only the first two nodes depend on `start`."""
+    for k in range(terms.shape[1]):
+        terms[0, k], terms[1, k] = _friedmann(u, today, rules.light[0, k], shapes[0, k], shapes[1, k])
         terms[2, k] = rules.light[1, k]
-    for k in range(rules.bridge.shape[1]):
-        node = start + (rules.join - start) * rules.bridge[0, k]
-        dark = node**4 if u.w == -1 and u.wa == 0 else _dark_energy(u, node)
-        energy = _energy(u.mass * node, rules.momenta)
-        terms[0, count + k], terms[1, count + k] = _friedmann(u, today, node, energy, dark)
-        terms[2, count + k] = (rules.join - start) * rules.bridge[1, k]
+    for k in range(2):
+        a = start + (rules.join - start) * rules.light[0, k]
+        if _is_lambda(u) and u.mass * a < _LIGHT_NEUTRINO:
+            terms[0, k], terms[1, k] = _friedmann(u, today, a, _light_energy(u.mass * a), a**4)
+        else:
+            terms[0, k], terms[1, k] = _early(u, today, a, rules.momenta)
+        terms[2, k] *= rules.join - start
 
 
 @_inline
-def _angle(u: Universe, sound: Floats, light: Floats, h: float) -> tuple[float, float]:
+def _angle(u: Universe, sound: tuple[float, float], light: Floats, h: float) -> tuple[float, float]:
     """θ = r_s / D_M, and its logarithmic derivative with respect to h."""
-    horizon, horizon_slope = _integral(sound, h)
-    horizon -= 1e-8 / math.sqrt(3 * (u.radiation + u.neutrino))  # CosmoMC starts at a = 1e-8
+    horizon, horizon_slope = sound
     distance, slope = _integral(light, h)
     log_slope = slope / distance
     if u.omk != 0:
@@ -193,13 +212,15 @@ def _solve(u: Universe, sound: Floats, light: Floats, theta: float, limits: Floa
     low, high = limits[0], limits[1]
     # Mostly θ rises with h, so the first step, from the top, rejects most of a wide prior. In an open
     # universe it can also fall. Then, as in CAMB, there is a solution if θ lies between those at the limits.
-    falls = u.omk > 0 and _angle(u, sound, light, low)[0] > theta
-    h, has_tried_lowest = high, False
+    falls = u.omk > 0 and _angle(u, _integral(sound, low), light, low)[0] > theta
+    h, has_tried_lowest, horizon = high, False, _integral(sound, high)
     while high - low > 1e-9:
-        angle, log_slope = _angle(u, sound, light, h)
+        if u.omk != 0 or not _is_lambda(u):  # or else h has no hold on the early universe
+            horizon = _integral(sound, h)
+        angle, log_slope = _angle(u, horizon, light, h)
         step = math.log(theta / angle) / log_slope
         following = h * math.exp(step)
-        if abs(step) < 1e-4:  # which leaves an error of about its square
+        if abs(step) < 1e-3:  # which leaves an error below its square
             return following if limits[0] <= following <= limits[1] else np.nan
         # With no big bang, either dark energy is negative or the universe is too closed.
         is_too_high = h * h * (1 - u.omk) > today if math.isnan(angle) else (angle > theta) != falls
@@ -213,20 +234,45 @@ def _solve(u: Universe, sound: Floats, light: Floats, theta: float, limits: Floa
 
 @_simd
 def acoustic_scale(
-    universes: Floats, last_scattering: Floats, given: Floats, limits: Floats, rules: AngleRules
+    universes: Floats, last_scattering: Floats, given: Floats, limits: Floats, rules: Rules
 ) -> Floats:
     """θ_MC from a `given` h; or, if there are `limits` on h, h from a `given` θ_MC."""
     result, shapes, known = np.empty(len(given)), np.empty_like(rules.light), _unknown()
-    sound = np.empty((3, rules.sound.shape[1]))
-    light = np.empty((3, rules.light.shape[1] + rules.bridge.shape[1]))
+    sound, light = np.empty((3, rules.sound.shape[1])), np.empty((3, rules.light.shape[1]))
+    a, today = rules.light[0], _today(universes, rules.momenta)
     for i in range(len(given)):
         u = _universe(universes, i)
-        _shapes(u, known, rules.light[0], rules.momenta, shapes)
+        _shapes(u, known, a, rules.momenta, shapes)
         known = u
-        _sound(u, last_scattering[i], rules.loading, rules.sound, rules.momenta, sound)
-        _light(u, last_scattering[i], rules, shapes, light)
+        _sound(u, today[i], last_scattering[i], rules, sound)
+        _light(u, today[i], last_scattering[i], rules, shapes, light)
         if len(limits):
-            result[i] = _solve(u, sound, light, given[i], limits, _today(u, rules.momenta))
+            result[i] = _solve(u, sound, light, given[i], limits, today[i])
         else:
-            result[i] = _angle(u, sound, light, given[i])[0]
+            result[i] = _angle(u, _integral(sound, given[i]), light, given[i])[0]
+    return result
+
+
+@_simd
+def polynomial(x: Floats, powers: Ints, coefficients: Floats) -> Floats:
+    """Σ coefficient Π x^power, (n,), of four rows of coordinates that are first held to [−1, 1]."""
+    result = np.zeros(x.shape[1])
+    table = np.ones((4, powers.max() + 1, _BLOCK))
+    for start in range(0, len(result), _BLOCK):
+        total = result[start : start + _BLOCK]
+        for j in range(4):
+            row = x[j, start : start + _BLOCK]
+            for power in range(1, table.shape[1]):
+                for i in range(len(total)):
+                    table[j, power, i] = table[j, power - 1, i] * min(max(row[i], -1.0), 1.0)
+        for term in range(len(powers)):
+            a, b, c, d, coefficient = (
+                powers[term, 0],
+                powers[term, 1],
+                powers[term, 2],
+                powers[term, 3],
+                coefficients[term],
+            )
+            for i in range(len(total)):
+                total[i] += coefficient * table[0, a, i] * table[1, b, i] * table[2, c, i] * table[3, d, i]
     return result

@@ -9,7 +9,7 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.theory import background
-from cosmotension.cosmology.theory.emulator import Box, load_weights, monomials
+from cosmotension.cosmology.theory.emulator import Box, load_weights
 
 DOMAIN = Box(("ombh2", "nnu"), np.array([0.003, 0.5]), np.array([0.15, 10.0]))
 _FALL_OFF_SCALES = np.array([0.001, 0.1])
@@ -17,17 +17,21 @@ _BRACKET = (800.0, 1200.0)  # redshifts on either side of the drag epoch
 
 
 def coordinates(p: Columns) -> Floats:
-    """(n, 4): the logarithms of the baryon density, of H and of its rise across the epoch; and the helium."""
+    """(4, n): the logarithms of the baryon density, of H and of its rise across the epoch; and the helium."""
     late, early = np.log(background.hubble_rate(p, _BRACKET).T)
-    return np.array([np.log(p["ombh2"]), (early + late) / 2, early - late, background.helium_fraction(p)]).T
+    return np.array([np.log(p["ombh2"]), (early + late) / 2, early - late, background.helium_fraction(p)])
 
 
 def sound_horizon(p: Columns) -> Floats:
     """r_d in Mpc, (n,). NaN where w + wa > 0, as in CAMB: dark energy would then rule the early universe."""
-    p, weights = background.with_hubble_constant(p), load_weights("sound_horizon")
-    unit = np.clip((coordinates(p) - weights["centre"]) / weights["half_width"], -1, 1)
-    z_drag = np.exp(monomials(unit, weights["powers"]) @ weights["coefficients"])
-    return np.where(p.get("w", -1) + p.get("wa", 0) > 0, np.nan, background.sound_travelled(p, z_drag))
+    from cosmotension.cosmology.theory.kernels import polynomial
+
+    p, fit = background.with_hubble_constant(p), load_weights("sound_horizon")
+    unit = (coordinates(p) - fit["centre"]) / fit["half_width"]
+    z_drag = np.exp(polynomial(unit, fit["powers"], fit["coefficients"]))
+    horizon = background.sound_travelled(p, z_drag)
+    horizon[p.get("w", -1) + p.get("wa", 0) > 0] = np.nan
+    return horizon
 
 
 def outside(p: Columns) -> Floats:
