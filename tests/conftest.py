@@ -31,3 +31,11 @@ def shared():
     root = Path(folder).resolve()
     os.environ.setdefault("COSMOTENSION_DATA", str(root / "data" / "cosmology"))
     return root
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Runs that `compare` stores go to a folder of the test session, not to the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -23,5 +23,5 @@ from .runs.reweighting import reweight as reweight
 from .runs.weighted import WeightedRun as WeightedRun
 from .sampling.evidence import evidence as evidence
 from .sampling.sample import sample as sample
+from .studies.compare import compare as compare
 from .studies.execute import run_study as run_study
-from .tension.compare import compare as compare

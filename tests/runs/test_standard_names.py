@@ -6,7 +6,7 @@ import pytest
 import cosmotension as ct
 from cosmotension.core.problem import Problem
 from cosmotension.runs.info import RunInfo
-from cosmotension.runs.standard_names import in_common_terms
+from cosmotension.runs.standard_names import in_common_terms, with_definitions
 
 rng = np.random.default_rng(0)
 H0, OMBH2, OMCH2, LOGA, SIGMA8, THETA = rng.normal(
@@ -97,7 +97,7 @@ def test_an_unsettled_name_is_refused_with_a_definition_that_works():
     ]
     with pytest.raises(ct.InputError, match="mine:omegam=omega_m"):
         in_common_terms(runs)
-    _, mine = in_common_terms(runs, define={"mine:omegam": "omega_m"})
+    _, mine = with_definitions(runs, {"mine:omegam": "omega_m"})
     assert mine.prior.distributions == {"omegam": ct.Uniform(0, 1)}
     labelled = run_of({"omega_m": OMEGAM}, labels={"omega_m": r"\Omega_{\rm m}"})
     assert "omegam" in in_common_terms([runs[0], labelled])[1]
@@ -116,7 +116,7 @@ def test_cobayas_renames():
 
 def test_a_definition_reads_any_spelling():
     runs = [run_of(columns, program) for program, columns in WRITTEN.items()]
-    for run in in_common_terms(runs, define={"Sigma": "sigma8 * (omegam / 0.3)^0.45"}):
+    for run in with_definitions(runs, {"Sigma": "sigma8 * (omegam / 0.3)^0.45"}):
         assert run["Sigma"] == pytest.approx(SIGMA8 * (OMEGAM / 0.3) ** 0.45)
 
 
@@ -125,4 +125,4 @@ def test_a_definition_reads_any_spelling():
 )
 def test_what_is_not_arithmetic_on_parameters_is_refused(text):
     with pytest.raises(ct.InputError):
-        in_common_terms([run_of({"H0": H0})], define={"x": text})
+        with_definitions([run_of({"H0": H0})], {"x": text})

@@ -8,6 +8,7 @@ from cosmotension.cli.options import (
     Bounds,
     BurnIn,
     Draws,
+    Evidence,
     Json,
     Latex,
     Locate,
@@ -16,22 +17,50 @@ from cosmotension.cli.options import (
     one_format,
     parsed_bounds,
 )
+from cosmotension.core.errors import InputError
+
+Sides = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="A [B ...]",
+        help="Each is a run, a published number (H0=73.04+-1.04), or built-in data (desi_dr2+bbn).",
+    ),
+]
+Joint = Annotated[
+    str | None,
+    typer.Option(metavar="AB", help="The run on all of them together. Without one, a Gaussian estimate."),
+]
+Model = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The model for built-in data. By default, the runs' own, or lcdm."),
+]
+Params = Annotated[
+    list[str] | None,
+    typer.Option(metavar="X,Y", help="The shared parameters. By default, those sampled in every run."),
+]
+Define = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=EXPRESSION",
+        help="A parameter that a run lacks, from those that it has. LABEL:NAME=... is for one run alone.",
+    ),
+]
+Labels = Annotated[str | None, typer.Option(metavar="X,Y", help="A name for each side, in place of its own.")]
+TrustJoint = Annotated[
+    bool, typer.Option("--trust-joint", help="Give a verdict even if the joint run seems not to belong.")
+]
 
 
 def compare(
-    runs: Annotated[list[str], typer.Argument(metavar="A [B ...]", help="Each dataset's own run.")],
-    joint: Annotated[
-        str | None,
-        typer.Option(metavar="AB", help="The run on all of them together. Without it, a Gaussian estimate."),
-    ] = None,
+    sides: Sides,
+    joint: Joint = None,
+    model: Model = None,
     bounds: Bounds = None,
-    params: Annotated[
-        list[str] | None,
-        typer.Option(metavar="X,Y", help="The shared parameters. By default, those sampled in every run."),
-    ] = None,
-    trust_joint: Annotated[
-        bool, typer.Option("--trust-joint", help="Give a verdict even if the joint run seems not to belong.")
-    ] = False,
+    params: Params = None,
+    define: Define = None,
+    labels: Labels = None,
+    evidence: Evidence = False,
+    trust_joint: TrustJoint = False,
     draws: Draws = 1000,
     seed: Seed = 0,
     burn_in: BurnIn = None,
@@ -40,26 +69,44 @@ def compare(
     report: Report = None,
     locate: Locate = None,
 ) -> None:
-    """Whether the datasets behind some chains agree.
+    """Whether some datasets agree.
 
     Example: cosmotension compare chains/planck chains/des --joint chains/planck_des
+
+    Against a published number: cosmotension compare chains/planck "S8=0.759+-0.024"
+
+    Built-in data: cosmotension compare desi_dr2+bbn shoes_2022 --model w0wa
     """
     from cosmotension.cli.output import show_comparison
-    from cosmotension.formats.read import read
-    from cosmotension.tension.compare import compare as compare_runs
+    from cosmotension.studies.compare import compare as compare_sides
 
     one_format(json=json, latex=latex)
-    limits, names = parsed_bounds(bounds), " ".join(params or ()).replace(",", " ").split()
-    locate = True if names and locate is None else locate
-    separate = [read(run, burn_in=burn_in) for run in runs]
-    together = None if joint is None else read(joint, burn_in=burn_in)
-    result = compare_runs(
-        *separate,
-        joint=together,
-        bounds=limits,
+    names = " ".join(params or ()).replace(",", " ").split()
+    result = compare_sides(
+        *sides,
+        joint=joint,
+        model=model,
+        bounds=parsed_bounds(bounds),
         params=names,
+        define=_parsed_definitions(define or []),
+        labels=None if labels is None else [label.strip() for label in labels.split(",")],
+        evidence=evidence,
         trust_joint=trust_joint,
+        burn_in=burn_in,
         draws=draws,
         seed=seed,
     )
+    locate = True if names and locate is None else locate
     show_comparison(result, json=json, latex=latex, report=report, locate=locate)
+
+
+def _parsed_definitions(given: list[str]) -> dict[str, str]:
+    definitions = {}
+    for text in given:
+        name, _, expression = (part.strip() for part in text.rpartition("="))
+        if not name:
+            raise InputError(f"--define takes NAME=EXPRESSION, as in H0=100*h, not {text!r}.")
+        if name in definitions:
+            raise InputError(f"--define names {name} twice.")
+        definitions[name] = expression
+    return definitions

@@ -18,6 +18,9 @@ BurnIn = Annotated[
         help="Share of each MCMC chain to drop. By default it is found from the log L trace.",
     ),
 ]
+Evidence = Annotated[
+    bool, typer.Option("--evidence", help="Find log Z for Markov chains, from their own samples.")
+]
 Report = Annotated[
     Path | None,
     typer.Option(

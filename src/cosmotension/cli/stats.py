@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cosmotension.cli.options import BurnIn, Draws, Json, Seed
+from cosmotension.cli.options import BurnIn, Draws, Evidence, Json, Seed
 
 
 def stats(
@@ -12,6 +12,7 @@ def stats(
     draws: Draws = 1000,
     seed: Seed = 0,
     burn_in: BurnIn = None,
+    evidence: Evidence = False,
     json: Json = False,
 ) -> None:
     """One run's evidence, information and dimensionality, with its diagnostics.
@@ -26,6 +27,10 @@ def stats(
     from cosmotension.report.terminal import print_stats
 
     loaded = read(run, burn_in=burn_in)
+    if evidence:
+        from cosmotension.sampling.evidence import evidence as with_evidence
+
+        loaded = with_evidence(loaded, seed=seed)
     result = loaded.stats(draws=draws, seed=seed)
     if json:
         print_json(stats_document(result))

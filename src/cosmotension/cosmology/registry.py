@@ -1,7 +1,6 @@
 """The built-in datasets, which are the files of `data/`: listing them and loading them."""
 
 import importlib
-import pkgutil
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,14 +8,13 @@ from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import unknown
 from cosmotension.core.gaussian_data import GaussianData
 from cosmotension.cosmology import data
+from cosmotension.cosmology.data import DATASET_NAMES
 from cosmotension.cosmology.downloads import is_cached, sources
 from cosmotension.cosmology.entry import BuiltInLikelihood, Entry
 from cosmotension.cosmology.parameters import required, spellings
 from cosmotension.cosmology.theory.emulated import EmulatedTheory
 from cosmotension.cosmology.theory.exact import CambTheory
 from cosmotension.cosmology.theory.interface import Theory
-
-DATASET_NAMES = tuple(module.name for module in pkgutil.iter_modules(data.__path__))
 
 
 def find_entry(name: str) -> Entry:

@@ -192,6 +192,18 @@ def reweighted(
     return reweighter.run(result, replace(run.info, problem=problem, source="", warnings=warnings))
 
 
+def taken_as_exact(run: Run) -> WeightedRun:
+    """The run's posterior, with no error on its statistics.
+
+    A run that is reweighted from this has only the error of the change. That is the error of any difference
+    between the two, such as log S, from which the noise that they share cancels.
+    """
+    drawn = run.draws(tuning.DEFAULT_DRAWS, generator(tuning.DEFAULT_DRAWS, 0))
+    reweighter, moments = Reweighter(run, drawn), replace(Moments.of(drawn), covariance=np.zeros((3, 3)))
+    unchanged = Reweighting(run.posterior.weights, run.posterior.log_l, moments, overlap=1.0)
+    return reweighter.run(unchanged, replace(run.info, warnings=run.warnings(drawn)))
+
+
 def _normalised(moments: Moments, log_share: Estimate | None) -> Moments:
     """The moments with Z divided by the share of the prior that is kept; with no Z, if that is unknown."""
     if log_share is None:

@@ -18,9 +18,7 @@ class Spelling(NamedTuple):
     scale: float = 1
 
 
-def in_common_terms(
-    runs: Sequence[Run], wanted: Collection[str] = (), define: Mapping[str, str] | None = None
-) -> list[Run]:
+def in_common_terms(runs: Sequence[Run], wanted: Collection[str] = ()) -> list[Run]:
     """The runs, changed only as far as is needed for equal names to mean equal things.
 
     A quantity keeps its name where the runs agree on it, and otherwise takes the standard one. A run that
@@ -29,10 +27,7 @@ def in_common_terms(
     Args:
         runs: Runs from any codes.
         wanted: Names, in any code's spelling, that every run should have if it can.
-        define: Formulas by name. One applies to each run that has its inputs and lacks that name, or
-            with a key of `LABEL:NAME`, to that run alone.
     """
-    runs = _with_definitions(runs, define or {})
     vocabularies = [Vocabulary(run) for run in runs]
     _refuse_unsettled_names(vocabularies)
     asked = {
@@ -46,7 +41,12 @@ def in_common_terms(
     return [_translated(each, spellings, vocabularies) for each in vocabularies]
 
 
-def _with_definitions(runs: Sequence[Run], define: Mapping[str, str]) -> list[Run]:
+def with_definitions(runs: Sequence[Run], define: Mapping[str, str]) -> list[Run]:
+    """The runs with columns from a user's formulas.
+
+    A formula applies to each run that has its inputs and lacks its name, or under a key of `LABEL:NAME`, to
+    that run alone.
+    """
     runs = list(runs)
     for key, text in define.items():
         label, _, name = (part.strip() for part in key.rpartition(":"))

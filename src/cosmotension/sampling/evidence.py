@@ -139,7 +139,7 @@ def _folds(run: Run) -> list[Ints]:
 def _thinned(weights: Floats, size: int) -> Ints:
     """Rows of equal weight, by systematic resampling."""
     steps = (np.arange(size) + 0.5) / size * weights.sum()
-    return weights.cumsum().searchsorted(steps)
+    return np.asarray(weights.cumsum().searchsorted(steps))
 
 
 def _log_core_over_prior(fitted: Floats, z: Floats, space: Space, rng: Generator) -> tuple[Floats, float]:

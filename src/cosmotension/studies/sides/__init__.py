@@ -1,0 +1,1 @@
+"""What `compare` takes besides runs: paths, published numbers and built-in data."""
