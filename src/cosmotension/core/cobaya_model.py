@@ -21,6 +21,51 @@ _PEAK_SEARCH_POINTS = 2000
 _PEAK_MARGIN = 0.1
 
 
+class CobayaDataset(Dataset):
+    """A Cobaya model's likelihood, with what else its input says of the parameters."""
+
+    wrapped: "_Model"
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The values of the parameters that it fixes."""
+        return dict(self.wrapped.model.parameterization.constant_params())
+
+    @property
+    def computed(self) -> set[str]:
+        """The parameters that it works out from those that it samples."""
+        names = self.wrapped.model.parameterization
+        return {*names.input_params(), *names.derived_params()} - {*names.sampled_params(), *self.fixed}
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The LaTeX of each parameter that has any."""
+        entries = self.wrapped.model.info().get("params") or {}
+        return {
+            key: each["latex"] for key, each in entries.items() if isinstance(each, dict) and "latex" in each
+        }
+
+    @property
+    def derived_names(self) -> tuple[str, ...]:
+        """The derived parameters that Cobaya would store."""
+        return tuple(self.wrapped.model.parameterization.derived_params())
+
+    def derived(self, p: Columns) -> Floats:
+        """Those parameters, (n, k). Where the likelihood is zero they may be NaN."""
+        model = self.wrapped.model
+        table = np.full((len(rows := self.wrapped.rows(p)), len(self.derived_names)), np.nan)
+        for row, derived in zip(rows, table, strict=True):
+            if model.parameterization.output_params():
+                values = model.loglike(row)[1]
+            else:
+                model.parameterization.to_input(row)
+                by_name = model.parameterization.to_derived({})
+                values = [by_name[name] for name in self.derived_names]
+            if len(values):
+                derived[:] = values
+        return table
+
+
 def cobaya_dataset(model: Any, *, name: str = "cobaya") -> Dataset:
     """A dataset from a Cobaya `Model`, its input dictionary, or the path of its YAML file.
 
@@ -39,12 +84,14 @@ def cobaya_dataset(model: Any, *, name: str = "cobaya") -> Dataset:
     slow = {
         key for key, users in cobaya.sampled_dependence.items() if any(each in theories for each in users)
     }
-    return Dataset(
+    dataset = CobayaDataset(
         wrapped.log_likelihood,
         prior=Prior(distributions, where=_ExternalPriors(wrapped, peaks) if peaks else None),
         name=name,
         fast=[key for key in distributions if key not in slow] if slow else (),
     )
+    vars(dataset).update(wrapped=wrapped)
+    return dataset
 
 
 class _Model:
@@ -59,15 +106,15 @@ class _Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return _Model, (self.model.info(),)
 
-    def _rows(self, p: Columns) -> Floats:
+    def rows(self, p: Columns) -> Floats:
         return np.column_stack([p[name] for name in self.model.prior.params])
 
     def log_likelihood(self, p: Columns) -> Floats:
-        return np.array([self.model.loglike(row, return_derived=False) for row in self._rows(p)])
+        return np.array([self.model.loglike(row, return_derived=False) for row in self.rows(p)])
 
     def log_external_priors(self, p: Columns) -> Floats:
         """(n, number of entries in the model's `prior` block)."""
-        inputs = map(self.model.parameterization.to_input, self._rows(p))
+        inputs = map(self.model.parameterization.to_input, self.rows(p))
         values = [self.model.prior.logps_external(each) for each in inputs]
         return np.reshape(values, (-1, len(self.model.prior.external)))
 

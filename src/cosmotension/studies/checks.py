@@ -1,8 +1,11 @@
 """What a study refuses before it samples, from the records that its runs would have."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Real
 
+from cosmotension.core.cobaya_model import CobayaDataset
 from cosmotension.core.dataset import refuse_overlaps
 from cosmotension.core.errors import InputError, nearest
 from cosmotension.core.likelihood import Likelihood
@@ -11,6 +14,7 @@ from cosmotension.core.prior_record import PriorRecord
 from cosmotension.core.problem import Problem
 from cosmotension.core.same_data import match_data
 from cosmotension.studies.grid import Cell, Grid, Job
+from cosmotension.studies.tuning import SAME_FIXED_VALUE
 
 
 def check_grid(grid: Grid) -> None:
@@ -20,11 +24,33 @@ def check_grid(grid: Grid) -> None:
             refuse_overlaps(job.datasets)
         except InputError as error:
             raise InputError(f"in {job.label}, the data must be independent: {error}") from None
+        _refuse_ignored_by_cobaya(job)
     problems = {job: _problem(job) for job in grid.jobs}
     for prior in dict.fromkeys(setting.prior for setting in grid.settings):
         _refuse_unread(prior, {job: problems[job] for job in grid.jobs if job.setting.prior == prior})
     for cell in grid.cells:
         _refuse_mismatch(cell, [problems[side] for side in cell.sides], problems[cell.joint])
+
+
+def _refuse_ignored_by_cobaya(job: Job) -> None:
+    """A Cobaya input takes only the parameters that it samples, whatever the run does with its others."""
+    prior = job.prior
+    fixed = dict(prior.model.fixed) if prior.model else {}
+    for dataset in (each for each in job.datasets if isinstance(each, CobayaDataset)):
+        for name in sorted({*dataset.fixed, *dataset.computed}.intersection(prior.names)):
+            does = "fixes" if name in dataset.fixed else "derives"
+            raise InputError(
+                f"{dataset.name} {does} {name!r}, which {job.label} samples ({job.setting}), so it would "
+                "ignore the sampled value. Sample the same parameters in every input, or rename this one."
+            )
+        for name, value in dataset.fixed.items():
+            if isinstance(value, Real) and not math.isclose(
+                value, fixed.setdefault(name, float(value)), rel_tol=SAME_FIXED_VALUE
+            ):
+                raise InputError(
+                    f"{dataset.name} fixes {name!r} at {value:g}, and the rest of {job.label} at "
+                    f"{fixed[name]:g}. Compared data must share one model: use one value, or rename it."
+                )
 
 
 def _problem(job: Job) -> Problem:

@@ -9,6 +9,7 @@ from typing import Any
 from cosmotension.formats import native
 from cosmotension.runs.run import Run
 from cosmotension.studies import tuning
+from cosmotension.studies.cobaya_columns import cobaya_labels
 from cosmotension.studies.grid import Job
 
 
@@ -41,7 +42,8 @@ class OpenRuns:
         path, prior = self.paths[job.key], job.prior
         run = native.read(path).with_prior(stated=prior)  # a file cannot hold the cut, which is code
         problem = replace(run.problem, model=prior.model)  # another model may have made it
-        return run.with_info(label=job.label, source=self.file(job), problem=problem), path.stat().st_size
+        known = {"label": job.label, "labels": cobaya_labels(job.datasets), "source": self.file(job)}
+        return run.with_info(problem=problem, **known), path.stat().st_size
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_scratch": None}

@@ -23,6 +23,7 @@ from cosmotension.formats import native
 from cosmotension.formats.atomic import atomic_path
 from cosmotension.runs.run import Run
 from cosmotension.studies import tuning
+from cosmotension.studies.cobaya_columns import cobaya_labels, derived_columns, with_derived_columns
 from cosmotension.studies.grid import Job
 from cosmotension.studies.user_code import code_digest, naming_the_line
 
@@ -114,22 +115,30 @@ def _sampled(job: Job, **options: Any) -> Run:
 
     # One BLAS thread: the cores go to whole runs, and the result does not depend on their number.
     with threadpool_limits(1):
-        return sample(job.datasets, job.shared_prior, **job.options, **options)
+        run = sample(job.datasets, job.shared_prior, **job.options, **options)
+    return with_derived_columns(run, job.datasets, options["executor"]).with_info(
+        labels=cobaya_labels(job.datasets)
+    )
 
 
 def _still_holds(run: Run, job: Job) -> bool:
     """Whether log L and the derived parameters are as stored, across the run and its posterior."""
     edited = run.info.settings.get("code", "") != code_digest(job.datasets)
-    count = tuning.CHECK_POINTS_AFTER_EDIT if edited else tuning.CHECK_POINTS
+    affordable = min(run.info.settings["calls"] // tuning.CALLS_PER_CHECK, tuning.CHECK_POINTS_AFTER_EDIT)
+    count = max(tuning.CHECK_POINTS, affordable if edited else 0)
     steps = (np.arange(count) + 0.5) / count
     rows = np.union1d((steps * len(run)).astype(int), np.searchsorted(np.cumsum(run.weights), steps))
     prior = job.prior
     theta = np.column_stack([run[name][rows] for name in prior.names])
-    if not prior.allows(theta).all() or not set(prior.derived) <= set(run.names):
+    if not prior.allows(theta).all():
         return False
-    columns, peak = prior.columns(theta), run.log_l.max()
-    now = Likelihood(job.datasets, job.shared_prior)(theta)
-    return same_log_l(now.clip(LOG_ZERO) - peak, run.log_l[rows].clip(LOG_ZERO) - peak) and all(
-        np.allclose(columns[name], run[name][rows], rtol=RELATIVE_ROUNDING, atol=0, equal_nan=True)
-        for name in prior.derived
+    peak, now = run.log_l.max(), Likelihood(job.datasets, job.shared_prior)(theta)
+    if not same_log_l(now.clip(LOG_ZERO) - peak, run.log_l[rows].clip(LOG_ZERO) - peak):
+        return False
+    columns = prior.columns(theta)
+    derived = derived_columns(job.datasets, columns) if edited else {}
+    derived |= {name: columns[name] for name in prior.derived}
+    return all(
+        name in run and np.allclose(values, run[name][rows], rtol=RELATIVE_ROUNDING, atol=0, equal_nan=True)
+        for name, values in derived.items()
     )

@@ -15,7 +15,7 @@ from cosmotension.cosmology.models import load_model
 from cosmotension.cosmology.registry import load_dataset
 from cosmotension.studies.priors import SharedPrior, in_model
 from cosmotension.studies.schema import StudyFile, parse
-from cosmotension.studies.user_code import Address, load_user_dataset
+from cosmotension.studies.user_code import COBAYA_SUFFIXES, Address, load_user_dataset
 
 BUILT_IN = Path(__file__).parent / "builtin"
 
@@ -92,16 +92,25 @@ def _prior(name: str, file: StudyFile) -> Prior:
 
 def _normalised(reference: str, folder: Path) -> str:
     """One spelling for `like.py:b` and `./like.py:b`, which are one dataset."""
-    if reference.endswith(".py"):
-        raise InputError(f"say which dataset in {reference} to use, as in {reference}:name.")
-    file, colon, name = reference.rpartition(":")
-    if not colon:
+    file, name = _file_and_name(reference)
+    if not file:
         return reference
-    return f"{os.path.relpath((folder / Path(file).expanduser()).resolve(), folder)}:{name.strip()}"
+    relative = os.path.relpath((folder / Path(file).expanduser()).resolve(), folder)
+    return relative if file == reference else f"{relative}:{name}"
 
 
 def _dataset(reference: str, folder: Path, loading: str, exact: bool) -> Dataset:
-    file, colon, name = reference.rpartition(":")
-    if not colon:
-        return load_dataset(reference, exact=exact)
+    file, name = _file_and_name(reference)
+    if not file:
+        return load_dataset(name, exact=exact)
     return load_user_dataset(Address((folder / file).resolve(), name, loading))
+
+
+def _file_and_name(reference: str) -> tuple[str, str]:
+    """A built-in dataset has no file, and a Cobaya input takes its file's name."""
+    if reference.lower().endswith(COBAYA_SUFFIXES):
+        return reference, Path(reference).stem
+    if reference.endswith(".py"):
+        raise InputError(f"say which dataset in {reference} to use, as in {reference}:name.")
+    file, _, name = reference.rpartition(":")
+    return file, name.strip()

@@ -1,4 +1,4 @@
-"""Datasets from users' own files, and the lines of those files in messages."""
+"""Datasets from users' own Python files and Cobaya inputs, and the lines of those files in messages."""
 
 import hashlib
 import runpy
@@ -12,8 +12,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from cosmotension.core.cobaya_model import cobaya_dataset
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError, unknown
+
+COBAYA_SUFFIXES = (".yaml", ".yml")
 
 _MODULE_PREFIX = "cosmotension_user_"
 
@@ -51,9 +54,9 @@ def load_user_dataset(address: Address) -> Dataset:
 
 
 def code_digest(datasets: Iterable[Dataset]) -> str:
-    """A digest of the Python files beside users' datasets, or "" if there are none."""
-    folders = {each.address.path.parent for each in datasets if isinstance(each, UserDataset)}
-    files = sorted(file for folder in folders for file in folder.glob("*.py") if file.is_file())
+    """A digest of users' files and of the Python files beside them, or "" if there are none."""
+    own = {each.address.path for each in datasets if isinstance(each, UserDataset)}
+    files = sorted(own.union(file for path in own for file in path.parent.glob("*.py") if file.is_file()))
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16] if files else ""
 
 
@@ -80,7 +83,10 @@ def _module(address: Address) -> ModuleType:
         raise unknown(f"file in {path.parent}:", path.name, beside)
     _offer_neighbours(path.parent, address.loading)
     try:
-        namespace = runpy.run_path(str(path), run_name=name)
+        if path.suffix.lower() in COBAYA_SUFFIXES:
+            namespace = {address.name: cobaya_dataset(path), "__file__": str(path)}
+        else:
+            namespace = runpy.run_path(str(path), run_name=name)
     except (Exception, SystemExit) as error:
         raise InputError(f"{_place(error) or path}: {type(error).__name__}: {error}") from error
     module = sys.modules[name] = ModuleType(name)
