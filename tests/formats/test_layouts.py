@@ -281,7 +281,7 @@ def test_refusals_name_the_fix(tmp_path):
         (text(tmp_path / "run.pkl", "x"), {}, "pickle"),
         (text(tmp_path / "empty.txt", ""), {}, "empty"),
         (text(tmp_path / "broken.h5", "x"), {}, "HDF5"),
-        (text(tmp_path / "bare.txt", "1 2 3\n1 2 3\n"), {}, "State the format"),
+        (text(tmp_path / "bare.txt", "1 2 3\n1 2 3\n"), {}, "Name the columns"),
         ([1, 2], {}, "NestedRun"),
     ]
     for source, options, message in cases:
@@ -294,3 +294,22 @@ def test_reading_imports_no_heavy_library(tmp_path):
     code = "import sys, cosmotension as ct; ct.read(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code, root], capture_output=True, text=True, check=True)
     assert not {"numba", "pandas", "scipy", "h5py", "yaml", "getdist"} & set(loaded.stdout.split())
+
+
+def test_a_git_lfs_pointer_is_named(tmp_path):
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12345678\n"
+    text(tmp_path / "run.paramnames", "a\n")
+    for name in ("run.1.txt", "other.h5", "table.npz", "packed.txt.gz"):
+        with pytest.raises(ct.InputError, match="git lfs pull"):
+            ct.read(text(tmp_path / name, pointer))
+
+
+def test_chains_are_numbered_past_999_but_a_year_is_not_a_chain(tmp_path):
+    log_l = -np.random.default_rng(0).exponential(size=(1003, 3))
+    for number, values in zip([*range(1, 1003), 2018], log_l, strict=True):
+        text(tmp_path / f"run_{number}.txt", "".join(f"1 {-value} {value}\n" for value in values))
+    text(tmp_path / "run.paramnames", "x\n")
+    for source in (tmp_path, tmp_path / "run_1001.txt"):
+        np.testing.assert_array_equal(ct.read(source, burn_in=0).log_l, log_l[:-1].ravel())
+    with pytest.raises(ct.InputError):
+        ct.read(tmp_path / "run_2018.txt")

@@ -1,5 +1,7 @@
 """Real samplers' results in memory, and our exports in the programs that they are for."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -153,3 +155,94 @@ def test_an_export_replaces_every_file_of_the_last_one(tmp_path):
     ]:
         ct.write(run, tmp_path / "export", format=format)
         assert_same(run, ct.read(tmp_path / "export"))
+
+
+def test_dynesty_reweighted():
+    dynesty = pytest.importorskip("dynesty")
+    options = {"bound": "single", "sample": "unif", "bootstrap": 0, "rstate": np.random.default_rng(0)}
+    sampler = dynesty.NestedSampler(lambda x: log_l(x) / 2 + 3, prior, 2, nlive=200, **options)
+    sampler.run_nested(print_progress=False, dlogz=0.01)
+    results = dynesty.utils.reweight_run(sampler.results, log_l(sampler.results.samples))
+    run = ct.read(results)
+    assert_gaussian(run, columns=())
+    assert run.stats().log_z.value == pytest.approx(results.logz[-1], abs=0.05)
+
+
+def test_emcee_with_a_named_backend_and_no_blobs_has_one_warning(tmp_path):
+    emcee = pytest.importorskip("emcee")
+    start = 3 + 0.01 * np.random.default_rng(0).standard_normal((16, 2))
+    state = emcee.State(start, random_state=np.random.RandomState(0).get_state())
+    backend = emcee.backends.HDFBackend(tmp_path / "walkers.h5", name="lcdm")
+    emcee.EnsembleSampler(16, 2, log_l, vectorize=True, backend=backend).run_mcmc(state, 200, thin_by=10)
+    run = ct.read(tmp_path / "walkers.h5", names=["a", "b"])
+    assert_gaussian(run, ("a", "b"))
+    assert [note.code for note in run.stats().warnings] == ["posterior-as-likelihood"]
+
+
+def test_ultranest_in_the_process_that_ran_it(tmp_path):
+    ultranest = pytest.importorskip("ultranest")
+    np.random.seed(0)  # noqa: NPY002 - it has no generator of its own
+    sampler = ultranest.ReactiveNestedSampler(
+        ["a", "b"], log_l, prior, vectorized=True, log_dir=str(tmp_path)
+    )
+    results = sampler.run(min_num_live_points=100, show_status=False, viz_callback=False, frac_remain=0.1)
+    for source in (tmp_path, sampler, results):
+        assert_gaussian(ct.read(source), ("a", "b"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_bilby_with_emcee_has_the_errors_of_its_walkers(tmp_path):
+    bilby = pytest.importorskip("bilby")
+
+    class Gaussian(bilby.Likelihood):
+        def log_likelihood(self, parameters=None):
+            return -(parameters["x"] ** 2 + parameters["y"] ** 2) / 2
+
+    bilby.core.utils.random.seed(0)
+    np.random.seed(0)  # noqa: NPY002 - emcee's state comes from this
+    priors = {"x": bilby.prior.Uniform(-5, 5), "y": bilby.prior.Uniform(-5, 5), "z": 3.0}
+    options = {"nwalkers": 12, "nsteps": 700, "nburn": 100, "outdir": str(tmp_path), "verbose": False}
+    result = bilby.run_sampler(Gaussian(), priors, sampler="emcee", label="run", **options)
+    result.save_to_file(extension="hdf5")
+    walkers = ct.WeightedRun(log_l=log_l(result.walkers[:, 100:]).ravel(), chain=np.repeat(range(12), 600))
+    for source in (result, tmp_path / "run_result.json", tmp_path / "run_result.hdf5", tmp_path):
+        run = ct.read(source, burn_in=0)
+        assert_gaussian(run, ("x", "y"))
+        assert run.stats().d.error == pytest.approx(walkers.stats().d.error)
+        assert run.problem.fixed == {"z": 3} and run.prior.distributions["x"] == ct.Uniform(-5, 5)
+
+
+def test_bilby_after_reweighting_gives_the_new_posterior(tmp_path):
+    path, file = writers.bilby(tmp_path)
+    x, y = np.random.default_rng(0).standard_normal((2, 2000))
+    posterior = {"x": x.tolist(), "y": y.tolist(), "log_likelihood": (-(x**2 + y**2) / 2).tolist()}
+    changes = {"posterior": {"content": posterior}, "log_evidence": LOG_Z, "parameter_labels": [None, None]}
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+    assert_gaussian(ct.read(path), ("x", "y"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_arviz(tmp_path):
+    arviz = pytest.importorskip("arviz")
+    theta = np.moveaxis(writers.autoregressive((2, 3, 1500), 0.5, np.random.default_rng(0)), 0, -1)
+    groups = {"posterior": {"x": theta}, "sample_stats": {"lp": log_l(theta) + theta[..., 0]}}
+    with pytest.raises(ct.InputError, match="log_likelihood group"):
+        ct.read(arviz.from_dict(**groups))
+    data = arviz.from_dict(**groups, log_likelihood={"observed": -(theta**2) / 2})
+    data.to_netcdf(tmp_path / "trace.nc")
+    for source in (data, data.to_datatree(), tmp_path / "trace.nc", tmp_path):
+        run = ct.read(source)
+        assert_gaussian(run, ("x0", "x1"))
+        assert len(run.chains) == 3 and run.names == ("x0", "x1")
+
+
+def test_cobayas_collection(tmp_path):
+    cobaya = pytest.importorskip("cobaya")
+    params = {name: {"prior": {"dist": "norm", "loc": 0, "scale": 30}, "ref": 0.1, "proposal": 1} for name in "ab"}
+    info = {"likelihood": {"g": "lambda a, b: -(a**2 + b**2) / 2"}, "params": params, "debug": 40}
+    options = {"max_samples": 1000, "seed": 0, "temperature": 2, "Rminus1_stop": 0, "learn_proposal": False}
+    _, sampler = cobaya.run(info | {"sampler": {"mcmc": options}, "output": str(tmp_path / "c")})
+    for source in (sampler.products()["sample"], sampler, tmp_path):
+        run = ct.read(source)
+        assert_gaussian(run, ("a", "b"))
+        assert run.names == run.prior.sampled == ("a", "b") and run.problem.data[0].name == "g"

@@ -9,7 +9,7 @@ from cosmotension.formats.chi_squared import cooled
 from cosmotension.formats.cobaya_input import NO_DATA, CobayaInput, beside, input_path, load_yaml, read_input
 from cosmotension.formats.dead_points import check_weights_die_away
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.folded_prior import PREFIX, unfolded
+from cosmotension.formats.reweighted import LIKELIHOOD_PREFIX, unfolded
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.rows import Rows, looks_nested
 from cosmotension.formats.table import head, read_table
@@ -45,7 +45,7 @@ def _is_raw(root: Root) -> bool:
     if not polychord.recognise(root.at(root.text)):
         return False
     names = root.find(".paramnames")
-    return bool(input_path(_above(root)) or (names and PREFIX in contents(names)))
+    return bool(input_path(_above(root)) or (names and LIKELIHOOD_PREFIX in contents(names)))
 
 
 def recognise(root: Root) -> bool:
@@ -118,7 +118,7 @@ def _read_best_fit(root: Root, facts: Facts) -> None:
 def _read_raw(root: Root, stated: CobayaInput) -> Run:
     """PolyChord's own files, whose last derived parameters are the likelihoods."""
     run = polychord.read(root, stated.facts)
-    likelihoods = sum(name.startswith(PREFIX) for name in run.names) or len(stated.likelihoods)
+    likelihoods = sum(name.startswith(LIKELIHOOD_PREFIX) for name in run.names) or len(stated.likelihoods)
     if not 0 < likelihoods < len(run.names):
         raise InputError(
             f"{root}.paramnames is missing, and no YAML file lists the likelihoods. Restore one."

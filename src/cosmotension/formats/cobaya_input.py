@@ -79,11 +79,14 @@ def _parameters(stated: dict[str, Any]) -> Facts:
     labels = {name: str(entry["latex"]) for name, entry in entries.items() if entry.get("latex")}
     facts = Facts(program="cobaya", sampled=tuple(priors), labels=labels, fixed=_fixed(stated, params))
     for name, entry in entries.items():
+        if name not in priors and "min" in entry and "max" in entry:
+            facts.unstated = f"limits on {name}, which is derived"
         if aliases := entry.get("renames"):
             facts.renames[name] = (aliases,) if isinstance(aliases, str) else tuple(filter(_is_word, aliases))
     # A further prior, given as code, changes that of each parameter that it names, or may name.
     changed: set[str] = set()
-    for code in (stated.get("prior") or {}).values():
+    for key, code in (stated.get("prior") or {}).items():
+        facts.unstated = f"the entry {key} of Cobaya's prior block"
         changed.update(re.findall(r"\w+", str(code)) if "lambda" in str(code) else priors)
     for name, entry in priors.items():
         if name not in changed:

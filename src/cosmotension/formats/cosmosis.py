@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.formats import tuning
@@ -22,6 +23,7 @@ from cosmotension.formats.cosmosis_header import (
 )
 from cosmotension.formats.dead_points import rebuilt
 from cosmotension.formats.facts import Facts
+from cosmotension.formats.reweighted import with_likelihood
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.rows import POSTERIOR_AS_LIKELIHOOD, Rows, interleaved, walkers_of
 from cosmotension.formats.table import Layout, Table, head, read_table
@@ -99,6 +101,16 @@ class _File:
         table.refuse(log_weights == np.inf, "the weight is infinite")
         return np.asarray(np.exp(log_weights - log_weights.max(initial=-1e300)))
 
+    def parent(self, table: Table) -> tuple[Floats, Floats]:
+        """log L and the weights of the nested run that an importance run was made from."""
+        like, priors = self.where("like"), self.where("prior")
+        columns = [*like[:1], *self.where("old_post"), priors[0], *self.where("old_weight")]
+        first, *_, prior, weights = table.load(columns).T
+        with np.errstate(invalid="ignore"):
+            log_l = first if like else first - prior
+        usable = log_l > LOG_ZERO
+        return np.where(usable, log_l, -np.inf), np.where(usable, weights, 0)
+
     def log_l(self, table: Table, weights: Floats) -> Floats:
         first, *prior = (table[column] for column in self.terms)
         with np.errstate(invalid="ignore"):
@@ -149,6 +161,11 @@ def read(root: Root) -> Run:
         if np.median(log_l[: len(log_l) // 10 + 1]) > np.median(log_l):
             log_l = -log_l / 2  # PolyChord's −2 log L, copied in as `like`
         return facts.weighted_run(log_l, weights, samples)
+    if first.importance and first.where("old_weight"):
+        parent_log_l, parent_weights = first.parent(rows.first)
+        parent = facts.weighted_run(parent_log_l[kept], parent_weights[kept], samples[kept])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return with_likelihood(parent, log_l[kept], np.log(weights[kept] / parent.weights))
     run = facts.weighted_run(log_l[kept], weights[kept], samples[kept])
     if first.sampler == "polychord" and (nlive := first.count("live_points", 0)):
         return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))), facts)

@@ -6,53 +6,61 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
+from cosmotension.formats.columns import Columns, run_of
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.hdf5 import hdf5_file, holds, opened_hdf5
+from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
+from cosmotension.formats.roles import Role, roles_of
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.rows import POSTERIOR_AS_LIKELIHOOD, interleaved
-from cosmotension.runs.weighted import WeightedRun
+from cosmotension.runs.run import Run
 
 
-def read(root: Root) -> WeightedRun:
+def _backends(root: Root) -> list[str]:
+    """The groups of the root's file that hold a run. emcee's default name is `mcmc`."""
+    if not (path := hdf5_file(root)):
+        return []
+    with opened_hdf5(path, "HDF5 file") as file:
+        return [name for name in file if f"{name}/log_prob" in file and "iteration" in file[name].attrs]
+
+
+def read(root: Root) -> Run:
     """The walkers in a backend's file."""
+    facts, backends = Facts(), _backends(root)
+    name = "mcmc" if "mcmc" in backends else backends[0]
+    if len(backends) > 1:
+        choice = "To choose one, pass emcee.backends.HDFBackend(path, name=...) to read()."
+        if name != "mcmc":
+            raise InputError(f"{root} holds several emcee runs: {', '.join(backends)}. {choice}")
+        facts.warn("file-not-read", f"of the runs {', '.join(backends)}, only mcmc was read. {choice}")
     with opened_hdf5(hdf5_file(root) or root.text, "emcee backend") as file:
-        group = file["mcmc"]
+        group = file[name]
         steps = group.attrs["iteration"]  # the datasets are grown ahead of the sampler
         blobs = group["blobs"][:steps] if "blobs" in group else None
-        return _run(group["chain"][:steps], group["log_prob"][:steps], blobs, Facts())
+        return _run(group["chain"][:steps], group["log_prob"][:steps], blobs, None, facts)
 
 
-def from_sampler(sampler: Any) -> WeightedRun:
+def from_sampler(sampler: Any) -> Run:
     """The walkers of an `EnsembleSampler` or a backend."""
-    facts, chain = Facts(), sampler.get_chain()
-    if isinstance(named := getattr(sampler, "parameter_names", None), Mapping):
-        names = [f"p{i}" for i in range(chain.shape[-1])]
-        for key, columns in named.items():
-            for count, column in enumerate(np.atleast_1d(columns)):
-                names[column] = f"{key}{count}" if np.ndim(columns) else key
-        facts.names = facts.sampled = tuple(names)
-    return _run(chain, sampler.get_log_prob(), sampler.get_blobs(), facts)
+    named = getattr(sampler, "parameter_names", None)
+    return _run(sampler.get_chain(), sampler.get_log_prob(), sampler.get_blobs(), named, Facts())
 
 
-def _run(chain: Floats, log_prob: Floats, blobs: Any, facts: Facts) -> WeightedRun:
+def _run(chain: Floats, log_prob: Floats, blobs: Any, named: Any, facts: Facts) -> Run:
     steps, walkers, dimensions = chain.shape
+    names = [f"p{i}" for i in range(dimensions)]
+    for key, columns in named.items() if isinstance(named, Mapping) else ():
+        for count, column in enumerate(np.atleast_1d(columns)):
+            names[column] = f"{key}{count}" if np.ndim(columns) else key
+    facts.sampled = tuple(names) if named else None  # numbered names are no claim that runs share them
+    extra = {Role.LOG_POST: log_prob.ravel(), Role.CHAIN: np.tile(np.arange(walkers), steps)}
     fields = () if blobs is None else blobs.dtype.names or ()
-    inside = log_prob > -np.inf
-    if name := next((name for name in ("log_likelihood", "log_like", "log_l") if name in fields), None):
-        log_l = np.where(inside, blobs[name], -np.inf)
-    elif "log_prior" in fields:
-        log_l = log_prob - np.where(inside, blobs["log_prior"], 0)
-    else:
-        log_l = log_prob
-        text = (
-            "emcee stores only the log probability, which is taken as log L. That is right if your log prior "
-            "is 0 inside its limits; otherwise return a blob named log_likelihood or log_prior."
-        )
-        facts.warn(POSTERIOR_AS_LIKELIHOOD, text)
-    if not facts.names:
-        facts.number_columns(dimensions)
-    walker = interleaved(steps * walkers, walkers, facts)
-    return facts.weighted_run(log_l.ravel(), None, chain.reshape(-1, dimensions), walker)
+    for role, field in roles_of(fields).items():
+        if role in (Role.LOG_L, Role.LOG_PRIOR):  # outside the prior, a blob may hold anything
+            extra[role] = np.where(log_prob > -np.inf, blobs[fields[field]], -np.inf).ravel()
+    arrays: list[Any] = [chain.reshape(-1, dimensions), *extra.values()]
+    table = Columns.of([*names, *[""] * len(extra)], arrays)
+    roles = {role: column for column, role in enumerate(extra, dimensions)}
+    return run_of(table, roles, range(dimensions), facts)
 
 
-FORMAT = Format("emcee", ("",), lambda root: holds(root, "mcmc/log_prob"), read)
+FORMAT = Format("emcee", ("",), lambda root: bool(_backends(root)), read)

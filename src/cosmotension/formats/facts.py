@@ -33,6 +33,7 @@ class Facts:
     """What a parameter's stored values must be multiplied by."""
     distributions: dict[str, Distribution] = field(default_factory=dict)
     limits_only: bool = False
+    unstated: str = ""
     allowed_fraction: Estimate | None = None
     fixed: dict[str, float] = field(default_factory=dict)
     data: dict[str, str] = field(default_factory=dict)
@@ -66,6 +67,11 @@ class Facts:
             elif name in (self.sampled or ()) and -math.inf < low < high < math.inf:
                 self.distributions[name] = Uniform(low, high)
                 self.limits_only = True
+            elif self.sampled and -math.inf < low < high < math.inf:
+                has_column = name in self.names
+                self.unstated = f"limits on {name}, which " + (
+                    "is derived" if has_column else "has no column"
+                )
 
     def set_evidence(self, value: float | None, error: float | None = None) -> None:
         """Record a logged evidence, unless it is log-zero or the denormal number of unset memory."""
@@ -79,6 +85,7 @@ class Facts:
             stated=Prior(self.distributions) if self.distributions else None,
             limits_only=self.limits_only,
             sampled=self.sampled,
+            unstated=self.unstated,
             allowed_fraction=self.allowed_fraction,
         )
         data = tuple(DataRecord(name, settings=options) for name, options in self.data.items())

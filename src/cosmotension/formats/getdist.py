@@ -65,6 +65,8 @@ def read(root: Root) -> Run:
     with parsing(f"{root}.properties.ini", "properties file"):
         facts.set_evidence(*(number(properties.get(key, "nan")) for key in ("log_z", "log_z_error")))
     read_ranges(root, facts)
+    if "chi2_prior" in place and np.ptp(rows[place["chi2_prior"]]) > 0:
+        facts.unstated = facts.unstated or "the priors in chi2_prior"
     _read_best_fit(root, facts)
     if summary := root.find("_Summary.txt"):
         _read_simplemc(summary, nested, facts)

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from cosmotension.formats.root import Root
-from cosmotension.formats.text import parsing
+from cosmotension.formats.text import parsing, refuse_pointer
 
+_SUFFIXES = (".h5", ".hdf5", ".nc")
 _SIGNATURE = b"\x89HDF\r\n\x1a\n"
 
 
@@ -16,22 +17,18 @@ def opened_hdf5(path: Path | str, kind: str) -> Iterator[Any]:
     """An HDF5 file, opened as plain bytes so that a sampler which still holds it is no obstacle."""
     import h5py
 
+    refuse_pointer(Path(path))
     with parsing(path, kind), Path(path).open("rb") as stream, h5py.File(stream, "r") as file:
         yield file
 
 
-def hdf5_file(root: Root) -> Path | None:
-    """The HDF5 file that `root` names, with or without its suffix."""
-    for path in filter(None, map(root.find, ("", ".h5", ".hdf5"))):
-        with path.open("rb") as file:
-            if file.read(len(_SIGNATURE)) == _SIGNATURE or path.suffix in (".h5", ".hdf5"):
-                return path
+def hdf5_file(root: Root, member: str = "/") -> Path | None:
+    """The HDF5 file that `root` names, with or without its suffix, if it has this member or attribute."""
+    for path in filter(None, map(root.find, ("", *_SUFFIXES))):
+        with path.open("rb") as stream:
+            is_hdf5 = stream.read(len(_SIGNATURE)) == _SIGNATURE or path.suffix in _SUFFIXES
+        if is_hdf5:
+            with opened_hdf5(path, "HDF5 file") as file:
+                if member in file or member in file.attrs:
+                    return path
     return None
-
-
-def holds(root: Root, member: str) -> bool:
-    """Whether `root` names an HDF5 file that has this group, dataset or attribute."""
-    if not (path := hdf5_file(root)):
-        return False
-    with opened_hdf5(path, "HDF5 file") as file:
-        return member in file or member in file.attrs

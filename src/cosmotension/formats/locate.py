@@ -10,6 +10,7 @@ from pathlib import Path
 from cosmotension.core.errors import InputError, nearest
 from cosmotension.formats import (
     anesthetic,
+    arviz,
     bilby,
     cobaya,
     cosmosis,
@@ -20,23 +21,26 @@ from cosmotension.formats import (
     native,
     nautilus,
     nested_fit,
+    plain,
     polychord,
     tuning,
     ultranest,
 )
-from cosmotension.formats.hdf5 import hdf5_file, holds
+from cosmotension.formats.columns import HOW_TO_STATE
+from cosmotension.formats.hdf5 import hdf5_file
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.text import unpacked_name
 
 _NATIVE = Format(
     native.FORMAT,
     ("",),
-    lambda root: bool(hdf5_file(root)) if root.stated else holds(root, "format_version"),
-    lambda root: native.read(hdf5_file(root) or root.text),
+    lambda root: bool(hdf5_file(root, "/" if root.stated else "format_version")),
+    lambda root: native.read(hdf5_file(root, "format_version") or hdf5_file(root) or root.text),
 )
 # Formats with a mark of their own come before their look-alikes, and a sampler's files before a copy.
 _ROOTS = (ultranest, cobaya, montepython, polychord, multinest, nested_fit, cosmosis, getdist)
-_SINGLE_FILES = (*(module.FORMAT for module in (bilby, nautilus, emcee, anesthetic)), _NATIVE)
+# What we write comes last, so that it hides no other program's run of the same name.
+_SINGLE_FILES = (*(module.FORMAT for module in (bilby, arviz, nautilus, emcee, plain, anesthetic)), _NATIVE)
 _KNOWN_BY_COMPANIONS = (getdist.FORMAT, montepython.FORMAT)
 FORMATS = {format.name: format for format in (*(module.FORMAT for module in _ROOTS), *_SINGLE_FILES)}
 
@@ -108,19 +112,37 @@ class _Finder:
         if len(Path(path).parts) < 3 and Path(path).absolute().parent.name in ("results", "info", "chains"):
             name = str(Path(name).absolute())  # UltraNest's root lies above
         matches = ((format, ending.search(name)) for format, ending in self.endings)
-        return self._first((format, name[: match.start()]) for format, match in matches if match)
+        candidates = [(format, name[: match.start()]) for format, match in matches if match]
+        return self._first((format, root) for format, root in candidates if not self._is_stray(name, root))
+
+    def _is_stray(self, name: str, root: str) -> bool:
+        """Whether a file only looks like one of the root's chains, as `run_2018.txt` may."""
+        number = re.fullmatch(r"[_.](\d{4,})\.txt", name[len(root) :])
+        return bool(
+            number
+            and not root.endswith("_")
+            and self.given.at(name).find() not in self.given.at(root).numbered()
+        )
 
     def _in_folder(self, folder: Path) -> list[Found]:
         """The runs in the folder, or else in the nearest level of folders below it that has any."""
         level, limit = [folder], tuning.MAX_FOLDER_FILES
+        nearest_tables: list[Found] = []
         for _ in range(tuning.FOLDER_DEPTH + 1):
             listing = list(islice((path for each in level for path in each.iterdir()), limit + 1))
             if len(listing) > limit:
                 raise InputError(f"{folder} holds over {limit:,} files. Give the run's root instead.")
-            if runs := list(islice(self._distinct(level, sorted(listing)), tuning.RUNS_LISTED)):
+            tables: list[Found] = []  # they lie beside many runs, so they count only where there is none
+            runs: list[Found] = []
+            for found in self._distinct(level, sorted(listing)):
+                (tables if found[0] is plain.FORMAT else runs).append(found)
+                if len(runs) == tuning.RUNS_LISTED:
+                    break
+            if runs:
                 return runs
+            nearest_tables = nearest_tables or tables[: tuning.RUNS_LISTED]
             level = [path for path in listing if path.is_dir() and not path.name.startswith(".")]
-        return []
+        return nearest_tables
 
     def _distinct(self, folders: list[Path], listing: list[Path]) -> Iterator[Found]:
         seen = set()
@@ -142,19 +164,25 @@ class _Finder:
 
 def _nothing_at(given: Root, format: str | None) -> InputError:
     path = Path(given.text)
-    if format:
-        return InputError(f"{given}: no {format} run is there. Check the path and the format.")
     if path.is_file() and not path.stat().st_size:
         return InputError(f"{given} is empty. Has the sampler written anything yet?")
+    if given.numbered() or re.search(r"[_.]\d+\.txt$", unpacked_name(given.name)):
+        return InputError(
+            f"{given}: no header or companion file (such as .paramnames) says what its columns are. If they "
+            f"are GetDist's (weight, −log posterior, parameters), give getdist:{given}. "
+            f"Or read one file as a table. {HOW_TO_STATE}."
+        )
+    if file := given.find() or given.find(".txt"):
+        return InputError(
+            f"{file} is not a run that names and headers identify: it has no column named as log L, or a "
+            f"companion file is missing. {HOW_TO_STATE}. For a sampler's own file, put the sampler in "
+            "front, as in polychord:FILE."
+        )
+    if format:
+        return InputError(f"{given}: no {format} run is there. Check the path and the format.")
     if path.is_dir():
         return InputError(
             f"{given}: the folder holds no run that names and headers identify. Give a run's root."
-        )
-    if path.exists() or given.chains():
-        return InputError(
-            f"{given}: its name and header do not settle its format, or a companion file (such as "
-            f".paramnames or .stats) is missing. State the format in front, as in getdist:{given} "
-            f"(formats: {', '.join(sorted(FORMATS))})."
         )
     beside = [each.name for each in islice(path.parent.glob("*"), tuning.MAX_FOLDER_FILES)]
     near = nearest(path.name, beside)

@@ -109,7 +109,7 @@ def _read_log_param(path: Path) -> Facts:
             continue
         name = re.sub(r"\s+", "_", re.sub("[$*&]", "", match[1]))  # as in the .paramnames file
         try:
-            value, low, high, step, scale, role, *_ = ast.literal_eval(match[2])
+            value, low, high, step, scale, role, *more = ast.literal_eval(match[2])
             scale = facts.scales[name] = 1.0 if role == "derived_lkl" else float(scale)
             # The whole number -1 means no limit, but -1.0 is one.
             limits[name] = tuple(
@@ -124,6 +124,8 @@ def _read_log_param(path: Path) -> Facts:
                 f"{path}, line {line}: it is not a list of plain values, so the file was not used.",
             )
             return facts
+        if step and more and more[0] != "flat":
+            facts.unstated = f"the {more[0]} prior on {name}"
         roles[name] = role if role in ("derived", "derived_lkl") else "sampled" if step else "fixed"
     for role in ("sampled", "derived", "derived_lkl"):  # the order of the columns
         facts.names += tuple(name for name in roles if roles[name] == role)

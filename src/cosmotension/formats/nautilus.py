@@ -9,14 +9,16 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.moments import effective_size
 from cosmotension.formats.arrays import named_columns
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.hdf5 import hdf5_file, holds, opened_hdf5
+from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
 from cosmotension.formats.root import Format, Root
 from cosmotension.runs.weighted import WeightedRun
+
+_MARK = "sampler/log_l_0"
 
 
 def read(root: Root) -> WeightedRun:
     """The checkpoint holds points of the unit cube and not the prior, so the run has no parameters."""
-    with opened_hdf5(hdf5_file(root) or root.text, "nautilus checkpoint") as file:
+    with opened_hdf5(hdf5_file(root, _MARK) or root.text, "nautilus checkpoint") as file:
         state = file["sampler"].attrs
         counts, explored = state["shell_n"], bool(state["explored"])
         starts = state["shell_end_exp"] if explored and state["_discard_exploration"] else 0 * counts
@@ -45,4 +47,4 @@ def _run(log_l: Floats, log_weights: Floats, log_z: float, explored: bool, point
     return facts.weighted_run(log_l, weights, samples)
 
 
-FORMAT = Format("nautilus", ("",), lambda root: holds(root, "sampler/log_l_0"), read)
+FORMAT = Format("nautilus", ("",), lambda root: bool(hdf5_file(root, _MARK)), read)

@@ -6,7 +6,7 @@ Fortran's exponents and empty cells, and can name the line that is wrong.
 
 import csv
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -19,6 +19,9 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.formats import tuning
 from cosmotension.formats.text import is_number, number, opened, words
+
+MISSING = ("", "na", "n/a", "null", "none", "--")
+"""What programs write in a cell that has no value."""
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ def read_table(
     )
 
 
-def head(path: Path) -> tuple[list[str], str]:
+def head(path: Path, is_header: Callable[[str], bool] = lambda line: False) -> tuple[list[str], str]:
     """The lines above a table's first row, which is the first that is mostly numbers; and that row."""
     above: list[str] = []
     size = 0
@@ -144,23 +147,25 @@ def head(path: Path) -> tuple[list[str], str]:
             size += len(line)
             row = line.partition("#")[0].rstrip("\n")
             found = words(row)
-            if (
-                "\0" in line
-                or size > tuning.MAX_LINE_CHARACTERS
-                or 2 * sum(map(is_number, found)) > len(found)
-            ):
+            is_row = 2 * sum(map(is_number, found)) > len(found) and not is_header(row)
+            if is_row or "\0" in line or size > tuning.MAX_LINE_CHARACTERS:
                 return above, row
             above.append(line.rstrip("\n"))
     return above, ""
 
 
 def cells(line: str, separator: str | None) -> list[str]:
-    """A line's cells, without quotes or any comment. With no separator, white space divides them."""
-    line = line.partition("#")[0]
+    """A row's cells, without any comment."""
+    return split_cells(line.partition("#")[0], separator)
+
+
+def split_cells(line: str, separator: str | None) -> list[str]:
+    """A line's cells, without their quotes. With no separator, white space divides them."""
     if separator is None:
         return line.replace('"', "").split()
-    found = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if '"' in line else None
-    return [cell.strip() for cell in found or line.split(separator)]
+    if '"' in line and len(line) < csv.field_size_limit():
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    return [cell.strip() for cell in line.split(separator)]
 
 
 def separator_of(row: str) -> str | None:
@@ -283,8 +288,10 @@ class _Parser:
 
     def _number(self, cell: str, line: int) -> float:
         try:
-            return number(cell or "nan")
+            return number(cell)
         except ValueError:
+            if cell.lower() in MISSING:
+                return np.nan
             if "\0" in cell or "\ufffd" in cell:
                 raise self._error(line, "it is damaged, or is not UTF-8 text") from None
             fix = "Write decimals with a point" if "," in cell else "Mend the line, or start it with #"

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import re
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -52,9 +53,16 @@ def unpacked_name(name: str) -> str:
     return stem if dot + suffix.lower() in _OPENERS else name
 
 
+def refuse_pointer(path: Path) -> None:
+    """Refuse the small stand-in that a clone without Git LFS has in place of a large file."""
+    if path.stat().st_size < 1024 and path.read_bytes().startswith(b"version https://git-lfs."):
+        raise InputError(f"{path} is a Git LFS pointer, not the file itself. Run `git lfs pull` to fetch it.")
+
+
 @contextmanager
 def opened(path: Path) -> Iterator[TextIO]:
     """A file as text, decompressed if its suffix says so."""
+    refuse_pointer(path)
     opener = _OPENERS.get(path.suffix.lower(), open)
     try:
         with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
@@ -93,6 +101,8 @@ def parsing(path: Path | str, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except (
+        EOFError,
+        zipfile.BadZipFile,
         ValueError,
         LookupError,
         TypeError,

@@ -2,99 +2,181 @@
 
 import csv
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.formats import native
-from cosmotension.formats.anesthetic import BOOKKEEPING
+from cosmotension.formats import anesthetic, native
 from cosmotension.formats.atomic import atomic_path
+from cosmotension.formats.columns import as_counts
+from cosmotension.formats.getdist import OWN_EXPORT
+from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
+from cosmotension.formats.locate import locate
 from cosmotension.formats.read import split_format
 from cosmotension.formats.root import Root
 from cosmotension.formats.table import head
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
+from cosmotension.runs.weighted import WeightedRun
 
 _MARK = "# written by cosmotension"
+_CSV_MARK = "cosmotension_row"
+"""The name of the index in our CSV files, as anesthetic's reader takes no comment."""
 _LOG_ZERO = -1e30  # PolyChord's
+_COMPANIONS = (".paramnames", ".ranges", ".properties.ini", "_phys_live-birth.txt")
 
 
 def write(run: Run, path: str | os.PathLike[str], *, format: str | None = None) -> None:
-    """Store a run whole in our HDF5 file, or export it as `polychord`, `getdist` or `anesthetic`.
+    """Store a run whole in our HDF5 file, or export it for another program.
 
-    For the first two exports, `path` is the root of several files. For `anesthetic` it is a CSV file, and
-    the suffix `.csv` alone chooses that format.
+    What we wrote earlier at the same path is replaced, and nothing else ever is.
+
+    Args:
+        run: Any run.
+        path: The file; or for `polychord` and `getdist`, the root of several files.
+        format: `polychord`, `getdist` or `anesthetic`. The suffix `.csv` alone chooses the last.
+
+    Raises:
+        InputError: If the path belongs to another program's file or run, or the format cannot hold the run.
     """
     if not isinstance(run, Run):
         raise InputError(f"write takes a run and then a path, not a {type(run).__name__}.")
     target, format = split_format(os.fsdecode(path), format, list(_WRITERS))
-    if format in ("polychord", "getdist") and any(len(name.split()) != 1 for name in run.names):
-        raise InputError(f"{format} files cannot hold a parameter's name with a space in it: {run.names}.")
-    _WRITERS[format or ("anesthetic" if target.endswith(".csv") else native.FORMAT)](run, target)
+    _WRITERS[format or ("anesthetic" if target.lower().endswith(".csv") else native.FORMAT)](run, target)
+
+
+def _native(run: Run, path: str) -> None:
+    _refuse_foreign(Path(path))
+    _refuse_hiding(path)
+    native.write(run, path)
 
 
 def _polychord(run: Run, root: str) -> None:
     if not isinstance(run, NestedRun):
         raise InputError("only a nested run has PolyChord's dead points. Write this one as getdist.")
-    earlier = _earlier_export(root)
     columns = [run.samples, run.log_l.clip(_LOG_ZERO), run.log_l_birth.clip(_LOG_ZERO)]
-    _write_table(f"{root}_dead-birth.txt", columns)
-    _write_lines(f"{root}_phys_live-birth.txt", [])  # the final live points are among the dead
-    _remove(earlier, keeping=[f"{root}_dead-birth.txt"])
-    _write_paramnames(run, root)
+    # The final live points are among the dead.
+    companions = {"_phys_live-birth.txt": [], ".paramnames": _paramnames(run)}
+    _export(root, {"_dead-birth.txt": columns}, companions)
 
 
 def _getdist(run: Run, root: str) -> None:
     best = run.posterior
-    chains = best.chains or [np.flatnonzero(best.weights)]
-    paths = [f"{root}_{i + 1}.txt" for i in range(len(chains))]
-    earlier = _earlier_export(root)
-    weights, minus_log_post = _as_counts(best.weights), -_log_posterior(best)
-    for path, rows in zip(paths, chains, strict=True):
-        _write_table(path, [weights[rows], minus_log_post[rows], best.samples[rows]])
-    _remove(earlier, keeping=paths)
-    _write_paramnames(best, root)
-    distributions = run.info.prior.distributions if run.info.prior else {}
-    limits = {
-        name: [getattr(each, end, np.inf) for end in ("low", "high")] for name, each in distributions.items()
+    weights, minus_log_post = as_counts(best.weights), -_log_posterior(best)
+    tables = {
+        f"_{number}.txt": [weights[rows], minus_log_post[rows], best.samples[rows]]
+        for number, rows in enumerate(best.chains or [np.flatnonzero(best.weights)], 1)
     }
-    _write_lines(
-        f"{root}.ranges",
-        (
-            " ".join([n, *(repr(float(x)) if np.isfinite(x) else "N" for x in ends)])
-            for n, ends in limits.items()
-        ),
-    )
-    sampler = "uncorrelated" if best.chain is None else "mcmc"
-    properties = [f"sampler = {sampler}", "burn_removed = T", "log_l_column = T"]
+    ranges = [f"{name} {value!r} {value!r}" for name, value in run.problem.fixed.items() if _is_word(name)]
+    for name, distribution in run.prior.distributions.items():
+        limits = (float(getattr(distribution, end, np.inf)) for end in ("low", "high"))
+        ranges.append(" ".join([name, *(repr(limit) if np.isfinite(limit) else "N" for limit in limits)]))
+    sampler = "mcmc" if best.chains else "uncorrelated"
+    properties = [
+        f"sampler = {sampler}",
+        "burn_removed = T",
+        f"{OWN_EXPORT} = T",
+        f"program = {run.info.program}",
+    ]
     if log_z := run.stats().log_z:
         properties += [f"log_z = {log_z.value!r}", f"log_z_error = {log_z.error or 0!r}"]
-    _write_lines(f"{root}.properties.ini", properties)
+    _export(
+        root, tables, {".ranges": ranges, ".properties.ini": properties, ".paramnames": _paramnames(best)}
+    )
 
 
 def _anesthetic(run: Run, path: str) -> None:
-    if clash := set(run.names) & set(BOOKKEEPING):
-        raise InputError(f"anesthetic keeps the name {clash.pop()!r} for itself. Rename that parameter.")
-    weights = run.weights
+    for name in run.names:
+        if name in anesthetic.OWN_COLUMNS or name != " ".join(name.split()):
+            raise InputError(f"anesthetic's files cannot hold a parameter named {name!r}. Rename it.")
+    target = Path(path if path.lower().endswith(".csv") else f"{path}.csv")
+    _refuse_foreign(target)
     if isinstance(run, NestedRun):
-        extra = {"logL": run.log_l, "logL_birth": run.log_l_birth, "nlive": run.nlive}
+        weights, extra = run.weights, {"logL": run.log_l, "logL_birth": run.log_l_birth, "nlive": run.nlive}
     else:
-        weights, chain = _as_counts(weights), run.posterior.chain
-        extra = {"logL": _log_posterior(run)} | ({} if chain is None else {"chain": chain})
-    labels = [f"${run.info.labels[name]}$" if name in run.info.labels else name for name in run.names]
+        weights, extra = as_counts(run.weights), {"logL": _log_posterior(run)}
+        if isinstance(run, WeightedRun) and run.chain is not None:
+            extra["chain"] = run.chain
+    labels = [f"${_label(run, name)}$" if name in run.info.labels else name for name in run.names]
     header = [
-        ["", "", *run.names, *extra],
-        ["labels", "", *labels, *extra],
-        ["", "weights", *[""] * (len(labels) + len(extra))],
+        ["", "", *map(_as_text, run.names), *extra],
+        ["labels", "", *map(_as_text, labels), *extra],
+        [_CSV_MARK, "weights", *[""] * (len(labels) + len(extra))],
     ]
     table = np.column_stack([np.arange(len(run)), weights, run.samples, *extra.values()])
-    target = path if path.endswith(".csv") else f"{path}.csv"
     with atomic_path(target) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
         csv.writer(stream, lineterminator="\n").writerows(header)
         np.savetxt(stream, table, fmt="%.17g", delimiter=",")
+
+
+def _export(root: str, tables: dict[str, list[Floats]], companions: dict[str, list[str]]) -> None:
+    """Replace an earlier export. Each new file is complete before any old one goes.
+
+    The names, without which no part of a set of chains is read, are the first to go and the last to come.
+    """
+    earlier = _earlier_export(Root(root), tables)
+    with ExitStack() as stack:  # it puts the files in place in the reverse of this order
+        for ending, lines in reversed(companions.items()):
+            temporary = stack.enter_context(atomic_path(root + ending))
+            temporary.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        for ending, columns in tables.items():
+            temporary = stack.enter_context(atomic_path(root + ending))
+            np.savetxt(temporary, np.column_stack(columns), fmt="%24.16e", header=_MARK, comments="")
+        for path in earlier:
+            path.unlink()
+
+
+def _earlier_export(root: Root, new_endings: Iterable[str]) -> list[Path]:
+    """The files of an earlier export at this root. Another program's are never overwritten or joined."""
+    endings = (*new_endings, "_dead-birth.txt", "_dead.txt", ".txt", "dead-birth.txt", "ev.dat")
+    tables = sorted({*filter(None, map(root.find, endings)), *root.numbered()})
+    companions = list(filter(None, map(root.find, _COMPANIONS)))
+    for path in tables or companions:
+        if not _is_ours(path):
+            raise _foreign(path)
+    if not tables:
+        _refuse_hiding(root.text)
+    return [*companions, *tables]
+
+
+def _is_ours(path: Path) -> bool:
+    with suppress(InputError):
+        if hdf5_file(Root(str(path)), "format_version") == path:
+            with opened_hdf5(path, "run file") as file:
+                return bool(file.attrs.get("format") == native.FORMAT)
+        above = head(path)[0]
+        return above[:1] == [_MARK] or any(line.startswith(f"{_CSV_MARK},") for line in above)
+    return False
+
+
+def _refuse_foreign(path: Path) -> None:
+    """An empty file, as `tempfile` makes, holds nothing to lose."""
+    if path.is_file() and path.stat().st_size and not _is_ours(path):
+        raise _foreign(path)
+
+
+def _foreign(path: Path) -> InputError:
+    return InputError(
+        f"{path} was not written by cosmotension, and may belong to another program's run. "
+        "Choose another name, or remove it first."
+    )
+
+
+def _refuse_hiding(path: str) -> None:
+    """Refuse a path by which another program's run is read today."""
+    try:
+        format, root = locate(path, None)
+    except InputError:
+        return
+    files = [hdf5_file(root, "format_version"), *map(root.find, (".csv", "_1.txt", "_dead-birth.txt"))]
+    exported = format.name in _WRITERS and any(map(_is_ours, filter(None, files)))
+    if not exported:
+        raise InputError(f"{path} is the name of another program's run ({format.name}). Choose another name.")
 
 
 def _log_posterior(run: Run) -> Floats:
@@ -102,55 +184,24 @@ def _log_posterior(run: Run) -> Floats:
     return run.log_l - run["chi2_prior"] / 2 if "chi2_prior" in run.names else run.log_l
 
 
-def _as_counts(weights: Floats) -> Floats:
-    """A Markov chain's multiplicities again, where they were such; else weights with a peak of 1."""
-    least = weights[weights > 0].min()
-    if weights.max() < 1e6 * least and np.allclose(weights / least, np.round(weights / least), 0, 1e-6):
-        return np.asarray(np.round(weights / least))
-    return np.asarray(weights / weights.max())
-
-
-def _earlier_export(root: str) -> list[Path]:
-    """The chain files of an earlier export at this root. A sampler's own are never overwritten or joined."""
-    endings = ("_dead-birth.txt", "_dead.txt", ".txt", "dead-birth.txt", "ev.dat")
-    present = [*filter(None, map(Root(root).find, endings)), *Root(root).numbered()]
-    for path in present:
-        if head(path)[0][:1] != [_MARK]:
-            raise InputError(
-                f"{path} belongs to another program's run. Choose another root, or remove that run."
-            )
-    return present
-
-
-def _remove(earlier: Sequence[Path], keeping: Sequence[str]) -> None:
-    """What is left of an earlier export would be read as part of the new one."""
-    for path in set(earlier) - set(map(Path, keeping)):
-        path.unlink()
-
-
-def _write_table(path: str, columns: Sequence[Floats]) -> None:
-    with atomic_path(path) as temporary:
-        np.savetxt(temporary, np.column_stack(columns), fmt="%24.16e", header=_MARK, comments="")
-
-
-def _write_paramnames(run: Run, root: str) -> None:
+def _paramnames(run: Run) -> list[str]:
+    if unfit := [name for name in run.names if not _is_word(name)]:
+        raise InputError(f"a .paramnames file cannot hold the name {unfit[0]!r}. Rename that parameter.")
     sampled = run.names if run.prior.sampled is None else run.prior.sampled
-    labels = (" ".join(run.info.labels.get(name, name).split()) for name in run.names)
-    lines = (
-        f"{name}{'' if name in sampled else '*'}\t{text}"
-        for name, text in zip(run.names, labels, strict=True)
-    )
-    _write_lines(f"{root}.paramnames", lines)
+    return [f"{name}{'' if name in sampled else '*'}\t{_label(run, name)}" for name in run.names]
 
 
-def _write_lines(path: str, lines: Iterable[str]) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+def _is_word(name: str) -> bool:
+    """Whether GetDist takes a name as it is."""
+    return bool(re.fullmatch(r"[^\s#*?]+", name))
 
 
-_WRITERS = {
-    native.FORMAT: native.write,
-    "polychord": _polychord,
-    "getdist": _getdist,
-    "anesthetic": _anesthetic,
-}
+def _label(run: Run, name: str) -> str:
+    return " ".join(run.info.labels.get(name, name).split())
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if anesthetic.FORMULA.match(cell) else cell
+
+
+_WRITERS = {native.FORMAT: _native, "polychord": _polychord, "getdist": _getdist, "anesthetic": _anesthetic}

@@ -19,7 +19,12 @@ def without_burn_in(run: Run, fraction: float | None) -> Run:
     The burn-in is `fraction` of each chain's rows. With None it is found from the log L traces, unless
     `settings["burn_in"]` shows that it has been cut already.
     """
-    if not isinstance(run, WeightedRun) or run.chain is None:
+    if not isinstance(run, WeightedRun):
+        return run
+    if run.chain is None:
+        if fraction and not (run.has_evidence or run.info.from_nested_sampler):
+            note = Note("no-chains", "no burn-in was cut: these are weighted points, with no chain numbers.")
+            return run.with_info(warnings=(*run.info.warnings, note))
         return run
     already_cut = run.info.settings.get("burn_in")
     if run.moments:
@@ -103,12 +108,12 @@ def _settled(log_l: Floats, chains: list[Ints], *, ensemble: bool) -> tuple[list
         mean = np.mean([log_l[rows[:steps]].clip(-1e100) for rows in chains], axis=0)
         together = burn_in_length(mean, tuning.TRACE_SLACK / len(chains))
         cuts = [max(cut, together) for cut in cuts]
-    if any(cuts):
+    if sum(cuts) > tuning.LONG_BURN_IN * sum(map(len, chains)):
         text = (
             f"removed {sum(cuts):,} of {sum(map(len, chains)):,} rows as burn-in, where log L had not "
-            "settled (burn_in, or --burn-in, sets the fraction instead)."
+            "settled. Run the chains for longer, or set the fraction with burn_in (--burn-in)."
         )
-        notes.append(Note("burn-in-removed", text))
+        notes.append(Note("long-burn-in", text))
     return [rows[cut:] for rows, cut in zip(chains, cuts, strict=True)], notes
 
 

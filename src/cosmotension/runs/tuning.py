@@ -30,6 +30,8 @@ NEGLIGIBLE_WEIGHT = 1e-12
 # Markov chains
 SHORTEST_TRACE = 20
 """Fewer rows than this show no burn-in."""
+LONG_BURN_IN = 1 / 3
+"""Chains that lose more than this share of their rows were too short, and get a warning."""
 TRACE_SLACK = 5.0
 """How far chance takes log L below its usual range: the lower tail is exponential, with a scale near 1."""
 R_MINUS_ONE_ALARM = 0.05

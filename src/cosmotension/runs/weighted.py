@@ -99,7 +99,8 @@ class WeightedRun(Run):
     def _noise(self) -> Noise:
         if self.chain is not None:
             return ChainNoise(self.chains)
-        logged, nlive = self.info.logged_log_z, None
+        logged = self.info.logged_log_z
+        nlive = self.info.settings.get("nlive") if self.info.from_nested_sampler else None
         if self.info.from_nested_sampler and logged and logged.error:
             used = self.weights > 0
             d_kl = self.weights[used] @ self.log_l[used] - logged.value

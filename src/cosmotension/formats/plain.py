@@ -1,0 +1,100 @@
+"""Plain tables: text, CSV, NumPy's files and Parquet, whose columns are known by their names."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cosmotension.core.errors import require
+from cosmotension.formats import anesthetic
+from cosmotension.formats.arrays import from_array, from_arrays
+from cosmotension.formats.columns import Columns, filled_in, plain_run
+from cosmotension.formats.facts import Facts
+from cosmotension.formats.roles import Role, has_likelihood, role_of, roles_of
+from cosmotension.formats.root import Format, Root
+from cosmotension.formats.table import MISSING, Layout, head, read_table, separator_of, split_cells
+from cosmotension.formats.text import is_number, parsing, refuse_pointer, words
+from cosmotension.runs.run import Run
+
+_BINARY = (".npz", ".npy", ".parquet", ".pq")
+_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".dat", *_BINARY)
+
+
+def _path(root: Root) -> Path | None:
+    paths = filter(None, map(root.find, _SUFFIXES))
+    return next((path for path in paths if root.stated or _is_table(path)), None)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in _BINARY or (bool(_Text(path).names) and not anesthetic.header(path)[1])
+
+
+def read(root: Root) -> Run:
+    """The run in a table whose header names its columns."""
+    return read_file(_path(root) or Path(root.text))
+
+
+def read_file(path: Path, names: Sequence[str] | None = None) -> Run:
+    """The run in one file. `names` states all its columns, in place of any header."""
+    suffix = path.suffix.lower()
+    if suffix not in _BINARY:
+        return _Text(path).read(names)
+    refuse_pointer(path)
+    with parsing(path, f"{suffix} file"):
+        if suffix in (".parquet", ".pq"):
+            table = require("pyarrow.parquet", "parquet").read_table(path)
+            kept = [name for name in table.column_names if not name.startswith("__index_level")]
+            return from_arrays({name: table[name].to_numpy() for name in kept}, names=names)
+        with path.open("rb") as stream:
+            loaded = np.load(stream, allow_pickle=False)
+            return (
+                from_array(loaded, names)
+                if isinstance(loaded, np.ndarray)
+                else from_arrays(loaded, names=names)
+            )
+
+
+class _Text:
+    """A text table. Its header is the last line above the rows that names each column, one as log L."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.above, self.row = head(path, is_header=lambda line: has_likelihood(words(line)))
+        self.separator = separator_of(self.row)
+        self.names: list[str] = []
+        for line in self.above if self.row else ():
+            line = line.lstrip("#%! ") if line.lstrip().startswith(("#", "%", "!")) else line
+            for separator in (";", ",", "\t", None):
+                names = split_cells(line, separator) if separator else words(line)
+                if len(names) == len(split_cells(self.row, separator)) > 1 and has_likelihood(names):
+                    self.names, self.separator = names, separator
+                    break
+
+    def read(self, stated: Sequence[str] | None) -> Run:
+        facts, first = Facts(), split_cells(self.row, self.separator)
+        names = filled_in(stated or self.names or ["..."], len(first))
+        text_columns = [
+            i for i, cell in enumerate(first) if _is_text(cell) and role_of(names[i]) in _MAY_BE_TEXT
+        ]
+        for column in text_columns:
+            if role_of(names[column]) is not Role.BOOKKEEPING:
+                facts.warn("column-not-read", f"the column {names[column]} holds text, and was left out.")
+            names[column] = ""
+        layout = Layout(len(self.above), self.separator, text_columns)
+        table = read_table(self.path, list(roles_of(names).values()) or [-1], layout)
+        facts.warnings += table.warnings
+        return plain_run(Columns(names, table.load, table.refuse), facts, stated=stated is not None)
+
+
+_MAY_BE_TEXT = (None, Role.BOOKKEEPING, Role.CHAIN)
+
+
+def _is_text(cell: str) -> bool:
+    """Whether a cell is not even a badly written number, which the table's reader would report."""
+    return not (
+        is_number(cell) or cell.lower() in MISSING or re.fullmatch(r"[-+−]?[\d.,' ]+([eE].\d+)?", cell)
+    )
+
+
+FORMAT = Format("table", ("",), lambda root: bool(_path(root)), read)
