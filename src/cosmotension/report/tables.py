@@ -18,6 +18,7 @@ _DIAGNOSTICS = {
     "live_evidence": ("evidence left in the live points", "{:.2%}"),
     "insertion_p": ("insertion-index test, p", "{:.2g}"),
     "r_minus_one": ("Gelman-Rubin R − 1 of log L", "{:.2g}"),
+    "burn_in": ("rows cut as burn-in", "{:.1%}"),
 }
 
 

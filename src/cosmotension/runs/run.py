@@ -38,6 +38,8 @@ class Diagnostics:
     """The p-value of the insertion-index test."""
     r_minus_one: float | None = None
     """Gelman and Rubin's R − 1 on log L."""
+    burn_in: float | None = None
+    """The share of the rows that was cut when the chains were read."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -117,7 +117,9 @@ class WeightedRun(Run):
         if variance_of_mean > 0:
             effective = min(effective, float(variance_of_log_l / variance_of_mean))
         spread = r_minus_one(self.log_l, self.weights, self.chains)
-        return Diagnostics(len(self), effective, r_minus_one=spread)
+        return Diagnostics(
+            len(self), effective, r_minus_one=spread, burn_in=self.info.settings.get("burn_in")
+        )
 
     def warnings(self, draws: Draws) -> tuple[Note, ...]:
         if self.moments:  # whatever stated them has been judged already
