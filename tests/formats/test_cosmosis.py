@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import chi2
 
 import cosmotension as ct
 from tests.formats import writers
@@ -78,10 +79,15 @@ def test_cosmosis_importance_sampling_of_walkers_keeps_them_apart(tmp_path):
 
 def test_cosmosis_importance_sampling_of_a_nested_chain(tmp_path):
     run = Nested(3000)
+    new = run.log_l + 0.2 * run.x - 0.02  # the same Gaussian, moved so that the rows are out of order
     outputs = {"PRIOR": 0, "like": run.log_l - 9, "old_weight": run.weights, "old_post": run.log_l - 9}
-    outputs |= {"log_weight": 9, "prior": 0, "post": run.log_l}
+    outputs |= {"log_weight": new - run.log_l + 9, "prior": 0, "post": new}
     path = cosmosis_file(tmp_path / "i.txt", "importance", run, outputs, trailer="#complete=1\n")
-    assert not assert_right(ct.read(path)).warnings
+    stats, parent = (
+        assert_right(ct.read(path)),
+        ct.read(writers.cosmosis_polychord(tmp_path, 3000)[0]).stats(),
+    )
+    assert not stats.warnings and stats.mean_log_l.error == pytest.approx(parent.mean_log_l.error, rel=0.15)
     lines = path.read_text().splitlines(keepends=True)
     path.write_text("".join(lines[:-1] + lines[-len(run.x) - 1 :]))  # the parent wrote its points twice
     assert len(ct.read(path)) == pytest.approx(len(run.x), rel=0.2)
@@ -166,3 +172,16 @@ def test_cosmomc_layout_has_plus_the_log_posterior(tmp_path):
     assert (read.names, read.prior.sampled, read.info.program) == (("x", "y", "s"), ("x", "y"), "cosmosis")
     writers.table(tmp_path / "c.txt", [run.weights, -run.log_l, run.x, run.y, run.x, prior])  # for GetDist
     assert_right(ct.read(tmp_path / "c"))
+
+
+@pytest.mark.parametrize("dimensions", [2, 10])
+def test_the_tail_that_pocomc_trims_is_allowed_for(tmp_path, dimensions):
+    run = Markov(20_000)
+    quantiles = (np.arange(20_000) + 0.5) / 20_000
+    log_l = -chi2.isf(0.005 + 0.995 * quantiles, dimensions) / 2
+    outputs = {"log_weight": np.log(0.995 / 20_000), "prior": -6, "post": log_l - 6}
+    path = cosmosis_file(tmp_path / "p.txt", "pocomc", run, outputs, trailer="#log_z=-20\n#log_z_error=0.1\n")
+    stats = ct.read(path).stats()
+    assert 2 * log_l.var() < dimensions - 0.25
+    assert stats.d.value == pytest.approx(dimensions, abs=0.05)
+    assert stats.mean_log_l.value == pytest.approx(-dimensions / 2, abs=0.005)

@@ -238,7 +238,9 @@ def test_arviz(tmp_path):
 
 def test_cobayas_collection(tmp_path):
     cobaya = pytest.importorskip("cobaya")
-    params = {name: {"prior": {"dist": "norm", "loc": 0, "scale": 30}, "ref": 0.1, "proposal": 1} for name in "ab"}
+    params = {
+        name: {"prior": {"dist": "norm", "loc": 0, "scale": 30}, "ref": 0.1, "proposal": 1} for name in "ab"
+    }
     info = {"likelihood": {"g": "lambda a, b: -(a**2 + b**2) / 2"}, "params": params, "debug": 40}
     options = {"max_samples": 1000, "seed": 0, "temperature": 2, "Rminus1_stop": 0, "learn_proposal": False}
     _, sampler = cobaya.run(info | {"sampler": {"mcmc": options}, "output": str(tmp_path / "c")})

@@ -23,12 +23,13 @@ from cosmotension.formats.cosmosis_header import (
 )
 from cosmotension.formats.dead_points import rebuilt
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.reweighted import with_likelihood
+from cosmotension.formats.reweighted import with_likelihood, with_trimmed_tail
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.rows import POSTERIOR_AS_LIKELIHOOD, Rows, interleaved, walkers_of
 from cosmotension.formats.table import Layout, Table, head, read_table
 from cosmotension.formats.text import is_number, number
 from cosmotension.runs.run import Run
+from cosmotension.runs.weighted import WeightedRun
 
 ENDINGS = (r"\.txt", r"_\d+\.txt", "")
 _MARKOV = ("emcee", "zeus", "kombine", "metropolis", "pymc", "nuts", "cobaya", "")
@@ -167,6 +168,8 @@ def read(root: Root) -> Run:
         with np.errstate(divide="ignore", invalid="ignore"):
             return with_likelihood(parent, log_l[kept], np.log(weights[kept] / parent.weights))
     run = facts.weighted_run(log_l[kept], weights[kept], samples[kept])
+    if first.sampler in ("poco", "pocomc"):
+        return _untrimmed(run, rows.first[first.weighted[0]][kept], first.path)
     if first.sampler == "polychord" and (nlive := first.count("live_points", 0)):
         return rebuilt(run, np.maximum(nlive, first.count("nprior", 0) - np.arange(len(run))), facts)
     return run
@@ -210,6 +213,17 @@ def _check_headers(files: list[_File]) -> None:
         raise InputError(
             f"{first.path} has no weights, and {first.sampler} is not MCMC: no posterior samples."
         )
+
+
+def _untrimmed(run: WeightedRun, log_weights: Floats, path: Path) -> Run:
+    """pocoMC normalises its weights and then drops the least, which are those of the lowest log L."""
+    lost = -float(np.expm1(np.logaddexp.reduce(log_weights)))
+    if not -tuning.PRINTED_PRECISION < lost < tuning.MOST_TRIMMED:
+        raise InputError(
+            f"{path}: pocoMC trims the tail of the posterior, and these weights do not show by how much. "
+            "Run it again with pocoMC 1.2 or later, or use another sampler."
+        )
+    return with_trimmed_tail(run, lost) if lost > tuning.PRINTED_PRECISION else run
 
 
 def _parent_rows(file: _File, table: Table) -> slice:

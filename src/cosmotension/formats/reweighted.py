@@ -1,4 +1,4 @@
-"""Runs whose points were sampled under one likelihood, and that stand for another."""
+"""Runs whose stored points stand for something else: another likelihood, or a posterior with its tail."""
 
 from dataclasses import replace
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.notes import Note
+from cosmotension.formats import tuning
 from cosmotension.runs.draws import generator
 from cosmotension.runs.reweighting import Reweighter
 from cosmotension.runs.run import Run
 from cosmotension.runs.tuning import DEFAULT_DRAWS
+from cosmotension.runs.weighted import WeightedRun
 
 LIKELIHOOD_PREFIX = "loglike__"
 """What Cobaya puts before each likelihood's name among PolyChord's derived parameters."""
@@ -40,3 +42,28 @@ def unfolded(run: Run, columns: list[int]) -> Run:
         return run
     text = "Cobaya folded the prior into PolyChord's log L, so D and d come from the likelihoods' columns."
     return with_likelihood(run, log_l, 0.0, Note("prior-unfolded", text))
+
+
+def with_trimmed_tail(run: WeightedRun, lost: float) -> WeightedRun:
+    """The run with statistics that allow for a share of the posterior that was cut off below some log L.
+
+    The tail of log L falls exponentially, at a rate that the same share just above the cut shows.
+    """
+    order = np.argsort(run.log_l)
+    log_l, share_below = run.log_l[order], lost + (1 - lost) * np.cumsum(run.weights[order])
+    scale = (np.interp(2 * lost, share_below, log_l) - log_l[0]) / np.log(2)
+    moments = run.errors.moments
+    _, mean_log_l, d = moments.mean
+    gap = log_l[0] - scale - mean_log_l  # from the kept points' mean to the tail's
+    whole_d = (1 - lost) * d + 2 * lost * (scale**2 + (1 - lost) * gap**2)
+    shift = np.array([0, lost * gap, whole_d - d])
+    covariance = moments.covariance + tuning.TAIL_UNCERTAINTY**2 * np.outer(shift, shift)
+    return WeightedRun(
+        log_l=run.log_l,
+        weights=run.weights,
+        samples=run.stored.loader,
+        names=run.names,
+        info=run.info,
+        independent=True,
+        moments=replace(moments, mean=moments.mean + shift, covariance=covariance),
+    )

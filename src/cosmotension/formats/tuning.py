@@ -41,3 +41,9 @@ SURELY_DEAD = 0.7
 """This share of a nested run's rows comes before its final live points."""
 CLEARLY_BETTER = 0.05
 """The weights settle a column's convention if it fits with this share of the next best one's misfit."""
+
+# pocoMC's trimmed weights.
+MOST_TRIMMED = 0.05
+"""It trims about 0.5% of the posterior. Weights that lack far more were never normalised."""
+TAIL_UNCERTAINTY = 0.25
+"""The error on what the trimmed tail adds to ⟨log L⟩ and d, as a share of it."""
