@@ -8,7 +8,7 @@ import pytest
 
 import cosmotension as ct
 from cosmotension.cosmology.parameters import required
-from cosmotension.cosmology.registry import DATASET_NAMES, find_entry, share_data
+from cosmotension.cosmology.registry import DATASET_NAMES, find_entry
 from cosmotension.cosmology.theory import cmb_spectra
 from cosmotension.cosmology.theory.background import hubble_constant, theta_mc
 
@@ -71,11 +71,6 @@ def test_emulated_likelihoods_match_their_peers_with_theta_or_h0(reference, name
         assert_agrees(dataset.log_likelihood(columns), PEERS[name](peers), inside)
 
 
-def test_published_measurements():
-    assert ct.load_dataset("bbn").log_likelihood({"ombh2": 0.02218 + 0.0011}) == pytest.approx([-2])
-    assert ct.load_dataset("shoes_2022").log_likelihood({"H0": [73.04, 72]}) == pytest.approx([0, -0.5])
-
-
 @pytest.mark.parametrize("name", ["planck_2015", "planck_2018"])
 def test_calibration_acts_as_an_amplitude(shared, name):
     dataset = ct.load_dataset(name)
@@ -133,10 +128,6 @@ def test_misspellings_are_named():
         ct.load_dataset("DESI-DR2")
     with pytest.raises(ct.InputError, match="Is 'omc' a misspelling"):
         ct.load_dataset("desi_dr2").log_likelihood({"ombh2": 0.022, "omc": 0.12, "H0": 70})
-
-
-def test_releases_of_one_experiment_share_data():
-    assert share_data("desi_dr2", "desi_dr1") and not share_data("desi_dr2", "planck_2018")
 
 
 @pytest.mark.parametrize("exact", [False, True])

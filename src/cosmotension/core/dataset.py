@@ -37,6 +37,8 @@ class Dataset:
             datasets that share one are not independent, and are refused together.
         key: For a built-in dataset, the name that identifies it in every program.
         theory: The name of the theory that makes its predictions.
+        check_prior: Called with a run's whole prior before it starts. It raises `InputError` if the
+            likelihood would ignore a parameter that it should depend on.
     """
 
     function: Callable[[Any], Any]
@@ -50,6 +52,7 @@ class Dataset:
     overlaps: tuple[str, ...]
     key: str
     theory: str
+    check_prior: Callable[[Prior], None] | None = None
 
     def __init__(
         self,
@@ -65,6 +68,7 @@ class Dataset:
         overlaps: Collection[str] = (),
         key: str = "",
         theory: str = "",
+        check_prior: Callable[[Prior], None] | None = None,
     ) -> None:
         if not callable(log_likelihood):
             raise InputError(f"a Dataset takes a log-likelihood function, not {log_likelihood!r}.")
@@ -82,6 +86,7 @@ class Dataset:
             overlaps=tuple(sorted(_names(overlaps))),
             key=key,
             theory=theory,
+            check_prior=check_prior,
         )
 
     @property

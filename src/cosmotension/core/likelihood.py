@@ -35,6 +35,8 @@ class Likelihood:
         refuse_overlaps(self.datasets)
         self.prior = joint_prior(self.datasets, shared)
         for dataset in self.datasets:
+            if dataset.check_prior:
+                dataset.check_prior(self.prior)
             for name in set(dataset.fast) - set(self.prior.names):
                 raise unknown("fast parameter", name, self.prior.names)
         self.vectorized = vectorized and all(dataset.vectorized for dataset in self.datasets)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from cosmotension.core.gaussian_data import Part, Term
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
 from cosmotension.cosmology.downloads import sources
+from cosmotension.cosmology.other_names import refuse_ignored_columns, refuse_ignored_prior
 from cosmotension.cosmology.parameters import (
     BACKGROUND,
     LCDM_VALUES,
     by_theta,
     cosmology,
     reachable,
-    refuse_ignored,
     require_parameters,
 )
 from cosmotension.cosmology.theory.emulator import Domain
@@ -79,14 +79,7 @@ class BuiltInLikelihood:
 
     def columns(self, p: Columns) -> dict[str, Floats]:
         """What the terms take of a batch. A parameter that is missing, or would be ignored, is an error."""
-        given, reads = reachable(p), self.reads
-        require_parameters(self.name, reads, given)
-        if "H0" in reads and by_theta(p):
-            require_parameters("theta", BACKGROUND, given)
-            reads = (*reads, *BACKGROUND)
-        if set(BACKGROUND) <= set(reads):  # a direct measurement holds in any cosmology
-            refuse_ignored(self.name, given)
-        columns = cosmology(p, reads)
+        columns = cosmology(p, _checked_reads(self.name, self.reads, reachable(p), by_theta(p)))
         for name in columns.keys() & LCDM_VALUES.keys():
             uncovered = any(name not in domain.covers for domain in self.domains)
             if uncovered and np.any(columns[name] != LCDM_VALUES[name]):
@@ -105,6 +98,11 @@ class BuiltInLikelihood:
     def _residuals(self, part: Part, p: Columns) -> Floats:
         return part.residuals(self.columns(p))
 
+    def check_prior(self, prior: Prior) -> None:
+        """Refuse a prior on a cosmological parameter that the terms would not see."""
+        needs_background = "H0" in self.reads and "theta" in prior.names
+        refuse_ignored_prior(self.name, (*self.reads, *(BACKGROUND if needs_background else ())), prior)
+
     def check(self, p: Columns, weights: Floats) -> None:
         """Refuse a posterior that the emulators cannot vouch for."""
         for domain in self.domains:
@@ -119,3 +117,16 @@ class BuiltInLikelihood:
     @property
     def _exact_advice(self) -> str:
         return f'run exact CAMB: load_dataset("{self.name}", exact=True), or `exact = true` in a study file.'
+
+
+@lru_cache(maxsize=256)  # a sampler gives the same names at every call
+def _checked_reads(
+    user: str, reads: tuple[str, ...], given: tuple[str, ...], by_theta: bool
+) -> tuple[str, ...]:
+    """What a dataset reads of the given parameters. Where theta sets H0, that takes in the background."""
+    require_parameters(user, reads, given)
+    if "H0" in reads and by_theta:
+        require_parameters("theta", BACKGROUND, given)
+        reads = tuple(dict.fromkeys((*reads, *BACKGROUND)))
+    refuse_ignored_columns(user, reads, given)
+    return reads

@@ -10,6 +10,8 @@ from cosmotension.core.errors import InputError, nearest, unknown
 from cosmotension.core.model import Model
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
+from cosmotension.core.quantities import possible_meanings
+from cosmotension.cosmology.other_names import refuse_ignored_columns
 from cosmotension.cosmology.parameters import (
     BACKGROUND,
     CMB,
@@ -19,7 +21,6 @@ from cosmotension.cosmology.parameters import (
     STAND_INS,
     cosmology,
     missing,
-    refuse_ignored,
     require_parameters,
     spellings,
 )
@@ -43,14 +44,6 @@ ADDED_RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "alens": {"Alens": (0, 10)},
 }
 MODEL_NAMES = tuple(ADDED_RANGES)
-
-_OTHER_SPELLINGS = {
-    "omegabh2": "ombh2",
-    "omegach2": "omch2",
-    "theta_mc_100": "theta",
-    "cosmomc_theta": "theta",
-    "tau_reio": "tau",
-}
 
 
 def load_model(name: str) -> Model:
@@ -83,8 +76,8 @@ def lcdm(prior: Prior) -> Prior:
 
 def _physics(prior: Prior) -> Prior:
     names = prior.names
-    _check_names(names)
-    refuse_ignored("the model", (*names, *prior.derived))
+    _check_names(names, prior.derived)
+    refuse_ignored_columns("the model", CMB, (*names, *prior.derived))
     varied = {STAND_INS.get(name, name) for name in (*names, *prior.derived)} & LCDM_VALUES.keys()
 
     derived: dict[str, Callable[[Columns], Floats]] = {}
@@ -104,17 +97,18 @@ def _physics(prior: Prior) -> Prior:
     return cuts.extended(Prior({}, where=_physical if may_fail and is_determined else None))
 
 
-def _check_names(names: Collection[str]) -> None:
+def _check_names(names: Collection[str], derived: Collection[str]) -> None:
     """Other names are welcome, as users' own nuisance parameters, unless they look like a slip."""
     for stand_in, name in STAND_INS.items():
         if stand_in in names and name in names:
             raise InputError(f"{stand_in} and {name} fix each other, so give a prior on only one of them.")
-    absent = {option.casefold(): option for name in missing(CMB, names) for option in spellings(name)}
-    absent |= {other: name for other, name in _OTHER_SPELLINGS.items() if name.casefold() in absent}
-    for name in names:
-        shuffled = next((option for option in absent if sorted(option) == sorted(name.casefold())), None)
-        if name not in (*CMB, *STAND_INS) and (near := shuffled or nearest(name, absent, 0.8)):
-            raise InputError(f"unknown parameter {name!r}. Did you mean {absent[near]!r}?")
+    absent = [option for name in missing(CMB, (*names, *derived)) for option in spellings(name)]
+    for name in (name for name in names if name not in (*CMB, *STAND_INS)):
+        synonyms = [quantity for quantity, _ in possible_meanings(name) if quantity in absent]
+        shuffled = [option for option in absent if sorted(option.casefold()) == sorted(name.casefold())]
+        meant = next(iter(shuffled + synonyms), None) or nearest(name, absent, 0.8)
+        if meant:
+            raise InputError(f"unknown parameter {name!r}. Did you mean {meant!r}?")
 
 
 def _early_matter(p: Columns) -> Bools:

@@ -19,17 +19,6 @@ BACKGROUND = ("ombh2", "omch2", "H0", "w", "wa", "omk", "mnu", "nnu")
 MATTER = (*BACKGROUND, "logA", "ns")
 CMB = (*MATTER, "tau", "Alens")
 
-_OTHER_SPELLINGS = {
-    **dict.fromkeys(("omega_k", "omegak"), "omk"),
-    "w0_fld": "w",
-    "wa_fld": "wa",
-    "m_ncdm": "mnu",
-    **dict.fromkeys(("neff", "n_eff", "n_ur"), "nnu"),
-    "a_l": "Alens",
-    **{name.casefold(): name for name in LCDM_VALUES},
-}
-_UNSUPPORTED = {"nrun", "alpha_s", "yhe"}
-
 
 class MissingParameter(UnknownParameter):
     """The prior lacks a cosmological parameter. The arguments are its name and the message."""
@@ -90,20 +79,3 @@ def require_parameters(user: str, reads: Collection[str], given: Collection[str]
         wanted = " or ".join(spellings(name))
         message = f"{user} needs the parameter {wanted}, which is not among {', '.join(given)}. {hint}"
         raise MissingParameter(name, message)
-
-
-def refuse_ignored(user: str, given: Collection[str]) -> None:
-    """Refuse another code's name for a cosmological parameter, since the theory would not see it."""
-    meanings = {STAND_INS.get(name, name) for name in given}
-    for name in given:
-        ours = _OTHER_SPELLINGS.get(name.casefold())
-        if ours and ours not in meanings:
-            raise InputError(
-                f"{user} would ignore {name!r}. Its name for that is {ours!r}: "
-                f"rename the parameter, or derive {ours} from it."
-            )
-        if name.casefold() in _UNSUPPORTED:
-            raise InputError(
-                f"{user} would ignore {name!r}, which the built-in theory cannot vary. Remove its prior, "
-                "or rename it if it is not the cosmological parameter."
-            )

@@ -52,6 +52,7 @@ def load_dataset(name: str, *, exact: bool = False) -> Dataset:
         overlaps=entry.overlaps,
         key=name,
         theory=theory.name,
+        check_prior=likelihood.check_prior,
     )
 
 

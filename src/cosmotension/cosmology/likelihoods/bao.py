@@ -19,7 +19,7 @@ from cosmotension.cosmology.theory.background import SPEED_OF_LIGHT, with_hubble
 from cosmotension.cosmology.theory.interface import Theory
 
 GALAXY_SURVEYS = "the galaxies and quasars of SDSS and DESI"
-TRANSVERSE, RADIAL, ISOTROPIC = _RATIOS = ("DM_over_rs", "DH_over_rs", "DV_over_rs")
+TRANSVERSE, RADIAL, ISOTROPIC = "DM_over_rs", "DH_over_rs", "DV_over_rs"
 
 SIX_DF_REDSHIFT, SIX_DF, SIX_DF_ERROR = 0.106, 0.336, 0.015  # r_d/D_V
 SIX_DF_HORIZON_SCALE = 153.9 / 149.8  # its r_d is Eisenstein & Hu's
@@ -33,16 +33,19 @@ class DistanceRatios:
     def __init__(self, theory: Theory, wanted: Sequence[tuple[float, str]]) -> None:
         self.theory = theory
         self.redshifts = tuple(sorted({z for z, _ in wanted}))
-        count = len(self.redshifts)
-        self.columns = [_RATIOS.index(ratio) * count + self.redshifts.index(z) for z, ratio in wanted]
+        self.columns = [self.redshifts.index(z) for z, _ in wanted]
+        self.is_radial = np.array([[ratio == RADIAL] for _, ratio in wanted])
+        self.isotropic = [(row, z) for row, (z, ratio) in enumerate(wanted) if ratio == ISOTROPIC]
 
     def __call__(self, p: Columns) -> Floats:
         p = with_hubble_constant(p)
-        transverse, rate = self.theory.expansion(p, self.redshifts)
-        radial = SPEED_OF_LIGHT / rate
-        isotropic = np.cbrt(transverse**2 * radial * np.array(self.redshifts))
-        distances = np.vstack([transverse.T, radial.T, isotropic.T])[self.columns]
-        return np.asarray((distances / self.theory.sound_horizon(p)).T)
+        distance, rate = self.theory.expansion(p, self.redshifts)
+        transverse, radial = distance.T[self.columns], SPEED_OF_LIGHT / rate.T[self.columns]
+        distances = np.where(self.is_radial, radial, transverse)
+        for row, z in self.isotropic:
+            distances[row] = np.cbrt(z * transverse[row] ** 2 * radial[row])
+        distances /= self.theory.sound_horizon(p)
+        return distances.T
 
 
 class Measured(NamedTuple):
