@@ -23,6 +23,7 @@ nav:
       - run-files.md
   - Cosmology:
       - cosmology.md
+      - models.md
       - des.md
   - Lensing:
       - shapes.md

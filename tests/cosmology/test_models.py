@@ -130,7 +130,10 @@ def test_the_cut_keeps_points_with_a_big_bang_and_early_matter(desi):
 @pytest.mark.parametrize("name", EXTENSIONS)
 def test_every_extension_moves_the_distances(name, exact):
     best = {"ombh2": 0.0222, "omch2": 0.117, "H0": 68.5}
-    dataset, value = ct.load_dataset("desi_dr2", exact=exact), {"w": -0.8, "mnu": 1.5, "nnu": 4}.get(name, 0.3)
+    dataset, value = (
+        ct.load_dataset("desi_dr2", exact=exact),
+        {"w": -0.8, "mnu": 1.5, "nnu": 4}.get(name, 0.3),
+    )
     assert dataset.log_likelihood(best | {name: value}) < dataset.log_likelihood(best) - 3
 
 

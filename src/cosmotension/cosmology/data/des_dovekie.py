@@ -23,7 +23,9 @@ def read() -> Compressed:
     with np.load(fetch(f"{FOLDER}/covtot_inv_000.npz")) as stored:
         precision[np.triu_indices(len(table))] = stored["cov"]
     precision += np.triu(precision, 1).T
-    return compress(table["zHD"], table["zHEL"], table["MU"], np.linalg.inv(precision))
+    return compress(
+        table["zHD"], table["zHEL"], table["MU"], np.asarray(np.linalg.inv(precision), dtype=float)
+    )
 
 
 ENTRY = Entry(

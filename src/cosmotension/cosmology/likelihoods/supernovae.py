@@ -30,7 +30,7 @@ class Compressed(NamedTuple):
     design: Floats
     data: Floats
     leftover: Floats
-    count: Floats  # of supernovae
+    supernovae: Floats  # how many there are
 
 
 def compress(
@@ -41,7 +41,7 @@ def compress(
     The theory is 5 log10[(1 + z_helio) D_M(z) / 10 pc] plus an offset, or the `known` modulus of a calibrator
     plus the same offset. For the others, `known` is NaN.
     """
-    from scipy.linalg import cholesky, solve_triangular
+    from scipy.linalg import cholesky, qr, solve_triangular
 
     known = np.full(len(z), np.nan) if known is None else known
     in_flow = np.isnan(known)
@@ -53,7 +53,7 @@ def compress(
     columns = np.column_stack([np.ones(len(z)), weights, magnitudes - rest])
     whitened = solve_triangular(cholesky(covariance, lower=True), columns, lower=True)
     # A rotation keeps χ². After it, the offset can zero the first residual, and nothing changes the last.
-    rotated = np.linalg.qr(whitened, mode="r")[1:, 1:]
+    rotated = qr(whitened, mode="r")[0][1:, 1:]
     fitted, unfitted = rotated[: len(redshifts)], rotated[len(redshifts) :, -1]
     return Compressed(redshifts, fitted[:, :-1].T, fitted[:, -1], unfitted @ unfitted, np.array(len(z)))
 
@@ -72,7 +72,7 @@ def _interpolation(z: Floats) -> tuple[Floats, Floats]:
 def hubble_diagram(theory: Theory, sample: Compressed) -> Part:
     """The likelihood of a sample of supernovae."""
     residuals = partial(_residuals, theory, sample)
-    return Part(residuals, points=int(sample.count) - 1, leftover=float(sample.leftover))
+    return Part(residuals, points=int(sample.supernovae) - 1, leftover=float(sample.leftover))
 
 
 def _residuals(theory: Theory, sample: Compressed, p: Columns) -> Floats:

@@ -220,7 +220,7 @@ def _solve(u: Universe, sound: Floats, light: Floats, theta: float, limits: Floa
         angle, log_slope = _angle(u, horizon, light, h)
         step = math.log(theta / angle) / log_slope
         following = h * math.exp(step)
-        if abs(step) < 1e-3:  # which leaves an error below its square
+        if abs(step) < 3e-4:  # which leaves an error of about its square
             return following if limits[0] <= following <= limits[1] else np.nan
         # With no big bang, either dark energy is negative or the universe is too closed.
         is_too_high = h * h * (1 - u.omk) > today if math.isnan(angle) else (angle > theta) != falls
