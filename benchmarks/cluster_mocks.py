@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 import cosmotension as ct
 from benchmarks.common import print_table
-from cosmotension.clusters.galaxies import select_sources
+from cosmotension.clusters.selection import select_galaxies
 from cosmotension.lensing import BetaPopulation, Cluster, mock_catalogue, read_catalogue
 
 MOCKS, DILUTED, GALAXIES = 200, 12, 4000
@@ -48,7 +48,11 @@ def analyse(seed, members):
         rows = (radius * cluster.mpc_per_arcmin < 0.6) & (rng.random(len(table)) < 0.8)
         table[rows] = mock_catalogue(cluster, 8, concentration, **options)[rows]
     fit = ct.fit_cluster(
-        read_catalogue(table, convention=convention), cluster, seed=seed, checks=seed < STRONG
+        read_catalogue(table, convention=convention),
+        cluster,
+        seed=seed,
+        checks=seed < STRONG,
+        line_of_sight=False,
     )
     low, high = fit.log10_mass.interval
     return {
@@ -60,8 +64,8 @@ def analyse(seed, members):
         "alarms": {check.split: check.p.value <= 0.05 for check in fit.checks}
         | {
             "cross shear": fit.cross_shear.p <= 0.05,
-            "source density": any("denser" in warning for warning in fit.warnings),
-            "low concentration": any("is low" in warning for warning in fit.warnings),
+            "source density": any(warning.code == "cluster-members" for warning in fit.warnings),
+            "low concentration": any(warning.code == "low-concentration" for warning in fit.warnings),
         },
     }
 
@@ -84,9 +88,9 @@ def control(seed):
     """
     cluster, truth, concentration, options, _ = setting(seed, 0.0)
     unlensed = read_catalogue(mock_catalogue(cluster, 5, concentration, **options))
-    sources = select_sources(unlensed, cluster, population=BetaPopulation(1.55, 1.55))
+    sources = select_galaxies(unlensed, cluster, population=BetaPopulation(1.55, 1.55))
     sources = sources.with_handedness(options["handedness"])
-    (shear, precision), beta = sources.linear_shears(), sources.rule.moment(1)
+    (shear, precision), beta = sources.linear_shears(), sources.beta
     edges = np.geomspace(*sources.radii, 31)
     bins = np.searchsorted(edges[1:-1], sources.radius)
     weight = np.bincount(bins, precision * beta**2)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import cosmotension as ct
 from cosmotension.lensing import Cluster, GaussianPopulation, mock_catalogue
 from tests.command import command
 
@@ -32,10 +33,23 @@ def test_json_and_the_page(shapes, tmp_path):
     assert {"log_r", "log_i", "log_s", "d", "p", "sigma", "verdict", "method"} <= set(result["checks"][0])
     assert "4 of 900 rows" in result["warnings"][0]
     assert "4 of 900 rows" in outcome.err
+    assert result["masses"]["500c"]["log10_mass"]["mean"] == pytest.approx(result["log10_mass"]["mean"])
+    assert result["masses"]["500c"]["radius"]["mean"] < result["masses"]["200m"]["radius"]["mean"]
+    assert result["setup"]["Seed"] == "0"
+    assert "13 to 16" in result["setup"]["Priors"]
+    assert 0 <= result["fit"]["p"] <= 1
     page = (tmp_path / "page.html").read_text()
     assert page.count("<img ") == 6
     assert "<script" not in page
     assert "&lt;script" in page
+
+
+def test_a_saved_posterior_is_the_fit_s(shapes, tmp_path):
+    options = ["--redshift-cut", 0.7, "--no-line-of-sight", "--concentration-prior", "diemer19", "--json"]
+    result = command("cluster", shapes, *WHERE, *options, "--save", tmp_path / "lensing.h5").json
+    assert result["galaxies"] < 850
+    saved = ct.read(tmp_path / "lensing.h5").parameters["log10_m500c"]
+    assert saved.mean == pytest.approx(result["masses"]["500c"]["log10_mass"]["mean"], abs=0.1 * saved.sd)
 
 
 def test_text_with_other_models(shapes):
@@ -57,9 +71,13 @@ def test_text_with_other_models(shapes):
         (["--population", "beta:0.5,2"], "alpha"),
         (["--population", "normal"], "gaussian:SIGMA"),
         (["--mass-range", "1e13:1e16"], "log10"),
+        (["--redshift-cut", "high"], "LO:HI"),
+        (["--redshift-cut", "9"], "leaves no galaxy"),
+        (["--shear-bias", "0.98"], "(1 + m)"),
+        (["--save", "shapes.csv"], "HDF5"),
         (["--split", "colour"], "unknown column"),
         (["--handedness", "east"], "contradicts"),
-        (["--ra", 200], "check --ra"),
+        (["--ra", 200], "--ra and --dec"),
     ],
 )
 def test_bad_input_exits_2(shapes, options, message):

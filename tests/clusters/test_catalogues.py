@@ -1,6 +1,8 @@
 import gzip
 
+import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from astropy.io import fits
 from astropy.table import Table
@@ -92,12 +94,14 @@ def test_columns_by_name_number_and_place(tmp_path):
     assert catalogue.labels["ccd"].sum() == 6
 
 
-@pytest.mark.parametrize("suffix", ["fits", "ecsv"])
+@pytest.mark.parametrize("suffix", ["fits", "ecsv", "parquet", "hdf5", "vot"])
 def test_astropy_formats_with_units(tmp_path, suffix):
     table = Table(ROWS, names=[name.upper() for name in ROLES])
     table["RA"] = np.radians(table["RA"])
     table["RA"].unit = "rad"
-    table.write(tmp_path / f"shapes.{suffix}")
+    table["NAME"] = "a galaxy"
+    options = {"hdf5": {"path": "a/b", "serialize_meta": True}, "vot": {"format": "votable"}}.get(suffix, {})
+    table.write(tmp_path / f"shapes.{suffix}", **options)
     assert_clean(read_catalogue(tmp_path / f"shapes.{suffix}"))
 
 
@@ -162,10 +166,10 @@ def test_names_give_the_convention(tmp_path, names, convention):
         (text() + "10,-4,0.1\n", {}, "line 14 has 3 values"),
         (text() + "13:15:05,-4,0.1,0.1,1\n", {}, "line 14.*decimal degrees"),
         (text(header=["ra", "dec", "e1", "e2", "g1"]), {}, "could each be e1"),
-        (text(header=["ra", "dec", "e1", "e2", "m"]), {}, "cannot be m"),
+        (text(header=["ra", "dec", "e1", "e2", "m"]), {}, "cannot be the m"),
         (text(header=[*ROLES[:4], "m"], rows=ROWS * [1, 1, 1, 1, 0] + [0, 0, 0, 0, 0.9]), {}, r"1 \+ m"),
-        (text(header=[*ROLES[:4], "R11"]), {}, "'R11' may calibrate"),
-        (text(header=[*ROLES[:4], "e_bias_1"]), {}, "c1=e_bias_1"),
+        (text(header=[*ROLES[:4], "R"], rows=ROWS / [1, 1, 1, 1, 9]), {}, "response=R"),
+        (text(header=[*ROLES[:4], "e_bias_1"], rows=ROWS / [1, 1, 1, 1, 900]), {}, "c1=e_bias_1"),
         ("10 -4 0.1\n" + text(" ", None), {"columns": ROLES}, "line 1 has 3 values"),
         (text(), {"columns": "e1=gamma"}, "unknown column 'gamma'"),
         (text(), {"columns": "e1=ra,ra=ra"}, "two roles"),
@@ -187,3 +191,32 @@ def test_a_fits_vector_column_stays_in_single_precision(tmp_path):
     catalogue = read_catalogue(tmp_path / "shapes.fits", redshift_grid=(0, 3))
     assert catalogue["pz"].dtype == np.float32
     np.testing.assert_array_equal(catalogue["pz"], np.delete(table["PZ"], 3, axis=0))
+
+
+def test_tables_as_pandas_and_h5py_write_them(tmp_path):
+    frame = pd.DataFrame(ROWS, columns=ROLES).assign(field=["W1", None] * 6)
+    pz = np.random.default_rng(1).random((12, 70))
+    frame.assign(PZ_full=list(pz)).to_parquet(tmp_path / "a.parquet")
+    frame.assign(PZ_full=[",".join(map(str, row)) for row in pz]).to_csv(tmp_path / "a.tsv", sep="\t")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_group("shear").update({**dict(zip(ROLES, ROWS.T, strict=True)), "PZ_full": pz})
+    assert_clean(read_catalogue(frame))
+    for name in ("a.parquet", "a.tsv", "a.h5"):
+        assert_clean(catalogue := read_catalogue(tmp_path / name))
+        np.testing.assert_allclose(catalogue["pz"], pz, rtol=1e-6)
+        np.testing.assert_allclose(catalogue.z_grid[[0, -1]], [0.025, 3.475])
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";"])
+def test_empty_cells_at_the_ends_of_rows(tmp_path, separator):
+    rows = [["" if k % 3 else k, *row, "" if k % 2 else "ok"] for k, row in enumerate(ROWS)]
+    assert_clean(read(tmp_path, text(separator, ["id", *ROLES, "note"], rows)))
+
+
+def test_hsc_s_redshifts_and_a_cut_on_them():
+    z, shapes = np.linspace(0.1, 2.3, 12), dict(zip(ROLES, ROWS.T, strict=True))
+    catalogue = read_catalogue(shapes | {"photoz_best": z, "photoz_std_best": z / 9}, redshift_cut=(0.6, 2))
+    np.testing.assert_array_equal(catalogue["z_err"], z[3:10] / 9)
+    peaked = np.eye(12)[::-1]
+    gridded = read_catalogue(shapes | {"pz": peaked}, redshift_grid=(0.1, 2.3), redshift_cut=(1, np.inf))
+    np.testing.assert_array_equal(gridded["e1"], ROWS[:7, 2])

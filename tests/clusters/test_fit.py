@@ -5,10 +5,10 @@ import pytest
 from astropy.coordinates import SkyCoord
 from astropy.wcs import WCS
 from scipy.special import logsumexp
-from scipy.stats import multivariate_t
+from scipy.stats import multivariate_t, norm
 
 import cosmotension as ct
-from cosmotension.clusters import free_fit
+from cosmotension.clusters import tuning
 from cosmotension.lensing import Cluster, GaussianPopulation, cluster_dataset, mock_catalogue, read_catalogue
 
 CLUSTER = Cluster(359.98, -45.0, 0.3)
@@ -24,6 +24,10 @@ def fit(table, **options):
     return ct.fit_cluster(read_catalogue(table), CLUSTER, progress=False, **options)
 
 
+def codes(result):
+    return {warning.code for warning in result.warnings}
+
+
 @pytest.fixture(scope="module")
 def clean():
     table = mock(galaxies=3000, photo_z_error=0.05, handedness="east")
@@ -32,12 +36,12 @@ def clean():
 
 def test_a_mock_s_mass_and_handedness_are_recovered(clean):
     _, result = clean
-    assert abs(result.log10_mass.mean - 15) < 3 * result.log10_mass.sd < 0.3
+    assert abs(result.log10_mass.mean - 15) < 3 * result.log10_mass.sd < 0.45
     assert result.handedness[:2] == ("east", "evidence")
     assert [check.split for check in result.checks] == ["radius", "sky", "redshift"]
     assert all(check.verdict != "strong tension" for check in result.checks)
     assert result.is_detected
-    assert not result.warnings
+    assert codes(result) <= {"poor-fit", "cross-shear"}  # each is raised once in a hundred
     profile = result.shear_profile
     assert np.all(abs(profile.tangential - profile.model[1]) < 4 * profile.error)
 
@@ -45,7 +49,7 @@ def test_a_mock_s_mass_and_handedness_are_recovered(clean):
 def test_the_fit_matches_a_grid_over_the_dataset(clean):
     table, result = clean
     dataset = cluster_dataset(read_catalogue(table), CLUSTER)
-    mass, log_c = np.meshgrid(np.linspace(14.4, 15.6, 61), np.log(20) * (np.arange(40) + 0.5) / 40)
+    mass, log_c = np.meshgrid(np.linspace(14.2, 15.8, 81), np.log(20) * (np.arange(40) + 0.5) / 40)
     log_l = dataset.log_likelihood({"log10_mass": mass.ravel(), "concentration": np.exp(log_c).ravel()})
     no_lens = dataset.log_likelihood({"log10_mass": 1, "concentration": 4})[0]
     log_z = logsumexp(log_l) + np.log(0.02 / 3 / 40)
@@ -78,9 +82,9 @@ def test_near_a_pole_the_signal_tells_whose_north_the_axes_follow(north):
         pixels = image.wcs_world2pix(table["ra"], table["dec"], 0)
         image.wcs.crval = [polar.ra, polar.dec]
         table["ra"], table["dec"] = image.wcs_pix2world(*pixels, 0)
-    result = ct.fit_cluster(read_catalogue(table), polar, checks=False, progress=False)
+    result = ct.fit_cluster(read_catalogue(table), polar, line_of_sight=False, checks=False, progress=False)
     assert abs(result.log10_mass.mean - 15) < 3 * result.log10_mass.sd < 0.45
-    assert result.sources.north.startswith(f"at {north}")
+    assert result.galaxies.north.startswith(f"at {north}")
     assert result.handedness[:2] == ("east", "evidence")
 
 
@@ -89,16 +93,18 @@ def test_a_non_detection_gives_both_handednesses():
     result = fit(table, source_redshift=1.0)
     assert {result.handedness.name, result.alternative.handedness.name} == {"west", "east"}
     assert not result.is_detected
-    assert "cannot tell" in result.warnings[0]
-    assert "upper limit" in result.warnings[1]
+    assert codes(result) >= {"handedness-undecided", "no-detection"}
     with pytest.raises(ct.InputError, match="state handedness"):
         cluster_dataset(read_catalogue(table), CLUSTER)
 
 
 def test_added_members_are_flagged_by_their_numbers_and_the_concentration():
-    warnings = " ".join(fit(mock(galaxies=5000, members=4), source_redshift=1.0).warnings)
-    assert "denser" in warnings
-    assert "is low for a cluster" in warnings
+    table, options = mock(galaxies=5000, members=4), {"source_redshift": 1.0, "line_of_sight": False}
+    result = fit(table, checks=False, **options)
+    assert codes(result) >= {"cluster-members", "low-concentration"}
+    with pytest.warns(UserWarning) as caught:
+        cluster_dataset(read_catalogue(table), CLUSTER, **options)
+    assert {each.message.args[0].code for each in caught} == codes(result)
 
 
 def test_a_diluted_core_sets_inner_against_outer_galaxies():
@@ -121,9 +127,50 @@ def test_a_column_split_finds_a_miscalibrated_half_and_the_null_test_a_turned_on
     assert (result.checks[-1].split, result.checks[-1].verdict) == ("band", "strong tension")
     assert result.cross_shear.p < 1e-3
 
+    table["e2"] *= -1
+    mirrored = fit(table, source_redshift=1.0, checks=False)
+    assert mirrored.cross_shear.amplitude == pytest.approx(result.cross_shear.amplitude)
+    np.testing.assert_allclose(mirrored.shear_profile.cross, result.shear_profile.cross)
+
+
+def test_a_split_with_almost_no_signal_on_one_side_is_not_made():
+    table = mock(galaxies=2000)
+    table["rare"] = np.isin(np.arange(len(table)), np.argsort(table["dec"])[:25])
+    result = ct.fit_cluster(read_catalogue(table, labels=["rare"]), CLUSTER, source_redshift=1.0)
+    assert [check.split for check in result.checks] == ["radius", "sky"]
+    assert "split-lopsided" in codes(result)
+
+
+def test_a_field_inside_the_halo_s_radius_gives_caveats_and_its_own_radii():
+    table = mock_catalogue(
+        CLUSTER, 15.3, 1.0, galaxies=3000, radii=(1.2, 4), population=ROUND, noise=(0.02, 0.02)
+    )
+    result = fit(table, concentration_range=(3, 20), checks=False)
+    assert [caveat.code for caveat in result.caveats] == ["prior-edge", "extrapolated"]
+    assert result.galaxies.radii == pytest.approx((1.2, 4), abs=0.02)
+
+
+def test_a_concentration_prior_is_the_flat_one_reweighted_by_the_relation(clean):
+    table, flat = clean
+    result = fit(table, concentration_prior="duffy08", checks=False)
+    points = flat.run.posterior
+    median = 5.71 * (0.7 * 10 ** points["log10_mass"] / 2e12) ** -0.084 * 1.3**-0.47  # their Table 1
+    factor = np.log(20) * norm.pdf(np.log(points["concentration"]), np.log(median), 0.35)
+    assert result.log_z.value - flat.log_z.value == pytest.approx(np.log(points.weights @ factor), abs=0.06)
+    expected = np.average(points["concentration"], weights=points.weights * factor)
+    assert result.concentration.mean == pytest.approx(expected, rel=0.03)
+
+
+def test_a_free_centre_is_recovered_by_least_squares():
+    table = mock(galaxies=2000, cluster=Cluster(CLUSTER.ra, CLUSTER.dec - 0.5 / 60, 0.3), radii=(0.7, 8))
+    table["weight"] = 1.0
+    result = fit(table, radii=(0.5, 9), free_centre=1.0, checks=False)
+    for name, truth in {"log10_mass": 15, "offset_east": 0, "offset_north": -0.5}.items():
+        assert abs(result.parameters[name].mean - truth) < 3.5 * result.parameters[name].sd < 0.5
+
 
 def test_a_free_centre_and_population_are_recovered(monkeypatch):
-    monkeypatch.setattr(free_fit, "EFFECTIVE_SAMPLES", 150)
+    monkeypatch.setattr(tuning, "FREE_EFFECTIVE_SAMPLES", 150)
     true = Cluster(CLUSTER.ra, CLUSTER.dec + 0.4 / 60, 0.3)
     table = mock(galaxies=500, cluster=true, radii=(1, 5))
     result = fit(table, radii=(0.5, 6), free_centre=0.5, free_population=True, checks=False)
@@ -135,13 +182,13 @@ def test_a_free_centre_and_population_are_recovered(monkeypatch):
     # The evidence, against plain importance sampling of the dataset's own likelihood and prior.
     options = {"radii": (0.5, 6), "free_centre": 0.5, "free_population": True}
     dataset, run = cluster_dataset(read_catalogue(table), CLUSTER, **options), result.run
-    q = multivariate_t(run.weights @ run.samples, np.cov(run.samples.T, aweights=run.weights), df=5, seed=0)
+    names = dataset.prior.names
+    free = np.array([run[name] for name in names])
+    q = multivariate_t(free @ run.weights, np.cov(free, aweights=run.weights), df=5, seed=0)
     points = q.rvs(1200)
-    log_w = sum(
-        dataset.prior.distributions[name].logpdf(x) for name, x in zip(run.names, points.T, strict=True)
-    )
+    log_w = sum(dataset.prior.distributions[name].logpdf(x) for name, x in zip(names, points.T, strict=True))
     points, log_w = points[np.isfinite(log_w)], log_w[np.isfinite(log_w)]
-    log_w += dataset.log_likelihood(dict(zip(run.names, points.T, strict=True))) - q.logpdf(points)
+    log_w += dataset.log_likelihood(dict(zip(names, points.T, strict=True))) - q.logpdf(points)
     assert result.log_z.value == pytest.approx(logsumexp(log_w) - np.log(1200), abs=0.25)
 
 

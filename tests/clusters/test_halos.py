@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from astropy.cosmology import LambdaCDM, Planck18
@@ -81,3 +83,24 @@ def test_efficiency_in_any_cosmology(world):
 def test_bad_clusters_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         Cluster(**{"ra": 0, "dec": 0, "redshift": 0.3} | options)
+
+
+@pytest.mark.parametrize("profile", ["nfw", "einasto", "hernquist"])
+@pytest.mark.parametrize("definition", ["200c", "vir", "2500c"])
+def test_other_mass_definitions_match_colossus(profile, definition):
+    cosmology.setCosmology("ours", flat=True, H0=70, Om0=0.3, Ob0=0.05, sigma8=0.8, ns=1, relspecies=False)
+    cluster = Cluster(0, 0, 0.4, profile=profile, mass_definition=definition)
+    for log10_mass, c in ((13.5, 12.0), (15.2, 1.5)):
+        halo = {"M": 0.7 * 10**log10_mass, "c": c, "z": 0.4, "mdef": definition}
+        theirs = {
+            "nfw": profile_nfw.NFWProfile,
+            "einasto": partial(profile_einasto.EinastoProfile, alpha=0.18),
+            "hernquist": profile_hernquist.HernquistProfile,
+        }[profile](**halo)
+        for other in ("200c", "500c", "200m"):
+            radius, mass = theirs.RMDelta(0.4, other)
+            ours = cluster.converted(other, log10_mass, c)
+            assert 10**ours == pytest.approx(mass / 0.7, rel=2e-4)
+            assert Cluster(0, 0, 0.4, mass_definition=other).radius(ours) == pytest.approx(
+                radius / 700, rel=2e-4
+            )

@@ -4,15 +4,18 @@ import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
 from scipy.special import logsumexp
+from scipy.stats import norm
 
 from cosmotension import InputError
-from cosmotension.clusters import interpolation
-from cosmotension.clusters.dataset import halo_prior
-from cosmotension.clusters.free_likelihood import FreeLikelihood
-from cosmotension.clusters.galaxies import select_sources
-from cosmotension.clusters.handedness import surface_of
+from cosmotension.clusters import tuning
+from cosmotension.clusters.handedness import Peak
+from cosmotension.clusters.lattice import Lattice
 from cosmotension.clusters.likelihood import ClusterLikelihood
+from cosmotension.clusters.priors import HaloPrior
 from cosmotension.clusters.scatter import e_rms_of
+from cosmotension.clusters.selection import select_galaxies
+from cosmotension.clusters.shape_likelihoods import LeastSquares, MarginalLikelihood
+from cosmotension.clusters.tiles import TiledLikelihood
 from cosmotension.lensing import (
     BetaPopulation,
     Cluster,
@@ -76,15 +79,15 @@ def test_gridded_redshifts_match_direct_evaluation_anywhere(convention, populati
         table["e_rms"] = np.linspace(0.2, 0.4, len(table))
         stated, plain = None, GaussianPopulation.from_e_rms(np.asarray(table["e_rms"])[:, None])
     catalogue = read_catalogue(table, redshift_grid=(0, 3), convention=convention)
-    ours = ClusterLikelihood(
-        select_sources(catalogue, CLUSTER, radii=(0, 9), population=stated, method=method)
+    ours = MarginalLikelihood(
+        select_galaxies(catalogue, CLUSTER, radii=(0, 9), population=stated, method=method)
     )
     p = np.asarray(table["pz"]) * np.r_[0.5, np.ones(29), 0.5]
     expected = [
         plain_log_l(table, CLUSTER, *halo, GRID, p, plain, convention=convention, method=method)
         for halo in zip(MASS, CONCENTRATION, strict=True)
     ]
-    np.testing.assert_allclose(ours.sums(MASS, CONCENTRATION)[0], expected, rtol=0, atol=1e-6 * len(table))
+    np.testing.assert_allclose(ours(MASS, CONCENTRATION), expected, rtol=0, atol=1e-6 * len(table))
 
 
 @pytest.mark.parametrize("position", [(0.01, -20.0), (40.0, 89.95), (0.0, -90.0)])
@@ -93,14 +96,12 @@ def test_point_redshifts_across_ra_zero_and_the_poles(position, profile):
     cluster = Cluster(*position, 0.3, profile=profile)
     table = calibrated_mock(cluster, photo_z_error=0)
     table["z"][:5] = 0.2
-    sources = select_sources(read_catalogue(table), cluster, radii=(0, 9), population=BETA)
+    galaxies = select_galaxies(read_catalogue(table), cluster, radii=(0, 9), population=BETA)
     z = np.asarray(table["z"])[:, None]
     expected = [
         plain_log_l(table, cluster, *h, z, [1.0], BETA) for h in zip(MASS, CONCENTRATION, strict=True)
     ]
-    np.testing.assert_allclose(
-        ClusterLikelihood(sources).sums(MASS, CONCENTRATION)[0], expected, rtol=0, atol=6e-5
-    )
+    np.testing.assert_allclose(MarginalLikelihood(galaxies)(MASS, CONCENTRATION), expected, rtol=0, atol=6e-5)
 
 
 def test_gaussian_photo_z_and_a_common_n_of_z_match_fine_integrals(tmp_path):
@@ -108,18 +109,18 @@ def test_gaussian_photo_z_and_a_common_n_of_z_match_fine_integrals(tmp_path):
     z = np.arange(0.001, 8, 0.002)
     z = z[z < np.max(table["z"] + 6 * table["z_err"])][2::5]  # midpoints, with an edge at the lens
     p = np.exp(-0.5 * ((z - table["z"][:, None]) / table["z_err"][:, None]) ** 2)
-    sources = select_sources(read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA)
-    halo = {"log10_mass": np.array([15.0]), "concentration": np.array([4.0])}
-    assert ClusterLikelihood(sources)(halo) == pytest.approx(
+    galaxies = select_galaxies(read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA)
+    halo = np.array([[15.0], [4.0]])
+    assert MarginalLikelihood(galaxies)(*halo) == pytest.approx(
         plain_log_l(table, CLUSTER, 15, 4, z, p, BETA), abs=3e-4
     )
 
     n = GRID**2 * np.exp(-((GRID / 0.6) ** 2))
     np.savetxt(tmp_path / "nz.txt", np.column_stack([GRID, n]), header="z nz")
-    common = select_sources(
+    common = select_galaxies(
         read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA, source_redshift=tmp_path / "nz.txt"
     )
-    assert ClusterLikelihood(common)(halo) == pytest.approx(
+    assert MarginalLikelihood(common)(*halo) == pytest.approx(
         plain_log_l(table, CLUSTER, 15, 4, GRID, n, BETA), abs=1e-5
     )
 
@@ -128,12 +129,31 @@ def test_gaussian_photo_z_and_a_common_n_of_z_match_fine_integrals(tmp_path):
 def test_a_free_centre_and_population_are_the_fixed_ones_moved(handedness):
     catalogue = read_catalogue(calibrated_mock(radii=(1, 8)))
     moved = Cluster(CLUSTER.ra + 0.3 / 60 / np.cos(np.radians(30)), CLUSTER.dec - 0.2 / 60, 0.3)
-    here = select_sources(catalogue, CLUSTER, radii=(0, 9), population=BETA).with_handedness(handedness)
-    there = select_sources(catalogue, moved, radii=(0, 9), population=BetaPopulation(2, 3))
+    here = select_galaxies(catalogue, CLUSTER, radii=(0, 9), population=BETA).with_handedness(handedness)
+    there = select_galaxies(catalogue, moved, radii=(0, 9), population=BetaPopulation(2, 3))
     point = {"log10_mass": 15.2, "concentration": 4, "offset_east": 0.3, "offset_north": -0.2}
     point = {name: np.array([float(x)]) for name, x in (point | {"shape_alpha": 2, "shape_beta": 3}).items()}
-    expected = ClusterLikelihood(there.with_handedness(handedness))(point)
-    assert FreeLikelihood(here, centre=True, population=True)(point) == pytest.approx(expected, abs=1e-3)
+    expected = MarginalLikelihood(there.with_handedness(handedness))(np.array([15.2]), np.array([4.0]))
+    prior, free = HaloPrior(CLUSTER), {"free_centre": 0.5, "free_population": True}
+    likelihood = ClusterLikelihood(Peak.of(here, prior), prior, line_of_sight=False, **free)
+    assert likelihood(point) == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("handedness", ["west", "east"])
+def test_least_squares_is_a_gaussian_about_the_calibrated_shear(handedness):
+    table = calibrated_mock(photo_z_error=0, handedness=handedness)
+    table["weight"] = np.linspace(1, 9, len(table))
+    galaxies = select_galaxies(read_catalogue(table), CLUSTER, radii=(0, 9)).with_handedness(handedness)
+    moved, z = galaxies.about(0.2 - 0.1j), np.asarray(table["z"])
+    np.testing.assert_allclose(galaxies.noise**2 * table["weight"], galaxies.noise[0] ** 2)
+    expected = []
+    for halo in zip(MASS, CONCENTRATION, strict=True):
+        g = CLUSTER.reduced_shear(moved.radius, z, *halo)
+        mean = galaxies.gain * np.where(abs(g) > 1, 1 / g, g) * moved.tangent + galaxies.c
+        residual = galaxies.e - mean
+        expected.append(norm.logpdf([residual.real, residual.imag], scale=galaxies.noise).sum())
+    found = LeastSquares(galaxies)(MASS, CONCENTRATION, np.full(len(MASS), 0.2 - 0.1j))
+    np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
 def test_the_dataset_survives_pickling_and_impossible_halos():
@@ -146,25 +166,23 @@ def test_the_dataset_survives_pickling_and_impossible_halos():
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(dataset)).log_likelihood(points), before)
 
 
-@pytest.mark.parametrize("most", [interpolation.MAX_TILES, 0])
-def test_the_surface_gives_the_likelihood_s_statistics(monkeypatch, most):
-    monkeypatch.setattr(interpolation, "MAX_TILES", most)  # at 0, rough tiles are evaluated directly
+@pytest.mark.parametrize("most", [tuning.MAX_TILES, 0])
+def test_the_tiles_give_the_likelihood_s_statistics(monkeypatch, most):
+    monkeypatch.setattr(tuning, "MAX_TILES", most)  # at 0, rough tiles are evaluated directly
     table = mock_catalogue(CLUSTER, 15, 5, galaxies=400, radii=(0.3, 6), photo_z_error=0, convention="chi")
-    sources = select_sources(read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA)
-    samples = np.array([sources.radius > 0, sources.radius < 2, sources.radius >= 2])
-    surface = surface_of(sources, samples, halo_prior())
+    exact = MarginalLikelihood(select_galaxies(read_catalogue(table), CLUSTER, radii=(0, 9), population=BETA))
+    prior = HaloPrior(CLUSTER)
+    tiled = TiledLikelihood(exact, prior, tuning.TILE_TOLERANCE)
     u = np.stack(np.meshgrid(*[(np.arange(n) + 0.5) / n for n in (150, 50)]), axis=-1).reshape(-1, 2)
-    points = halo_prior().columns(halo_prior().transform(u))
+    halos = prior.flat.transform(u).T
 
     def statistics(log_l):
         weights = np.exp(log_l - logsumexp(log_l))
         return logsumexp(log_l) - np.log(len(u)), weights @ log_l, 2 * np.cov(log_l, aweights=weights, ddof=0)
 
-    for k, exact in enumerate(ClusterLikelihood(sources).sums(*points.values(), samples)):
-        np.testing.assert_allclose(
-            statistics(surface.log_likelihood(k, points)), statistics(exact), atol=0.01
-        )
-        assert surface.log_evidence(k) == pytest.approx(statistics(exact)[0], abs=0.03)
+    expected = statistics(exact(*halos))
+    np.testing.assert_allclose(statistics(tiled(*halos)), expected, atol=0.01)
+    assert Lattice.of(tiled, prior).log_z == pytest.approx(expected[0], abs=0.03)
 
 
 def test_noise_is_found_from_weights_that_are_not_inverse_variances():
@@ -175,15 +193,15 @@ def test_noise_is_found_from_weights_that_are_not_inverse_variances():
     table["weight"] = 40 / (0.3 + truth)
     table["weight"][:3] = 1e-9
     del table["noise"]
-    sources = select_sources(read_catalogue(table), CLUSTER, radii=(0, 99))
-    assert np.sqrt(np.mean((sources.noise - truth) ** 2)) < 0.03
-    assert e_rms_of(sources.population) == pytest.approx(np.sqrt(0.2), abs=0.01)
+    galaxies = select_galaxies(read_catalogue(table), CLUSTER, radii=(0, 99), method="exact")
+    assert np.sqrt(np.mean((galaxies.noise - truth) ** 2)) < 0.03
+    assert e_rms_of(galaxies.population) == pytest.approx(np.sqrt(0.2), abs=0.01)
 
 
 @pytest.mark.parametrize("population", [BETA, GaussianPopulation(0.27)])
 def test_the_population_is_found_where_the_noise_is_given(population):
     table = mock_catalogue(CLUSTER, 14.5, 4, galaxies=20_000, population=population)
-    fitted = select_sources(read_catalogue(table), CLUSTER).population
+    fitted = select_galaxies(read_catalogue(table), CLUSTER).population
     r = np.linspace(0.1, 0.9, 9)
     assert type(fitted) is type(population)
     np.testing.assert_allclose(fitted.density(r), population.density(r), atol=0.06)
@@ -193,12 +211,14 @@ def test_the_population_is_found_where_the_noise_is_given(population):
     ("options", "message"),
     [
         ({"radii": (5, 1)}, "inner < outer"),
-        ({"radii": (50, 60)}, "has 0 galaxies.*check --ra"),
+        ({"radii": (50, 60)}, "has 0 galaxies.*--ra and --dec"),
         ({"source_redshift": 0.2}, "behind the cluster"),
         ({"source_redshift": ([0.1, 0.2], [1, 1])}, "0 galaxies in range behind"),
         ({"source_redshift": ([0.5, 1.0], [1, -1])}, "not negative"),
         ({"method": "laplas"}, "laplace"),
         ({"method": "var_add", "population": BETA}, "Gaussian"),
+        ({"method": "least_squares", "population": BETA}, "no population"),
+        ({"concentration_prior": "dufy08"}, "duffy08"),
         ({"handedness": "left"}, "west"),
         ({"free_centre": -1}, "arcmin"),
     ],

@@ -18,7 +18,7 @@ def _option(metavar: str, text: str) -> Any:
 
 def cluster(
     catalogue: Annotated[
-        Path, typer.Argument(metavar="CATALOGUE", help="Shapes in FITS, ECSV, CSV or text.")
+        Path, typer.Argument(metavar="CATALOGUE", help="Shapes in FITS, HDF5, Parquet, VOTable or text.")
     ],
     ra: Annotated[float, _option("DEG", "The cluster's right ascension.")],
     dec: Annotated[float, _option("DEG", "Its declination.")],
@@ -38,6 +38,10 @@ def cluster(
     convention: Annotated[
         str | None, _option("epsilon|chi", "Ellipticity or shear (the default), or distortion.")
     ] = None,
+    shear_bias: Annotated[float | None, _option("M", "One m for the whole catalogue: e = (1 + m) g.")] = None,
+    redshift_cut: Annotated[
+        str | None, _option("LO[:HI]", "Keep only the sources in this range of redshift.")
+    ] = None,
     split: Annotated[list[str] | None, _option("COLUMN", "Also compare the halves of this column.")] = None,
     profile: Annotated[str, _option("NAME", "nfw, einasto or hernquist.")] = "nfw",
     einasto_alpha: Annotated[float, _option("ALPHA", "The Einasto profile's shape.")] = 0.18,
@@ -47,7 +51,10 @@ def cluster(
     population: Annotated[
         str | None, _option("NAME:VALUES", "gaussian:SIGMA or beta:ALPHA,BETA. By default it is fitted.")
     ] = None,
-    method: Annotated[str, _option("NAME", "exact, laplace or var_add.")] = "exact",
+    method: Annotated[
+        str | None,
+        _option("NAME", "exact, laplace, var_add or least_squares. By default, what suits the catalogue."),
+    ] = None,
     redshift_grid: Annotated[str | None, _option("FIRST:LAST", "The even grid of a p(z) column.")] = None,
     free_centre: Annotated[
         float | None, _option("ARCMIN", "Fit the centre, under a Gaussian prior this wide.")
@@ -57,6 +64,15 @@ def cluster(
     ] = False,
     mass_range: Annotated[str, _option("LO:HI", "The prior on log10 of the mass.")] = "13:16",
     concentration_range: Annotated[str, _option("LO:HI", "The prior on the concentration.")] = "1:20",
+    concentration_prior: Annotated[
+        str | None, _option("NAME", "A published concentration–mass relation, such as diemer19 or duffy08.")
+    ] = None,
+    line_of_sight: Annotated[
+        bool, typer.Option(help="Count structure along the line of sight in the errors and the checks.")
+    ] = True,
+    save: Annotated[
+        Path | None, _option("RUN.h5", "Save the posterior as a run, which `compare` reads.")
+    ] = None,
     seed: Seed = 0,
     json: Json = False,
     report: Report = None,
@@ -72,6 +88,8 @@ def cluster(
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import print_json
 
+    if save and (save.suffix not in {".h5", ".hdf5"} or (save.resolve() == catalogue.resolve())):
+        raise InputError(f"--save takes the name of a new HDF5 file, such as lensing.h5, not {save}.")
     lens = Cluster(
         ra,
         dec,
@@ -93,13 +111,17 @@ def cluster(
         columns=columns or (),
         convention=convention and convention.lower(),
         redshift_grid=None if redshift_grid is None else _pair("--redshift-grid", redshift_grid),
+        shear_bias=shear_bias,
+        redshift_cut=None if redshift_cut is None else _redshift_cut(redshift_cut),
         labels=split or (),
         redshifts=source_redshift is None,
     )
     fit = fit_cluster(
         shapes,
         lens,
-        method=method.lower(),
+        method=method and method.lower().replace("-", "_"),
+        line_of_sight=line_of_sight,
+        concentration_prior=concentration_prior and concentration_prior.lower(),
         handedness=handedness and handedness.lower(),
         free_centre=free_centre,
         free_population=free_population,
@@ -111,6 +133,10 @@ def cluster(
     else:
         print_cluster(fit)
     warn(cluster_warnings(fit))
+    if save:
+        from cosmotension.formats.write import write
+
+        write(fit.run, save)
     if report:
         from cosmotension.report.cluster_page import write_cluster_report
 
@@ -125,6 +151,14 @@ def _pair(option: str, text: str, separator: str = ":") -> tuple[float, float]:
             f"{option} takes two numbers with {separator!r} between them, not {text!r}."
         ) from None
     return first, second
+
+
+def _redshift_cut(text: str) -> tuple[float, float]:
+    low, _, high = text.partition(":")
+    try:
+        return float(low or 0), float(high or "inf")
+    except ValueError:
+        raise InputError(f"--redshift-cut takes the lowest redshift, or LO:HI, not {text!r}.") from None
 
 
 def _source_redshift(text: str) -> float | Path:

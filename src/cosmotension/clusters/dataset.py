@@ -2,33 +2,17 @@
 
 import warnings
 
-from cosmotension.clusters.catalogue.read import Catalogue
-from cosmotension.clusters.free_likelihood import FreeLikelihood, centre_prior, population_prior
-from cosmotension.clusters.galaxies import select_sources
+from cosmotension.clusters.catalogue.catalogue import Catalogue
+from cosmotension.clusters.doubts import convention_caveats, diagnose
 from cosmotension.clusters.halos import Cluster
 from cosmotension.clusters.handedness import choose_handedness, choose_north
 from cosmotension.clusters.likelihood import ClusterLikelihood
+from cosmotension.clusters.priors import HaloPrior, centre_prior
 from cosmotension.clusters.redshifts import SourceRedshift
+from cosmotension.clusters.selection import select_galaxies
 from cosmotension.core.dataset import Dataset
-from cosmotension.core.distributions import LogUniform, Uniform
 from cosmotension.core.errors import InputError
-from cosmotension.core.prior import Prior
 from cosmotension.lensing.populations import Population
-
-MASS_RANGE = (13.0, 16.0)
-CONCENTRATION_RANGE = (1.0, 20.0)
-
-
-def halo_prior(
-    mass_range: tuple[float, float] = MASS_RANGE,
-    concentration_range: tuple[float, float] = CONCENTRATION_RANGE,
-) -> Prior:
-    """Uniform in log10 of the mass in solar masses, and in the logarithm of the concentration."""
-    if not 8 <= mass_range[0] < mass_range[1] <= 17:
-        raise InputError(f"the mass range is in log10 solar masses, rising within 8 to 17, not {mass_range}.")
-    if not 0.1 <= concentration_range[0] < concentration_range[1] <= 100:
-        raise InputError(f"the concentration range must rise within 0.1 to 100, not {concentration_range}.")
-    return Prior({"log10_mass": Uniform(*mass_range), "concentration": LogUniform(*concentration_range)})
 
 
 def cluster_dataset(
@@ -38,32 +22,48 @@ def cluster_dataset(
     radii: tuple[float, float] | None = None,
     source_redshift: SourceRedshift | None = None,
     population: Population | None = None,
-    method: str = "exact",
+    method: str | None = None,
     handedness: str | None = None,
     free_centre: float | None = None,
     free_population: bool = False,
+    line_of_sight: bool = True,
+    concentration_prior: str | None = None,
 ) -> Dataset:
     """The likelihood of `log10_mass` and `concentration`, with default priors that a shared prior overrides.
 
-    The options are those of `fit_cluster`. The handedness must be stated where the data cannot tell.
+    The arguments are those of `fit_cluster`, and so are the checks, apart from the splits. Each doubt is
+    issued as a Python warning whose argument is its `Note`.
+
+    Returns:
+        A dataset whose prior also derives `log10_m200c`, `log10_m500c` and `log10_m200m`.
+
+    Raises:
+        InputError: Where `fit_cluster` does; or if neither the user nor the data settle the handedness or
+            the convention.
     """
-    prior = halo_prior().extended(centre_prior(free_centre))
-    sources = select_sources(
-        catalogue, cluster, radii=radii, source_redshift=source_redshift, population=population, method=method
+    prior = HaloPrior(cluster, relation=concentration_prior)
+    centre_prior(free_centre)  # refuses a wrong width before any work
+    galaxies = select_galaxies(
+        catalogue,
+        cluster,
+        radii=radii,
+        source_redshift=source_redshift,
+        population=population,
+        method=method,
+        free_population=free_population,
     )
-    sources = choose_north(sources)
-    chosen = choose_handedness(sources, prior, handedness)[0]
+    galaxies = choose_north(galaxies)
+    convention_caveats(galaxies, is_strict=True)
+    chosen, peak = choose_handedness(galaxies, prior, handedness)
     if chosen.basis == "undecided":
         raise InputError(
             f"{catalogue.source} has too weak a signal to tell its handedness: "
             "state handedness='west' or 'east', for where x points when y points north."
         )
-    sources, name = sources.with_handedness(chosen.name), f"cluster shapes with x pointing {chosen.name}"
-    for note in catalogue.warnings:  # a Dataset has nowhere to keep them
-        warnings.warn(f"{catalogue.source}: {note}", stacklevel=2)
-    if free_population:
-        prior = prior.extended(population_prior(sources.population))
-    if free_population or free_centre:
-        likelihood = FreeLikelihood(sources, centre=bool(free_centre), population=free_population)
-        return Dataset(likelihood, prior=prior, name=name)
-    return Dataset(ClusterLikelihood(sources), prior=prior, name=name)
+    likelihood = ClusterLikelihood(
+        peak, prior, line_of_sight=line_of_sight, free_centre=free_centre, free_population=free_population
+    )
+    diagnosis = diagnose(likelihood)
+    for note in (*galaxies.catalogue.warnings, *diagnosis.caveats, *diagnosis.warnings):
+        warnings.warn(UserWarning(note.about(catalogue.source)), stacklevel=2)
+    return Dataset(likelihood, prior=likelihood.prior, name=f"cluster shapes with x pointing {chosen.name}")

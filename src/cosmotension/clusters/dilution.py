@@ -9,22 +9,21 @@ import math
 import numpy as np
 from scipy.spatial import KDTree
 
-from cosmotension.clusters.galaxies import Sources
+from cosmotension.clusters.galaxies import Galaxies
+from cosmotension.clusters.tuning import CONCENTRATION_SCATTER, CORE
 from cosmotension.core.arrays import Floats
 from cosmotension.core.estimate import Estimate
 
-CORE = 0.7  # proper Mpc
 _NEIGHBOURS = 5
-_CONCENTRATION_SCATTER = 0.35  # in ln c, between simulated clusters
 
 
-def member_excess(sources: Sources) -> Estimate | None:
+def member_excess(galaxies: Galaxies) -> Estimate | None:
     """The density of sources in the core over that beyond twice its radius, less 1.
 
     Densities come from the median distance to near neighbours, which masks and field edges hardly move.
     """
-    position = sources.position[sources.rule.moment(1) > 0.1]
-    radius = abs(position) * sources.cluster.mpc_per_arcmin
+    position = galaxies.position[galaxies.beta > 0.1]
+    radius = abs(position) * galaxies.cluster.mpc_per_arcmin
     core, field = position[radius < CORE], position[radius > 2 * CORE][:: len(position) // 50_000 + 1]
     if min(len(core), len(field)) < 30:
         return None
@@ -39,10 +38,10 @@ def member_excess(sources: Sources) -> Estimate | None:
     return Estimate(ratio - 1, 1.15 * math.sqrt(ratio / len(core) + ratio**2 / len(field)))
 
 
-def concentration_deficit(sources: Sources, concentration: Floats, weights: Floats) -> float:
+def concentration_deficit(galaxies: Galaxies, concentration: Floats, weights: Floats) -> float:
     """How many standard deviations the concentration lies below a typical cluster's c200c of 4."""
-    cluster = sources.cluster
+    cluster = galaxies.cluster
     typical = 4 * (cluster.overdensity / 200) ** -0.45 / (2 if cluster.profile == "hernquist" else 1)
     mean = weights @ np.log(concentration)
     variance = weights @ (np.log(concentration) - mean) ** 2
-    return float((math.log(typical) - mean) / math.sqrt(variance + _CONCENTRATION_SCATTER**2))
+    return float((math.log(typical) - mean) / math.sqrt(variance + CONCENTRATION_SCATTER**2))

@@ -1,84 +1,46 @@
 """A cluster's mass from a shape catalogue, with the tension statistics as its test of systematics."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
 from functools import partial
 
 import numpy as np
 
-from cosmotension.clusters.catalogue.read import Catalogue
-from cosmotension.clusters.dataset import CONCENTRATION_RANGE, MASS_RANGE, halo_prior
-from cosmotension.clusters.dilution import CORE, concentration_deficit, member_excess
-from cosmotension.clusters.free_likelihood import centre_prior, population_prior
-from cosmotension.clusters.galaxies import Sources, select_sources
+from cosmotension.clusters import tuning
+from cosmotension.clusters.catalogue.catalogue import Catalogue
+from cosmotension.clusters.doubts import convention_caveats, diagnose
+from cosmotension.clusters.free_fit import free_run, population_gain
 from cosmotension.clusters.halos import Cluster
-from cosmotension.clusters.handedness import DECISIVE, Handedness, choose_handedness, choose_north, surface_of
-from cosmotension.clusters.interpolation import Surface
+from cosmotension.clusters.handedness import Handedness, Peak, choose_handedness, choose_north
+from cosmotension.clusters.lattice import HaloFunction, Lattice
+from cosmotension.clusters.likelihood import ClusterLikelihood
+from cosmotension.clusters.priors import MASS_DEFINITIONS, HaloPrior, centre_prior
 from cosmotension.clusters.redshifts import SourceRedshift
-from cosmotension.clusters.scatter import e_rms_of
-from cosmotension.clusters.shear_profile import NullTest, ShearProfile, null_test, shear_profile
-from cosmotension.clusters.splits import splits_of
+from cosmotension.clusters.results import Check, ClusterFit, Mass
+from cosmotension.clusters.rings import Rings
+from cosmotension.clusters.selection import select_galaxies
+from cosmotension.clusters.shear_profile import shear_profile
+from cosmotension.clusters.splits import Split, splits_of
+from cosmotension.clusters.tiles import TiledLikelihood
+from cosmotension.core.arrays import Floats
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.estimate import Estimate, Posterior
+from cosmotension.core.notes import Note
+from cosmotension.core.parameters import Columns
+from cosmotension.core.prior import ModelRecord, Prior
 from cosmotension.lensing.populations import Population
 from cosmotension.runs.run import Run
 from cosmotension.sampling.sample import sample
 from cosmotension.tension.compare import compare
-from cosmotension.tension.comparison import Comparison
 
-LIVE_POINTS = 200  # refinement, not the live count, sets the errors
 _LABELS = {
     "log10_mass": r"\log_{10} M / M_\odot",
     "concentration": "c",
     "offset_east": r"\mathrm{east\ (arcmin)}",
     "offset_north": r"\mathrm{north\ (arcmin)}",
-}
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Check(Comparison):
-    """A comparison between the two parts of a split."""
-
-    split: str
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class ClusterFit:
-    """The fit to all galaxies. `log_bayes_factor` is log Z less the log-likelihood of no lens."""
-
-    log10_mass: Posterior
-    concentration: Posterior
-    mass_definition: str
-    log_z: Estimate
-    log_bayes_factor: Estimate
-    parameters: Mapping[str, Posterior]
-    handedness: Handedness
-    cross_shear: NullTest
-    member_excess: Estimate | None
-    shear_profile: ShearProfile
-    checks: tuple[Check, ...]
-    run: Run
-    sources: Sources
-    warnings: tuple[str, ...] = ()
-    alternative: "ClusterFit | None" = None
-    """The fit with the other handedness, where the data cannot tell."""
-
-    @property
-    def is_detected(self) -> bool:
-        return self.log_bayes_factor.value > DECISIVE
-
-    @property
-    def upper_limit(self) -> float:
-        """The mass that 95% of the posterior lies below."""
-        best = self.run.posterior
-        return float(10 ** np.quantile(best["log10_mass"], 0.95, weights=best.weights, method="inverted_cdf"))
-
-    def __repr__(self) -> str:
-        checks = ", ".join(f"{check.split}: {check.verdict}" for check in self.checks)
-        values = f"log10 M{self.mass_definition} = {self.log10_mass}, c = {self.concentration}"
-        return f"ClusterFit({values}; {checks or 'no checks'})" + "".join(
-            f"\n  warning: {each}" for each in self.warnings
-        )
+} | {f"log10_m{name}": rf"\log_{{10}} M_\mathrm{{{name}}} / M_\odot" for name in MASS_DEFINITIONS}
+_DRAWN_HALOS = 300  # for the band of the shear profile
+_STREAMS = 64  # of random numbers for each seed: one for each run
 
 
 def fit_cluster(
@@ -88,133 +50,178 @@ def fit_cluster(
     radii: tuple[float, float] | None = None,
     source_redshift: SourceRedshift | None = None,
     population: Population | None = None,
-    method: str = "exact",
+    method: str | None = None,
     handedness: str | None = None,
     free_centre: float | None = None,
     free_population: bool = False,
-    mass_range: tuple[float, float] = MASS_RANGE,
-    concentration_range: tuple[float, float] = CONCENTRATION_RANGE,
+    line_of_sight: bool = True,
+    mass_range: tuple[float, float] = tuning.MASS_RANGE,
+    concentration_range: tuple[float, float] = tuning.CONCENTRATION_RANGE,
+    concentration_prior: str | None = None,
     checks: bool = True,
     seed: int = 0,
     progress: bool = True,
 ) -> ClusterFit:
-    """Fit a halo to every galaxy's shape, and ask whether parts of the catalogue agree.
+    """Fit a halo to the galaxies' shapes, and ask whether parts of the catalogue agree.
 
-    radii: in arcmin; by default 0.3 to 3 Mpc.
-    source_redshift: one redshift, a pair of arrays (z, n) or their file, in place of the catalogue's.
-    population: by default from the column e_rms, or else fitted.
-    handedness: "west" or "east", where x points when y points north. By default the evidence chooses.
-    free_centre: the width in arcmin of a Gaussian prior on the centre. The checks keep it fixed.
-    free_population: sample the population's parameters too. The checks keep them fixed.
-    checks: False leaves out the splits, and about half the time.
+    Args:
+        catalogue: What `read_catalogue` gives.
+        cluster: The lens's position and redshift, and the family of halos.
+        radii: The galaxies to use, in arcmin; by default 0.3 to 3 Mpc.
+        source_redshift: One redshift, a pair of arrays (z, n) or their file, in place of the catalogue's.
+        population: The intrinsic shapes, for the marginal. By default from the column e_rms, or else fitted.
+        method: "exact", "laplace" or "var_add" for the marginal, or "least_squares". By default raw shapes
+            get the exact marginal, and calibrated shears least squares.
+        handedness: "west" or "east", where x points when y points north. By default the evidence chooses.
+        free_centre: The width in arcmin of a Gaussian prior on the centre. The checks hold it at its best.
+        free_population: Whether to sample the population's parameters too. The checks keep them fixed.
+        line_of_sight: False leaves structure along the line of sight out of the errors and the checks.
+        mass_range: The limits of the uniform prior on log10 of the mass.
+        concentration_range: The limits of the log-uniform prior on the concentration.
+        concentration_prior: A published concentration–mass relation, such as "diemer19", to use within them.
+        checks: False leaves out the splits.
+        seed: The seed of every random draw.
+        progress: Whether a slow fit shows a progress bar.
+
+    Returns:
+        The posterior, the checks and any warnings.
+
+    Raises:
+        InputError: If too few galaxies are in range, or their axes or convention are wrong or in doubt.
     """
-    halo, centre = halo_prior(mass_range, concentration_range), centre_prior(free_centre)
-    sources = select_sources(
-        catalogue, cluster, radii=radii, source_redshift=source_redshift, population=population, method=method
+    prior = HaloPrior(cluster, mass_range, concentration_range, concentration_prior)
+    centre_prior(free_centre)  # refuses a wrong width before any work
+    galaxies = select_galaxies(
+        catalogue,
+        cluster,
+        radii=radii,
+        source_redshift=source_redshift,
+        population=population,
+        method=method,
+        free_population=free_population,
     )
-    sources = choose_north(sources)
-    if free_population:
-        population_prior(sources.population)  # refuses early what cannot be free
-    splits, notes = splits_of(sources) if checks else ([], [])
-    samples = np.array([np.ones(len(sources), bool), *(p for s in splits for p in (s.first, ~s.first))])
-    chosen, ready = choose_handedness(sources, halo, handedness, samples)
-    unlensed = sources.unlensed_log_likelihood()
+    galaxies = choose_north(galaxies)
+    caveats = convention_caveats(galaxies, is_strict=False)
+    splits, split_notes = splits_of(galaxies) if checks else ([], [])
 
-    def run_of(surface: Surface, k: int, label: str) -> Run:
-        dataset = Dataset(partial(surface.log_likelihood, k))
-        run = sample(dataset, halo, nlive=LIVE_POINTS, seed=seed * 64 + k, progress=False)
-        # A surface is exact only near its posterior, so its values at the probe points do not identify it.
-        return run.with_info(label=label, labels=_LABELS, problem=replace(run.problem, probe_rows=()))
-
-    def fit(handedness: Handedness, surface: Surface | None = None) -> ClusterFit:
-        turned = sources.with_handedness(handedness.name)
-        surface = surface or surface_of(turned, samples, halo)
-        run = whole = run_of(surface, 0, "all galaxies")
-        made = []
-        for k, split in enumerate(splits):
-            parts = (run_of(surface, 2 * k + side, label) for side, label in enumerate(split.labels, 1))
-            found = compare(*parts, joint=whole, seed=seed)
-            made.append(Check(**{f.name: getattr(found, f.name) for f in fields(found)}, split=split.name))
-        no_lens = unlensed
-        if free_centre or free_population:
-            from cosmotension.clusters.free_fit import free_run, no_lens_evidence
-
-            prior = halo.extended(centre)
-            run = free_run(turned, prior, whole, population=free_population, seed=seed, progress=progress)
-            run = run.with_info(label="all galaxies", labels=_LABELS)
-            no_lens = no_lens_evidence(turned, seed) if free_population else unlensed
-        stats, posterior = run.stats(seed=seed), run.posterior
-        assert stats.log_z is not None
-        drawn = np.random.default_rng(seed).choice(len(posterior), 300, p=posterior.weights)
-        profile = shear_profile(turned, posterior["log10_mass"][drawn], posterior["concentration"][drawn])
-        return ClusterFit(
-            log10_mass=run.parameters["log10_mass"],
-            concentration=run.parameters["concentration"],
-            mass_definition=cluster.mass_definition,
-            log_z=stats.log_z,
-            log_bayes_factor=Estimate(stats.log_z.value - no_lens, stats.log_z.error),
-            parameters=run.parameters,
-            handedness=handedness,
-            cross_shear=null_test(turned, profile),
-            member_excess=member_excess(turned),
-            shear_profile=profile,
-            checks=tuple(made),
-            run=run,
-            sources=turned,
-            warnings=stats.warnings,
+    def fit(chosen: Handedness, peak: Peak) -> ClusterFit:
+        likelihood = ClusterLikelihood(
+            peak, prior, line_of_sight=line_of_sight, free_centre=free_centre, free_population=free_population
         )
+        found = _fit(likelihood, chosen, splits, line_of_sight, seed, progress)
+        return replace(found, caveats=(*caveats, *found.caveats))
 
-    result = fit(chosen, ready)
-    if chosen.basis == "undecided":
-        result = replace(result, alternative=fit(Handedness(chosen.other, chosen.basis, -chosen.log_odds)))
-    doubts = _doubts(result, mass_range, concentration_range)
-    return replace(result, warnings=(*catalogue.warnings, *notes, *result.warnings, *doubts))
+    result = fit(*choose_handedness(galaxies, prior, handedness))
+    if result.handedness.basis == "undecided":
+        other = result.handedness.other
+        result = replace(result, alternative=fit(other, Peak.of(galaxies.with_handedness(other.name), prior)))
+    warnings = (*galaxies.catalogue.warnings, *caveats, *split_notes, *_weak_signal(result), *result.warnings)
+    return replace(result, warnings=warnings, run=result.run.with_info(warnings=warnings))
 
 
-def _doubts(
-    fit: ClusterFit, masses: tuple[float, float], concentrations: tuple[float, float]
-) -> Iterator[str]:
-    sources, posterior = fit.sources, fit.run.posterior
+def _fit(
+    likelihood: ClusterLikelihood,
+    handedness: Handedness,
+    splits: list[Split],
+    line_of_sight: bool,
+    seed: int,
+    progress: bool,
+) -> ClusterFit:
+    galaxies, prior = likelihood.galaxies, likelihood.halo_prior
+    tiled = TiledLikelihood(likelihood.of_halo, prior, tuning.TILE_TOLERANCE)
+    run = _run([_dataset(tiled, "shapes")], replace(prior.flat, derived=prior.masses), seed * _STREAMS)
+    no_lens = likelihood.of_no_lens()
+    if likelihood.is_fixed:  # in two dimensions, quadrature gives the intervals with no sampling noise
+        mass, c, weights, _ = Lattice.of(tiled, prior, tuning.LATTICE_POINTS)
+        points = likelihood.prior.columns(np.column_stack([mass, c]))
+    else:
+        run = free_run(likelihood, run, seed=seed, progress=progress)
+        no_lens += population_gain(galaxies, seed) if likelihood.shapes.names else 0
+        points, weights = run.posterior.columns(), run.posterior.weights
+    # The tiles are exact only near the posterior, so their values at the probe points identify nothing.
+    problem = replace(run.problem, probe_rows=(), model=_model(galaxies.cluster))
+    run = run.with_info(label="lensing", labels=_LABELS, problem=problem)
+
+    parameters = {name: Posterior.of(points[name], weights) for name in likelihood.prior.names}
+    stats, diagnosis = run.stats(seed=seed), diagnose(likelihood)
+    assert stats.log_z is not None
+    drawn = np.random.default_rng(seed).choice(len(weights), _DRAWN_HALOS, p=weights)
+    halos = points["log10_mass"][drawn], points["concentration"][drawn]
+    checks = (
+        _check(Rings(likelihood.expansion, line_of_sight, ~split.first), split, prior, seed, place)
+        for place, split in enumerate(splits)
+    )
+    return ClusterFit(
+        log10_mass=parameters["log10_mass"],
+        concentration=parameters["concentration"],
+        mass_definition=galaxies.cluster.mass_definition,
+        masses={name: _mass(points, weights, galaxies.cluster, name) for name in MASS_DEFINITIONS},
+        parameters=parameters,
+        log_z=stats.log_z,
+        log_bayes_factor=Estimate(stats.log_z.value - no_lens, stats.log_z.error),
+        caveats=diagnosis.caveats,
+        handedness=handedness,
+        checks=tuple(checks),
+        cross_shear=diagnosis.cross_shear,
+        member_excess=diagnosis.member_excess,
+        goodness_of_fit=diagnosis.goodness_of_fit,
+        shear_profile=shear_profile(likelihood.expansion.galaxies, *halos),
+        run=run,
+        galaxies=galaxies,
+        prior=prior,
+        line_of_sight=line_of_sight,
+        seed=seed,
+        warnings=(*stats.warnings, *diagnosis.caveats, *diagnosis.warnings),
+    )
+
+
+def _check(rings: Rings, split: Split, prior: HaloPrior, seed: int, place: int) -> Check:
+    """Compare the parts under the flat prior: a relation between c and M would count in both."""
+    first, second = (_dataset(partial(rings.log_l, part=k), label) for k, label in enumerate(split.labels))
+    streams = seed * _STREAMS + 3 * place + np.arange(1, 4)
+    *parts, joint = (
+        _run(datasets, prior.flat, int(stream))
+        for datasets, stream in zip([[first], [second], [first, second]], streams, strict=True)
+    )
+    found = compare(*parts, joint=joint, seed=seed)
+    return Check(**{field.name: getattr(found, field.name) for field in fields(found)}, split=split.name)
+
+
+def _model(cluster: Cluster) -> ModelRecord:
+    """What `log10_mass` and `concentration` mean, so that fits of other halos are not compared with this."""
+    return ModelRecord(f"{cluster.profile} halo with M{cluster.mass_definition}")
+
+
+def _dataset(log_l: HaloFunction, name: str) -> Dataset:
+    return Dataset(partial(_by_name, log_l), name=name)
+
+
+def _by_name(log_l: HaloFunction, parameters: Columns) -> Floats:
+    return log_l(parameters["log10_mass"], parameters["concentration"])
+
+
+def _run(datasets: list[Dataset], prior: Prior, seed: int) -> Run:
+    run = sample(datasets, prior, nlive=tuning.LIVE_POINTS, seed=seed, progress=False)
+    return run.with_info(label=datasets[0].name if len(datasets) == 1 else "all galaxies", labels=_LABELS)
+
+
+def _mass(points: Columns, weights: Floats, cluster: Cluster, definition: str) -> Mass:
+    log10_mass = points[f"log10_m{definition}"]
+    radius = replace(cluster, mass_definition=definition).radius(log10_mass)
+    return Mass(Posterior.of(log10_mass, weights), Posterior.of(radius, weights))
+
+
+def _weak_signal(fit: ClusterFit) -> Iterator[Note]:
     if other := fit.alternative:
-        yield (
+        yield Note(
+            "handedness-undecided",
             f"the data cannot tell the handedness (log odds {fit.handedness.log_odds:.1f}), so both results "
             f"are given: log10 M is {fit.log10_mass} if x points {fit.handedness.name}, and "
-            f"{other.log10_mass} if {other.handedness.name}. State it with --handedness."
+            f"{other.log10_mass} if {other.handedness.name}. State the handedness.",
         )
-    detected = fit.is_detected
-    if not detected:
-        yield (
+    if not fit.is_detected:
+        yield Note(
+            "no-detection",
             f"no lens is clearly detected (log Bayes factor {fit.log_bayes_factor.value:.1f}): the mass "
-            "depends on the prior, and is best read as an upper limit. Check the position."
-        )
-    for name, values, (low, high), option in (
-        ("mass", posterior["log10_mass"], masses, "--mass-range"),
-        (
-            "concentration",
-            np.log(posterior["concentration"]),
-            np.log(concentrations),
-            "--concentration-range",
-        ),
-    ):
-        edge = 0.03 * (high - low)
-        if detected and posterior.weights[(values < low + edge) | (values > high - edge)].sum() > 0.1:
-            yield f"the {name} presses against the edge of its prior: widen {option}."
-    if (excess := fit.member_excess) and excess.value > max(0.1, 3 * (excess.error or 0)):
-        yield (
-            f"sources are {excess.value:.0%} denser within {CORE} Mpc than outside: cluster members among "
-            "them would dilute the shear. Cut them, or raise the inner radius."
-        )
-    if detected and concentration_deficit(sources, posterior["concentration"], posterior.weights) > 2:
-        yield (
-            f"the concentration, {fit.concentration}, is low for a cluster: members may dilute the inner "
-            "shear, or the centre may be wrong."
-        )
-    if fit.cross_shear.p < 0.01:
-        yield f"the cross shear is not zero (p = {fit.cross_shear.p:.1g}): suspect the PSF model or the axes."
-    if sources.catalogue.convention == "chi" and "noise" not in sources.catalogue:
-        yield "with χ the mass depends on how much scatter is noise, which was fitted: give a noise column."
-    if sources.catalogue.convention_assumed and np.median(e_rms_of(sources.population)) > 0.35:
-        yield (
-            "the shapes are taken as ε, but are as wide as real galaxies' distortions χ, for which the mass "
-            "would be much lower. State --convention."
+            "depends on the prior, and is best read as an upper limit. Check the position.",
         )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,24 +13,31 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.special import gammainc
 
+from cosmotension.clusters import tuning
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, unknown
 
 ARCMIN = math.pi / (180 * 60)
-MAX_REDSHIFT = 15.0
 PROFILES = ("nfw", "einasto", "hernquist")
 
 # Projected profiles are splines in ln(R / r_s), good to 1e-8, so a galaxy costs no transcendental function.
-LOG_X_LIMIT = 14.0
-LOG_X_STEP = 1 / 64
+_LOG_X_LIMIT = 14.0
+_LOG_X_STEP = 1 / 64
 
 
 @dataclass(frozen=True, eq=False)
 class Cluster:
-    """A lens at a position (degrees) and redshift, and the family of halos that describes it.
+    """A lens, and the family of halos that describes it. Masses are in solar masses, with no h.
 
-    Masses are in solar masses, with no h. `mass_definition` is a multiple of the critical or mean
-    density, as "200c" or "200m", or else "vir". The concentration is that radius over the scale radius.
+    Args:
+        ra: The centre's right ascension, in degrees.
+        dec: Its declination, in degrees.
+        redshift: The lens's redshift.
+        profile: "nfw", "einasto" or "hernquist".
+        mass_definition: A multiple of the critical or mean density, as "200c" or "200m", or else "vir".
+            The concentration is that radius over the scale radius.
+        einasto_alpha: The shape of the Einasto profile.
+        cosmology: Any of Astropy's. The default is flat, with H0 = 70 and Ω_m = 0.3.
     """
 
     ra: float
@@ -79,10 +86,25 @@ class Cluster:
         behind = np.asarray(z) > self.redshift
         return np.where(behind, self._efficiency(np.log(np.maximum(z, self.redshift))), 0.0)
 
+    def radius(self, log10_mass: ArrayLike) -> Floats:
+        """The halo's radius, in proper Mpc."""
+        mass = 10 ** np.asarray(log10_mass, dtype=float)
+        return np.asarray(np.cbrt(3 * mass / (4 * math.pi * self._halo_density)))
+
+    def converted(self, definition: str, log10_mass: ArrayLike, concentration: ArrayLike) -> Floats:
+        """log10 of the same halo's mass under another definition."""
+        c = np.asarray(concentration, dtype=float)
+        density_ratio = replace(self, mass_definition=definition).overdensity / self.overdensity
+        # The mean density inside x = r / r_s falls with x, so a table of it can be read backwards.
+        x = np.geomspace(1e4, 1e-4, 4000)
+        wanted = density_ratio * self._enclosed(c) / c**3
+        log_x = np.interp(np.log(wanted), np.log(self._enclosed(x) / x**3), np.log10(x))
+        return np.asarray(np.add(log10_mass, math.log10(density_ratio) + 3 * (log_x - np.log10(c))))
+
     def scales(self, log10_mass: ArrayLike, concentration: ArrayLike) -> tuple[Floats, Floats]:
         """ln of the scale radius in arcmin, and what multiplies `projected` to give κ and γ at β = 1."""
         mass, c = 10 ** np.asarray(log10_mass, dtype=float), np.asarray(concentration, dtype=float)
-        r_s = np.cbrt(3 * mass / (4 * math.pi * self._halo_density)) / c
+        r_s = self.radius(log10_mass) / c
         surface_density = mass / (4 * math.pi * r_s**2 * self._enclosed(c))
         return np.log(r_s / self.mpc_per_arcmin), surface_density / self._critical_surface_density
 
@@ -90,9 +112,14 @@ class Cluster:
         self, radius: ArrayLike, log10_mass: ArrayLike, concentration: ArrayLike
     ) -> tuple[Floats, Floats]:
         """Convergence and tangential shear at β = 1, at radii in arcmin."""
-        log_scale, amplitude = self.scales(log10_mass, concentration)
+        return self.kappa_gamma_from_scales(radius, *self.scales(log10_mass, concentration))
+
+    def kappa_gamma_from_scales(
+        self, radius: ArrayLike, log_scale: Floats, amplitude: Floats
+    ) -> tuple[Floats, Floats]:
+        """`kappa_gamma`, for halos that are given by their `scales`."""
         log_x = np.log(np.maximum(radius, 1e-300)) - log_scale
-        shape = self.projected(np.clip(log_x, -LOG_X_LIMIT, LOG_X_LIMIT))
+        shape = self.projected(np.clip(log_x, -_LOG_X_LIMIT, _LOG_X_LIMIT))
         return amplitude * shape[..., 0], amplitude * shape[..., 1]
 
     def reduced_shear(
@@ -106,7 +133,7 @@ class Cluster:
     @cached_property
     def projected(self) -> Any:
         """Σ and ΔΣ in units of ρ_s r_s, as a spline in ln x. The line of sight is r = x cosh u."""
-        log_x = np.arange(-LOG_X_LIMIT, LOG_X_LIMIT + LOG_X_STEP / 2, LOG_X_STEP)
+        log_x = np.arange(-_LOG_X_LIMIT, _LOG_X_LIMIT + _LOG_X_STEP / 2, _LOG_X_STEP)
         x = np.exp(log_x)
         nodes, weights = np.polynomial.legendre.leggauss(16)
         u = (2 * np.arange(15)[:, None] + 1 + nodes).ravel()
@@ -115,6 +142,11 @@ class Cluster:
         # The cylinder holds the sphere of radius x, and the caps of every shell outside it.
         mean_inside = 4 * self._enclosed(x) / x**2 + column @ (1 - np.exp(-2 * u))
         return CubicSpline(log_x, np.column_stack([sigma, np.maximum(mean_inside - sigma, 0)]))
+
+    @cached_property
+    def kernel_table(self) -> tuple[Floats, float, float]:
+        """`projected` for kernels: coefficients (interval, κ or γ, power), the first ln x, and the step."""
+        return np.ascontiguousarray(self.projected.c.transpose(1, 2, 0)), -_LOG_X_LIMIT, _LOG_X_STEP
 
     def _density(self, x: Floats) -> Floats:
         """ρ / ρ_s at x = r / r_s."""
@@ -145,7 +177,7 @@ class Cluster:
 
     @cached_property
     def _efficiency(self) -> Any:
-        z = np.geomspace(self.redshift, 4 * MAX_REDSHIFT, 400)
+        z = np.geomspace(self.redshift, 4 * tuning.MAX_REDSHIFT, 400)
         # In units of the Hubble distance, D_ls / D_s = S(χ_s − χ_l) / S(χ_s), with S(χ) = χ sinc(√−Ω_k χ).
         chi = (self.cosmology.comoving_distance(z) / self.cosmology.hubble_distance).to_value("")
         k = np.sqrt(complex(-self.cosmology.Ok0)) / math.pi

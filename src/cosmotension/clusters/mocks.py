@@ -7,10 +7,10 @@ from astropy.coordinates import offset_by
 from astropy.table import Table
 from scipy.special import ndtr, ndtri
 
-from cosmotension.clusters.catalogue.files import MAX_GALAXIES
-from cosmotension.clusters.dilution import CORE
-from cosmotension.clusters.galaxies import DEFAULT_RADII, HANDEDNESSES, tangent_towards
+from cosmotension.clusters.catalogue.read import CONVENTION_KEY
+from cosmotension.clusters.galaxies import HANDEDNESSES, tangent_towards
 from cosmotension.clusters.halos import ARCMIN, Cluster
+from cosmotension.clusters.tuning import CORE, DEFAULT_RADII, MAX_GALAXIES
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.lensing.populations import BetaPopulation, Population
 from cosmotension.lensing.shear import apply_shear, is_chi
@@ -31,13 +31,25 @@ def mock_catalogue(
     handedness: str = "west",
     seed: int = 0,
 ) -> Any:
-    """An Astropy table of galaxies spread evenly between two radii in arcmin.
+    """A mock catalogue of galaxies spread evenly behind a halo, with no structure along the line of sight.
 
-    population: Beta(1.55, 1.55) by default.
-    noise: the range of each galaxy's noise.
-    photo_z_error: the width of p(z), over 1 + z. The true redshift is a draw from p(z).
-    members: adds unlensed cluster members that pass for sources, at this density relative to the sources'
-        at the centre, falling as exp(−(R / 0.7 Mpc)²).
+    Args:
+        cluster: The lens.
+        log10_mass: Its mass, in solar masses.
+        concentration: Its concentration.
+        galaxies: The number of sources.
+        radii: Where they lie, in arcmin; by default 0.3 to 3 Mpc.
+        population: Their intrinsic shapes; by default Beta(1.55, 1.55).
+        noise: The range of each galaxy's noise.
+        photo_z_error: The width of p(z), over 1 + z. The true redshift is a draw from p(z).
+        members: Adds unlensed cluster members that pass for sources, at this density relative to the
+            sources' at the centre, falling as exp(−(R / 0.7 Mpc)²).
+        convention: "epsilon" or "chi".
+        handedness: "west" or "east": where x points when y points north.
+        seed: The seed of every draw.
+
+    Returns:
+        An Astropy table, whose metadata state the convention.
     """
     low, high = (r / cluster.mpc_per_arcmin for r in DEFAULT_RADII) if radii is None else radii
     rules = {
@@ -72,6 +84,5 @@ def mock_catalogue(
     e = e if handedness == "west" else e.conj()
     name = "chi" if is_chi(convention) else "e"
     shapes = {f"{name}1": e.real, f"{name}2": e.imag, "noise": sd}
-    return Table(
-        {"ra": ra.deg, "dec": dec.deg, **shapes, "z": z} | ({"z_err": z_err} if photo_z_error else {})
-    )
+    redshifts = {"z": z, "z_err": z_err} if photo_z_error else {"z": z}
+    return Table({"ra": ra.deg, "dec": dec.deg, **shapes, **redshifts}, meta={CONVENTION_KEY: convention})

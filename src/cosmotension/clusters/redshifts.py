@@ -8,24 +8,23 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr
 
+from cosmotension.clusters import tuning
+from cosmotension.clusters.catalogue.catalogue import Catalogue
 from cosmotension.clusters.catalogue.files import read_table
-from cosmotension.clusters.catalogue.read import Catalogue
-from cosmotension.clusters.halos import MAX_REDSHIFT, Cluster
+from cosmotension.clusters.halos import Cluster
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 
-PHOTO_Z_NODES = 40
 _PHOTO_Z_SPAN = 6.0  # standard deviations each side
-_ROWS = 16384  # at a time, which bounds temporary arrays
 
 SourceRedshift = float | str | Path | tuple[ArrayLike, ArrayLike]
 
 
 @dataclass(frozen=True, eq=False)
 class Efficiencies:
-    """∫ dz p(z) f(β(z)) = Σ weight f(beta), with a row a galaxy. A row that all share is broadcast.
+    """∫ dz p(z) f(β(z)) = Σ weight f(beta), with one row per galaxy. A row that all share is broadcast.
 
-    Single precision keeps a million galaxies' nodes in memory, and moves log L by under 1e-7 a galaxy.
+    Single precision keeps a million galaxies' nodes in memory, and moves log L by under 1e-7 per galaxy.
     """
 
     beta: NDArray[np.float32]
@@ -33,10 +32,6 @@ class Efficiencies:
 
     def __getitem__(self, rows: Any) -> "Efficiencies":
         return Efficiencies(self.beta[rows], self.weight[rows])
-
-    @property
-    def are_points(self) -> bool:
-        return bool(self.beta.shape[1] == 1)
 
     def moment(self, power: int) -> Floats:
         """⟨β^power⟩ of each galaxy."""
@@ -46,6 +41,8 @@ class Efficiencies:
 
     def gauss_rule(self, size: int) -> tuple[Floats, Floats]:
         """Each galaxy's own Gauss nodes and weights, exact to degree 2 size − 1 (Golub & Welsch 1969)."""
+        if self.beta.shape[1] <= size:
+            return self.beta.astype(float), self.weight.astype(float)
         if len(self.beta) > 1 and self.weight.strides[0] == 0:
             nodes, weights = self[:1].gauss_rule(size)
             return nodes.repeat(len(self.beta), axis=0), weights.repeat(len(self.beta), axis=0)
@@ -70,10 +67,10 @@ def efficiencies(catalogue: Catalogue, cluster: Cluster, common: SourceRedshift 
     if isinstance(common, str | Path | tuple | list):
         beta, weight = _gridded(cluster, *_distribution(common))
     elif common is not None:
-        if not cluster.redshift < common <= MAX_REDSHIFT:
+        if not cluster.redshift < common <= tuning.MAX_REDSHIFT:
             raise InputError(
                 f"the source redshift is {common}; it must be behind the cluster at {cluster.redshift}, "
-                f"and at most {MAX_REDSHIFT:g}."
+                f"and at most {tuning.MAX_REDSHIFT:g}."
             )
         beta, weight = cluster.efficiency([[common]]), np.ones(1)
     elif catalogue.z_grid is not None:
@@ -85,7 +82,7 @@ def efficiencies(catalogue: Catalogue, cluster: Cluster, common: SourceRedshift 
     else:
         raise InputError(
             f"{catalogue.source} has no source redshifts. Give --source-redshift, as a number or a file "
-            "of z and n(z), or name their column with --columns z=NAME."
+            "of z and n(z), or name their column with --columns z=NAME (`source_redshift`, `columns`)."
         )
     shape = len(catalogue), beta.shape[-1]
     return Efficiencies(*(np.broadcast_to(x.astype(np.float32, copy=False), shape) for x in (beta, weight)))
@@ -95,12 +92,14 @@ def _distribution(source: Any) -> tuple[Floats, Floats]:
     name = "n(z)"
     if isinstance(source, str | Path):
         file = read_table(source, lambda name: name.lower() in {"z", "redshift", "nz", "n(z)"}, least=2)
-        name, source = file.source, [file.numbers(column) for column in file.table.colnames]
+        name, source = file.source, [file.numbers(column) for column in file.names]
     if len(source) != 2 or np.ndim(source[0]) != 1 or np.shape(source[0]) != np.shape(source[1]):
         raise InputError(f"{name} must have two columns of one length: z, then n(z).")
     z, n = np.array(source, dtype=float)[:, np.argsort(source[0])]
-    if not (len(z) > 1 and (np.diff(z) > 0).all() and z[0] >= 0 and z[-1] <= MAX_REDSHIFT):
-        raise InputError(f"{name}: the first column must hold distinct redshifts from 0 to {MAX_REDSHIFT:g}.")
+    if not (len(z) > 1 and (np.diff(z) > 0).all() and z[0] >= 0 and z[-1] <= tuning.MAX_REDSHIFT):
+        raise InputError(
+            f"{name}: the first column must hold distinct redshifts from 0 to {tuning.MAX_REDSHIFT:g}."
+        )
     if not (np.isfinite(n).all() and n.min() >= 0 and n.any()):
         raise InputError(f"{name}: n(z) must be finite, not negative, and not all zero.")
     return z, n[None]
@@ -111,19 +110,21 @@ def _gridded(cluster: Cluster, z: Floats, density: Floats) -> tuple[Any, Any]:
     widths = np.convolve(np.diff(z), [0.5, 0.5])
     behind = int(np.searchsorted(z, cluster.redshift, side="right"))
     weight = np.empty((len(density), len(z) - behind + 1), np.float32)
-    for start in range(0, len(density), _ROWS):
-        mass = density[start : start + _ROWS] * widths
+    for start in range(0, len(density), tuning.ROWS_AT_ONCE):
+        mass = density[start : start + tuning.ROWS_AT_ONCE] * widths
         mass /= mass.sum(axis=1, keepdims=True)
-        weight[start : start + _ROWS] = np.column_stack([mass[:, :behind].sum(axis=1), mass[:, behind:]])
+        weight[start : start + tuning.ROWS_AT_ONCE] = np.column_stack(
+            [mass[:, :behind].sum(axis=1), mass[:, behind:]]
+        )
     return np.append(0, cluster.efficiency(z[behind:])), weight
 
 
 def _gaussian(cluster: Cluster, mean: Floats, sd: Floats) -> tuple[Any, Any]:
     """N(mean, sd) cut at z = 0: one node in front of the lens, and Gauss–Legendre nodes behind it."""
-    nodes, weights = np.polynomial.legendre.leggauss(PHOTO_Z_NODES - 1)
-    beta, weight = np.zeros((2, len(mean), PHOTO_Z_NODES), np.float32)
-    for start in range(0, len(mean), _ROWS):
-        rows = slice(start, start + _ROWS)
+    nodes, weights = np.polynomial.legendre.leggauss(tuning.PHOTO_Z_NODES - 1)
+    beta, weight = np.zeros((2, len(mean), tuning.PHOTO_Z_NODES), np.float32)
+    for start in range(0, len(mean), tuning.ROWS_AT_ONCE):
+        rows = slice(start, start + tuning.ROWS_AT_ONCE)
         mu, sigma = mean[rows, None], np.maximum(sd[rows, None], 1e-9)
         lens = (cluster.redshift - mu) / sigma
         low = lens.clip(-_PHOTO_Z_SPAN, _PHOTO_Z_SPAN - 1e-3)

@@ -7,17 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
-from cosmotension.clusters.catalogue.read import Catalogue
+from cosmotension.clusters import tuning
+from cosmotension.clusters.catalogue.catalogue import Catalogue
 from cosmotension.core.arrays import Bools, Floats, Ints
 from cosmotension.core.errors import InputError
 from cosmotension.lensing.marginal import log_marginal
 from cosmotension.lensing.populations import BETA_RANGE, BetaPopulation, GaussianPopulation, Population
 
-NOISE_FLOOR = 0.02
-NARROW = 0.03  # the σ of a population too narrow to matter, for which the fit is least squares
+_NARROW = 0.03  # the σ of a population too narrow to matter, for which the fit is least squares
 
 
 class Scatter(NamedTuple):
+    """The population, each galaxy's noise, and where they came from in words."""
+
     population: Population
     noise: Floats
     description: str
@@ -68,7 +70,7 @@ def _name(population: Population) -> str:
 
 
 def _remainder(variance: Floats, intrinsic: Floats) -> Floats:
-    return np.sqrt(np.maximum(variance - intrinsic, NOISE_FLOOR**2))
+    return np.sqrt(np.maximum(variance - intrinsic, tuning.NOISE_FLOOR**2))
 
 
 def _trend(squares: Floats, weight: Floats) -> Floats:
@@ -122,7 +124,7 @@ def _fit(modulus: Floats, level: Floats, is_noise: bool, convention: str, gaussi
     candidates = [(best.fun + penalty, from_e_rms(best.x))]
     if not is_noise and convention == "epsilon":
         # The mean of ε is g for any population, so calling everything noise is safe; the reverse is biased.
-        narrow = GaussianPopulation(min(NARROW, widest / 2))
+        narrow = GaussianPopulation(min(_NARROW, widest / 2))
         candidates.append((cost(narrow), narrow))
     if not gaussian:
         mean = min(1.25 * best.x, 0.6)

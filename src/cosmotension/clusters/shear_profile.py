@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from cosmotension.clusters.galaxies import Sources
-from cosmotension.core.arrays import Floats, Ints
+from cosmotension.clusters import tuning
+from cosmotension.clusters.galaxies import Galaxies
+from cosmotension.core.arrays import Bools, Complexes, Floats, Ints
+
+_GALAXIES_PER_BIN = 300  # enough for the mean of the model
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,51 +33,51 @@ class NullTest:
     p: float
 
 
-def amplitude(sources: Sources) -> complex:
+def amplitude(galaxies: Galaxies) -> complex:
     """The tangential + i cross signal with the shape of a typical cluster's, in standard deviations."""
-    shear, weight = sources.linear_shears()
-    template = sources.rule.moment(1) * sources.cluster.kappa_gamma(sources.radius, 14.8, 4.0)[1]
+    shear, weight = galaxies.linear_shears()
+    template = galaxies.beta * galaxies.cluster.kappa_gamma(galaxies.radius, *tuning.TYPICAL_HALO)[1]
     terms = weight * template * shear
     return complex(terms.sum() / np.sqrt(np.sum(abs(terms) ** 2) / 2))
 
 
-def shear_profile(sources: Sources, log10_mass: Floats, concentration: Floats) -> ShearProfile:
+def shear_profile(galaxies: Galaxies, log10_mass: Floats, concentration: Floats) -> ShearProfile:
     """The binned shear, beside that of some halos drawn from the posterior for the same galaxies."""
-    shear, precision = sources.linear_shears()
-    beta = sources.rule.moment(1)
-    weight, bins = precision * beta, _bins(sources.radius, beta > 1e-3)
-    total = np.bincount(bins, weight)
-
-    def mean(values: Floats) -> Floats:
-        return np.asarray(np.bincount(bins, weight * values) / total)
-
-    # Seitz & Schneider (1997): ⟨g⟩ ≈ ⟨β⟩γ / (1 − κ ⟨β²⟩/⟨β⟩). A few thousand galaxies give a bin's mean.
-    few = np.concatenate([rows[:: len(rows) // 300 + 1] for rows in _members(bins, weight > 0)])
-    kappa, gamma = sources.cluster.kappa_gamma(
-        sources.radius[few], log10_mass[:, None], concentration[:, None]
-    )
-    g = beta[few] * gamma / (1 - kappa * sources.rule[few].moment(2) / beta[few])
-    g = np.where(abs(g) > 1, 1 / np.where(g, g, 1), g)
-    models = [np.bincount(bins[few], weight[few] * each) / np.bincount(bins[few], weight[few]) for each in g]
-    tangential = mean(shear.real)
-    residual = abs(shear - tangential[bins]) ** 2 / 2
+    bins, weight, shear, error = _binned(galaxies)
+    few = np.concatenate([rows[:: len(rows) // _GALAXIES_PER_BIN + 1] for rows in _members(bins, weight > 0)])
+    g = galaxies.mean_shear(few, log10_mass[:, None], concentration[:, None])
+    models = [_means(bins[few], weight[few], each) for each in g]
     return ShearProfile(
-        radius=mean(sources.radius),
-        tangential=tangential,
-        cross=mean(shear.imag),
-        error=np.sqrt(mean(weight * residual) / total),
+        radius=_means(bins, weight, galaxies.radius),
+        tangential=shear.real,
+        cross=shear.imag,
+        error=error,
         model=np.quantile(models, [0.16, 0.5, 0.84], axis=0),
     )
 
 
-def null_test(sources: Sources, profile: ShearProfile) -> NullTest:
-    cross = amplitude(sources).imag
-    chi2, bins = float(np.sum((profile.cross / profile.error) ** 2)), len(profile.cross)
-    smaller = min(chdtrc(1, cross**2), chdtrc(bins, chi2))
-    return NullTest(cross, chi2, bins, float(smaller * (2 - smaller)))  # Šidák's rule for two tests
+def null_test(galaxies: Galaxies) -> NullTest:
+    """Whether the cross shear is consistent with zero. The line of sight adds none to a whole ring."""
+    *_, shear, error = _binned(galaxies)
+    cross, chi2 = amplitude(galaxies).imag, float(np.sum((shear.imag / error) ** 2))
+    smaller = min(chdtrc(1, cross**2), chdtrc(len(error), chi2))
+    return NullTest(cross, chi2, len(error), float(smaller * (2 - smaller)))  # Šidák's rule for two tests
 
 
-def _bins(radius: Floats, lensed: np.ndarray, most: int = 10, fewest: int = 40) -> Ints:
+def _binned(galaxies: Galaxies) -> tuple[Ints, Floats, Complexes, Floats]:
+    """Each galaxy's bin and weight; and each bin's tangential + i cross shear, with its shape noise."""
+    shear, precision = galaxies.linear_shears()
+    bins, weight = _bins(galaxies.radius, galaxies.beta > tuning.LENSED), precision * galaxies.beta
+    mean = _means(bins, weight, shear.real) + 1j * _means(bins, weight, shear.imag)
+    squares = abs(shear - mean[bins]) ** 2 / 2
+    return bins, weight, mean, np.sqrt(_means(bins, weight, weight * squares) / np.bincount(bins, weight))
+
+
+def _means(bins: Ints, weight: Floats, values: Floats) -> Floats:
+    return np.asarray(np.bincount(bins, weight * values) / np.bincount(bins, weight))
+
+
+def _bins(radius: Floats, lensed: Bools, most: int = 10, fewest: int = 40) -> Ints:
     """Bins even in log R, merged outwards until each has enough lensed galaxies for a Gaussian mean."""
     ordered = np.sort(radius[lensed])
     edges, below = [], 0
@@ -86,5 +89,5 @@ def _bins(radius: Floats, lensed: np.ndarray, most: int = 10, fewest: int = 40) 
     return np.searchsorted(edges, radius, side="right").astype(np.int64)
 
 
-def _members(bins: Ints, usable: np.ndarray) -> list[Ints]:
+def _members(bins: Ints, usable: Bools) -> list[Ints]:
     return [np.flatnonzero((bins == k) & usable) for k in range(bins.max() + 1)]

@@ -4,55 +4,61 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cosmotension.clusters.galaxies import Sources
+from cosmotension.clusters import tuning
+from cosmotension.clusters.galaxies import Galaxies
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
-
-FEWEST_IN_PART = 20
-MAX_SPLITS = 8
+from cosmotension.core.notes import Note
 
 
 class Split(NamedTuple):
+    """Two parts of the galaxies: their labels, and which galaxies are in the first."""
+
     name: str
     labels: tuple[str, str]
     first: Bools
 
 
-def splits_of(sources: Sources) -> tuple[list[Split], list[str]]:
-    """The standard splits and the catalogue's own, and a warning for each that cannot be made."""
-    if len(sources.catalogue.labels) > MAX_SPLITS:
-        raise InputError(f"at most {MAX_SPLITS} columns can split a catalogue.")
-    beta = sources.rule.moment(1)
-    information = sources.linear_shears()[1] * beta**2
-    signal = sources.cluster.kappa_gamma(sources.radius, 14.8, 4.0)[1]
+def splits_of(galaxies: Galaxies) -> tuple[list[Split], list[Note]]:
+    """The standard splits that can be made and the catalogue's own, with a warning if one of those cannot."""
+    if len(galaxies.catalogue.labels) > tuning.MAX_SPLITS:
+        raise InputError(f"at most {tuning.MAX_SPLITS} columns can split a catalogue.")
+    beta, radius, is_lensed = galaxies.beta, galaxies.radius, galaxies.beta > tuning.LENSED
+    information = galaxies.linear_shears()[1] * beta**2
+    signal = information * galaxies.cluster.kappa_gamma(radius, *tuning.TYPICAL_HALO)[1] ** 2
+
     # The inner third of the signal, since members and a wrong centre act near the middle.
-    radius = _quantile(sources.radius, information * signal**2, 1 / 3)
-    radius = max(radius, np.sort(sources.radius[beta > 1e-3])[FEWEST_IN_PART])
-    north, east = sources.position.imag > 0, sources.position.real > 0
+    edge = max(_quantile(radius, signal, 1 / 3), np.sort(radius[is_lensed])[tuning.FEWEST_IN_PART])
+    standard = [Split("radius", (f"inside {edge:.2g}′", f"outside {edge:.2g}′"), radius <= edge)]
+    north, east = galaxies.position.imag > 0, galaxies.position.real > 0
     # A cluster at the edge of a field may have only one of the two halves.
-    lopsided = abs(north.mean() - 0.5) > max(0.25, abs(east.mean() - 0.5))
-    splits = [
-        Split("radius", (f"inside {radius:.2g}′", f"outside {radius:.2g}′"), sources.radius <= radius),
-        Split("sky", ("east", "west"), east) if lopsided else Split("sky", ("north", "south"), north),
+    is_lopsided = abs(north.mean() - 0.5) > max(0.25, abs(east.mean() - 0.5))
+    standard += [
+        Split("sky", ("east", "west"), east) if is_lopsided else Split("sky", ("north", "south"), north)
     ]
-    if np.ptp(beta) > 1e-4:
-        splits.append(
-            Split("redshift", ("near sources", "far sources"), beta <= _quantile(beta, information))
-        )
+    if np.ptp(beta) > tuning.LENSED:
+        standard += [Split("redshift", ("near sources", "far sources"), beta <= _quantile(beta, information))]
 
-    def is_usable(split: Split) -> bool:
-        return (
-            min(int(np.sum(part & (beta > 1e-3))) for part in (split.first, ~split.first)) >= FEWEST_IN_PART
-        )
+    def has_galaxies(split: Split) -> bool:
+        return all(is_lensed[part].sum() >= tuning.FEWEST_IN_PART for part in (split.first, ~split.first))
 
-    few = f"leaves fewer than {FEWEST_IN_PART} lensed galaxies on one side"
-    warnings = [
-        f"the split by {each.name} {few}, and was not made." for each in splits if not is_usable(each)
+    def has_signal(split: Split) -> bool:
+        return bool(tuning.LEAST_SHARE < signal[split.first].sum() / signal.sum() < 1 - tuning.LEAST_SHARE)
+
+    own = [_by_column(name, values) for name, values in galaxies.catalogue.labels.items()]
+    if empty := [each.name for each in own if not has_galaxies(each)]:
+        raise InputError(
+            f"a split by the column {empty[0]!r} leaves fewer than {tuning.FEWEST_IN_PART} lensed galaxies "
+            "on one side."
+        )
+    notes = [
+        Note(
+            "split-lopsided", f"the split by {each.name} has almost no signal on one side, and was not made."
+        )
+        for each in own
+        if not has_signal(each)
     ]
-    own = [_by_column(name, values) for name, values in sources.catalogue.labels.items()]
-    if unusable := [each.name for each in own if not is_usable(each)]:
-        raise InputError(f"a split by the column {unusable[0]!r} {few}.")
-    return [*filter(is_usable, splits), *own], warnings
+    return [each for each in (*standard, *own) if has_galaxies(each) and has_signal(each)], notes
 
 
 def _quantile(values: Floats, weights: Floats, share: float = 0.5) -> float:

@@ -1,6 +1,7 @@
 """A cluster fit as a figure of its shear profile, and as a page."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,17 +12,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from cosmotension.clusters.concentration import RELATIONS
 from cosmotension.core.distributions import Uniform
 from cosmotension.core.prior import Prior
 from cosmotension.report import cluster
 from cosmotension.report.figures.posteriors import plot_contours
-from cosmotension.report.figures.style import COLOURS, GREY, INK, axes_or_new, legend_above, styled, tint
+from cosmotension.report.figures.style import COLOURS, GREY, INK, axes_or_new, styled, tint
 from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, picture, write_page
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
 if TYPE_CHECKING:
-    from cosmotension.clusters.fit import ClusterFit
+    from cosmotension.clusters.results import ClusterFit
+
+_PROFILE_CITATIONS = {
+    "nfw": "Navarro, Frenk & White 1997, ApJ 490, 493",
+    "einasto": "Einasto 1965, Trudy Astrofiz. Inst. Alma-Ata 5, 87",
+    "hernquist": "Hernquist 1990, ApJ 356, 359",
+}
 
 
 @styled()
@@ -38,45 +46,71 @@ def plot_shear_profile(fit: "ClusterFit", *, ax: Axes | None = None) -> Axes:
     )
     tangential = ax.errorbar(profile.radius, profile.tangential, fmt="o", color=INK, **points)
     ax.set(xscale="log", xlabel="radius (arcmin)", ylabel="reduced shear")
-    ax.xaxis.set(
-        major_locator=LogLocator(subs=(1, 2, 5)),
-        major_formatter=StrMethodFormatter("{x:g}"),
-        minor_formatter=NullFormatter(),
+    scale = fit.galaxies.cluster.mpc_per_arcmin
+    top = ax.secondary_xaxis("top", (lambda r: np.multiply(r, scale), lambda r: np.divide(r, scale)))
+    top.set_xlabel("radius (Mpc)")
+    for each in (ax, top):
+        each.xaxis.set(
+            major_locator=LogLocator(subs=(1, 2, 5)),
+            major_formatter=StrMethodFormatter("{x:g}"),
+            minor_formatter=NullFormatter(),
+        )
+        each.tick_params(which="both", direction="in")
+    ax.tick_params(which="both", top=False)
+    ax.legend(
+        [tangential.lines[0], cross.lines[0], band], ["tangential", "cross", "model"], loc="upper right"
     )
-    ax.tick_params(which="minor", direction="in", top=True)
-    legend_above(ax, [tangential.lines[0], cross.lines[0], band], ["tangential", "cross", "model"])
     return ax
 
 
 def write_cluster_report(fit: "ClusterFit", path: str | os.PathLike[str]) -> None:
+    """Write one self-contained HTML page at `path`: the mass, the checks, the figures and what to cite."""
     write_page(
         path,
         "cluster.html",
-        title=Path(fit.sources.catalogue.source).name,
+        title=Path(fit.galaxies.catalogue.source).name,
         sections=[_section(each) for each in cluster.fits(fit)],
         warnings=list(cluster.cluster_warnings(fit)),
         setup=cluster.setup(fit),
-        citations=[METHOD_CITATION, CONTOUR_CITATION],
+        citations=[*_citations(fit), METHOD_CITATION, CONTOUR_CITATION],
     )
+
+
+def _citations(fit: "ClusterFit") -> Iterator[tuple[str, str]]:
+    yield "The profile", _PROFILE_CITATIONS[fit.galaxies.cluster.profile]
+    if fit.galaxies.population is None:
+        yield "The mean shear", "Seitz & Schneider 1997, A&A 318, 687"
+    yield (
+        "The shape marginal" + (", which this catalogue does not need" * (fit.galaxies.population is None)),
+        "NumCosmo: Dias Pinto Vitenti & Penna-Lima 2014 (ascl:1408.013)",
+    )
+    if fit.line_of_sight:
+        yield "The line of sight", "Hoekstra 2003, MNRAS 339, 1155"
+    if fit.prior.relation:
+        yield (
+            "The concentration prior",
+            f"{RELATIONS[fit.prior.relation]}; colossus: Diemer 2018, ApJS 239, 35",
+        )
 
 
 def _section(fit: "ClusterFit") -> dict[str, Any]:
     def contours(source: Any, names: list[str], figure: Figure) -> None:
         plot_contours(source, names, ax=figure.subplots())
 
+    in_log_c = partial(_in_log_c, fit.mass_definition)
     halo = ["log10_mass", "log10_c"]
     figures = [
         picture(
-            "The mean shear in radial bins, with the model's 68% band. The fit itself uses no bins.",
+            "The mean shear in radial bins, with its shape noise and the model's 68% band.",
             lambda figure: plot_shear_profile(fit, ax=figure.subplots()),
         ),
-        picture("The halo's posterior: 68% and 95% contours.", partial(contours, _in_log_c(fit.run), halo)),
+        picture("The halo's posterior: 68% and 95% contours.", partial(contours, in_log_c(fit.run), halo)),
     ]
     if "offset_east" in fit.parameters:
         offsets = ["offset_east", "offset_north"]
         figures.append(picture("The centre, from the stated position.", partial(contours, fit.run, offsets)))
     splits = [
-        replace(check, runs=tuple(map(_in_log_c, check.runs)), joint=check.joint and _in_log_c(check.joint))
+        replace(check, runs=tuple(map(in_log_c, check.runs)), joint=check.joint and in_log_c(check.joint))
         for check in fit.checks
     ]
     return {
@@ -85,6 +119,7 @@ def _section(fit: "ClusterFit") -> dict[str, Any]:
         "mass": cluster.mass_sentence(fit),
         "nulls": list(cluster.null_sentences(fit)),
         "halo": cluster.halo_table(fit),
+        "masses": cluster.masses_table(fit),
         "checks": cluster.checks_table(fit),
         "figures": figures,
         "splits": [
@@ -94,13 +129,14 @@ def _section(fit: "ClusterFit") -> dict[str, Any]:
     }
 
 
-def _in_log_c(run: Run) -> Run:
+def _in_log_c(definition: str, run: Run) -> Run:
     """The halo's posterior in the variables in which its prior is flat, where contours are smoothest."""
     best, stated = run.posterior, run.info.prior
     assert stated is not None
     limits = np.log10(stated.distributions["concentration"].ppf(np.array([0.0, 1.0])))
     prior = Prior({"log10_mass": stated.distributions["log10_mass"], "log10_c": Uniform(*limits)})
-    labels = {**run.info.labels, "log10_c": r"\log_{10} c"}
+    mass = rf"\log_{{10}} M_\mathrm{{{definition}}} / M_\odot"
+    labels = {"log10_mass": mass, "log10_c": r"\log_{10} c"}
     return WeightedRun(
         log_l=best.log_l,
         weights=best.weights,

@@ -1,210 +1,120 @@
-"""FITS, ECSV and text tables, as people save them."""
+"""Tables in FITS, HDF5, Parquet, VOTable, ECSV or text files, told apart by their first bytes."""
 
 import csv
-import re
 import warnings
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO
 
-import numpy as np
 from astropy.io import ascii, fits
-from astropy.table import Table
+from astropy.table import Table, vstack
 from astropy.utils.data import get_readable_fileobj
 
-from cosmotension.core.arrays import Floats
-from cosmotension.core.errors import InputError
+from cosmotension.clusters import tuning
+from cosmotension.clusters.catalogue.columns import TableFile
+from cosmotension.clusters.catalogue.metadetection import copy_name
+from cosmotension.clusters.catalogue.text import read_text
+from cosmotension.core.errors import InputError, require
 
-MAX_GALAXIES = 20_000_000
-MAX_TEXT_BYTES = 2_000_000_000
-
-MISSING = frozenset({"", "-", "--", "?", ".", "...", "na", "n/a", "#n/a", "null", "none", "\\n", "indef"})
-_NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-_COMMENT = ("# ", "#", "%", "!", "//")
+_FIRST_BYTES = 4096
 
 
-class Columns(NamedTuple):
-    """A table and where it came from. `lines` has each row's line, for text files."""
-
-    table: Any
-    source: str
-    has_header: bool = True
-    lines: Sequence[int] | None = None
-    decimal_comma: bool = False
-
-    def numbers(self, name: str) -> Floats:
-        """A column as floats, with NaN where a value is missing."""
-        column = self.table[name]
-        if column.dtype.kind in "biuf":
-            # A p(z) for each galaxy is the bulk of a catalogue, so it keeps single precision if it has it.
-            kind = np.result_type(column.dtype, np.float32) if column.ndim > 1 else float
-            return np.asarray(np.ma.filled(np.ma.asarray(column).astype(kind, copy=False), np.nan))
-        values = np.empty(len(column))
-        for row, text in enumerate(self.words(name).tolist()):
-            if text.lower() in MISSING:
-                values[row] = np.nan
-            elif _NUMBER.fullmatch(text) and (self.decimal_comma or "," not in text):
-                values[row] = float(text.lower().replace("−", "-").replace(",", ".").replace("d", "e"))
-            else:
-                place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
-                raise InputError(
-                    f"{self.source}, {place}: {text[:40]!r} in column {name!r} is not a plain number. "
-                    "Correct it, or start the line with #. Positions are in decimal degrees."
-                )
-        return values
-
-    def words(self, name: str) -> Any:
-        return np.char.strip(np.ma.filled(np.ma.asarray(self.table[name]).astype(str), ""))
-
-
-def read_table(path: str | Path, is_name: Callable[[str], bool], least: int) -> Columns:
-    """Read a table of at least `least` numeric columns. `is_name` tells a header from a title or units."""
+def read_table(path: str | Path, is_name: Callable[[str], bool], least: int) -> TableFile:
+    """Read a table. Text needs `least` numeric columns, and `is_name` tells its header from a title."""
     if not Path(path).is_file():
         raise InputError(f"{path}: there is no such file.")
+    source = str(path)
     try:
         with get_readable_fileobj(Path(path).resolve(), encoding="binary") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about units and keywords that are not used here
-            is_fits = file.read(9) == b"SIMPLE  ="
+            start = file.read(_FIRST_BYTES)
             file.seek(0)
-            if is_fits:
-                return Columns(_largest_table(file, str(path)), str(path))
-            if Path(path).stat().st_size > MAX_TEXT_BYTES:
+            for signature, read in {b"SIMPLE  =": _fits, b"\x89HDF": _hdf5, b"PAR1": _parquet}.items():
+                if start.startswith(signature):
+                    return TableFile(read(file, source), source)
+            if Path(path).stat().st_size > tuning.MAX_TEXT_BYTES:
                 raise InputError(
-                    f"{path}: a text catalogue holds at most {MAX_TEXT_BYTES:,} bytes. Save it as FITS."
+                    f"{path}: text holds at most {tuning.MAX_TEXT_BYTES:,} bytes. Save it as FITS."
                 )
+            if b"<VOTABLE" in start:
+                return TableFile(Table.read(file, format="votable", use_names_over_ids=True), source)
+            if b"\0" in start:
+                raise InputError(f"{source} is UTF-16 or binary. Save it as UTF-8 text, FITS or ECSV.")
             lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
             if lines and lines[0].startswith("# %ECSV"):
-                return Columns(ascii.read(lines, format="ecsv"), str(path))
-            return _text_table(lines, str(path), is_name, least)
+                return TableFile(ascii.read(lines, format="ecsv"), source)
+            return read_text(lines, source, is_name, least)
     except InputError:
         raise
     except (OSError, EOFError, ValueError, TypeError, csv.Error) as error:
-        raise InputError(f"{path} is damaged, or is not a FITS, ECSV or text table: {error}") from error
+        raise InputError(f"{path} is damaged, or is not a table: {error}") from error
 
 
 def check_rows(rows: int, source: str) -> None:
+    """Refuse a table that is empty or past the limit."""
     if not rows:
         raise InputError(f"{source} has no rows.")
-    if rows > MAX_GALAXIES:
+    if rows > tuning.MAX_GALAXIES:
         raise InputError(
-            f"{source} has {rows:,} rows; the limit is {MAX_GALAXIES:,}. Cut it to the cluster's field."
+            f"{source} has {rows:,} rows; the limit is {tuning.MAX_GALAXIES:,}. Cut it to the field."
         )
 
 
-def _largest_table(file: Any, source: str) -> Any:
-    """The catalogue among a FITS file's extensions; LDAC files keep an image header in the first."""
+def _fits(file: BinaryIO, source: str) -> Any:
     with fits.open(file) as extensions:
-        tables = [each for each in extensions if isinstance(each, fits.BinTableHDU | fits.TableHDU)]
-        if not tables:
-            raise ValueError("it has no table extension")
-        largest = max(tables, key=lambda each: each.header["NAXIS2"])
-        check_rows(largest.header["NAXIS2"], source)  # before any is read
-        return Table.read(largest)
+        rows = {
+            (each.name, place): each.header["NAXIS2"]
+            for place, each in enumerate(extensions)
+            if isinstance(each, fits.BinTableHDU | fits.TableHDU)
+        }
+        return _catalogue_among(rows, lambda place: Table.read(extensions[place]), source)
 
 
-def _split(line: str, delimiter: str) -> list[str]:
-    line = line.replace("\t", " ").strip() if delimiter == " " else line
-    return [field.strip() for field in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+def _hdf5(file: BinaryIO, source: str) -> Any:
+    """A table as Astropy writes it, or a group with one dataset per column, as DES and LSST write it."""
+    import h5py
 
+    rows: dict[tuple[str, Any], int] = {}
 
-def _count_numbers(line: str, delimiter: str) -> int:
-    return sum(bool(_NUMBER.fullmatch(field)) for field in _split(line, delimiter))
+    def note(_: str, node: Any) -> None:
+        if isinstance(node, h5py.Dataset) and node.shape and not node.name.endswith("_meta__"):
+            path = node.name if node.dtype.names else node.parent.name
+            key = path.rpartition("/")[2], path
+            rows[key] = max(rows.get(key, 0), len(node))
 
-
-def _text_table(lines: list[str], source: str, is_name: Callable[[str], bool], least: int) -> Columns:
-    if any("\0" in line for line in lines[:20]):
-        raise InputError(f"{source} is UTF-16 or binary. Save it as UTF-8 text, FITS or ECSV.")
-    filled = [n for n, line in enumerate(lines) if line.strip(' \t,;|"') and not _is_comment(line)]
-    sample = [lines[n] for n in filled[:: len(filled) // 50 + 1]]
-    # Commas come last, since between other separators they are decimal commas.
-    for delimiter in ";|\t ,":
-        rows = [line for line in sample if _count_numbers(line, delimiter) >= least]
-        if delimiter == " " and any(", " in line for line in rows):
-            continue
-        if rows and 4 * len(rows) >= len(sample):
-            break
-    else:
-        raise InputError(
-            f"{source} has no rows of {least} or more numbers, "
-            "separated by commas, semicolons, tabs or spaces."
+    def load(path: str) -> Any:
+        if isinstance(root[path], h5py.Dataset):
+            return Table.read(root, path=path, format="hdf5")
+        length = rows[path.rpartition("/")[2], path]
+        columns = root[path].items()
+        return Table(
+            {name: each[()] for name, each in columns if getattr(each, "shape", ())[:1] == (length,)}
         )
-    if delimiter == "\t" and any(len(_split(row, " ")) > len(_split(row, "\t")) for row in rows):
-        delimiter = " " if all(_count_numbers(row, " ") == len(_split(row, " ")) for row in rows) else "\t"
-    width = Counter(len(_split(line, delimiter)) for line in rows).most_common(1)[0][0]
-    first = next(n for n in filled if _count_numbers(lines[n], delimiter) >= least)
-    # A title may hold numbers too, so the header is sought as far as the first row of full width.
-    numeric = (n for n in filled if _count_numbers(lines[n], delimiter) >= least)
-    full = next(n for n in numeric if len(_split(lines[n], delimiter)) == width)
-    header_line, names = _header(lines[:full], delimiter, width, is_name)
-    if names:  # rows with missing values may come before the first full one; a line of units has no number
-        first = next(n for n in filled if n > header_line and _count_numbers(lines[n], delimiter))
-    repeated = lines[header_line] if names else None
-    kept = [n for n in filled if n >= first and lines[n] != repeated]
-    body = [lines[n] for n in kept]
-    if delimiter == " ":
-        body = [line.replace("\t", " ") for line in body]
-    # Beside decimal points, a comma in a number may separate thousands, so it is refused.
-    fields = (field for row in rows for field in _split(row, delimiter))
-    decimal_comma = not any("." in field and _NUMBER.fullmatch(field) for field in fields)
-    if decimal_comma and delimiter != ",":  # quoted ones are left to `Columns.numbers`
-        body = [line.replace(",", ".") for line in body]
-    try:
-        options = {"format": "no_header", "delimiter": delimiter, "guess": False, "comment": None}
-        table = ascii.read([line if line.isascii() else _to_ascii(line) for line in body], **options)
-    except ascii.InconsistentTableError:
-        table = None
-    if table is None or len(table) != len(body) or len(table.columns) != width:
-        n = next((n for n in kept if len(_split(lines[n], delimiter)) != width), kept[0])
-        raise InputError(
-            f"{source}, line {n + 1} has {len(_split(lines[n], delimiter))} values where most rows have "
-            f"{width}, or an unclosed quote: {lines[n][:60]!r}. Correct it, or start the line with #."
-        )
-    if names:
-        table = Table(list(table.columns.values()), names=_distinct(names), copy=False)
-    return Columns(table, source, bool(names), [n + 1 for n in kept], decimal_comma)
+
+    with h5py.File(file) as root:
+        root.visititems(note)
+        return _catalogue_among(rows, load, source)
 
 
-def _is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(_COMMENT) and not line.startswith("#N/A")
+def _parquet(file: BinaryIO, source: str) -> Any:
+    parquet = require("pyarrow.parquet", "parquet").ParquetFile(file)
+    check_rows(parquet.metadata.num_rows, source)
+    if b"table_meta_yaml" in (parquet.metadata.metadata or {}):  # Astropy's own, with units
+        return Table.read(file, format="parquet")
+    columns = parquet.read()  # Astropy cannot read another program's text columns if they have gaps
+    return Table({name: columns[name].to_numpy() for name in columns.column_names}, copy=False)
 
 
-def _to_ascii(line: str) -> str:
-    """Astropy's fast reader takes only ASCII."""
-    return line.replace("−", "-").replace("\xa0", " ").encode("ascii", "backslashreplace").decode()
-
-
-def _header(
-    above: list[str], delimiter: str, width: int, is_name: Callable[[str], bool]
-) -> tuple[int, list[str]]:
-    """The line above the data that best names its columns, and those names; none if there is no header."""
-    # SExtractor lists one column a line: "#  3 E1  First component".
-    listed = {int(m[1]): m[2] for line in above if (m := re.match(r"#\s*(\d+)\s+([A-Za-z]\S*)", line))}
-    if len(listed) > 1 and sum(map(is_name, listed.values())) > 1:
-        return len(above) - 1, [listed.get(k + 1, "") for k in range(width)]
-    candidates = []
-    for n, line in enumerate(above):
-        # Units in brackets would split a name in two.
-        text = re.sub(r" *[(\[][^()\[\],;]*[)\]]", lambda m: m[0].replace(" ", ""), line.lstrip("#%!/ "))
-        text = re.sub(r"^[\w ]+: ", "", text)  # as in "Columns: ra dec"
-        for separator in (delimiter, ",", " "):
-            names = _split(text.replace("|", separator), separator) if text.strip() else []
-            names += [""] * (width - len(names) == 1 and separator == delimiter != " ")
-            known = sum(map(is_name, names))
-            if known < 3 and any(map(_NUMBER.fullmatch, names)):
-                continue  # a title, such as "A1703 at z = 0.277"
-            if not any(names[width:]) and len(names) >= width and (known or all(names)):
-                candidates.append((known, not _is_comment(line), n, names[:width]))
-                break
-    if not candidates:
-        return -1, []
-    *_, n, names = max(candidates)
-    return n, names
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """Blank names get a number, and repeated ones a suffix in brackets, which leaves their meaning alone."""
-    return [
-        f"col{k + 1}" if not name else f"{name} ({k + 1})" if name in names[:k] else name
-        for k, name in enumerate(names)
-    ]
+def _catalogue_among(rows: dict[tuple[str, Any], int], load: Callable[[Any], Any], source: str) -> Any:
+    """The longest of a file's tables, given by name and place; or metadetection's copies, as one table."""
+    if not rows:
+        raise ValueError("it holds none")
+    longest = max(rows, key=rows.__getitem__)
+    check_rows(rows[longest], source)  # before any is read
+    copies = {copy: place for name, place in rows if (copy := copy_name(name))}
+    if "noshear" not in copies:
+        return load(longest[1])
+    tables = {copy: load(place) for copy, place in copies.items()}
+    for copy, table in tables.items():
+        table["shear_type"] = copy
+    return vstack(list(tables.values()), metadata_conflicts="silent")

@@ -1,11 +1,11 @@
 """Which column of a shape catalogue is which."""
 
-import difflib
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from cosmotension.clusters.catalogue.files import Columns
-from cosmotension.core.errors import InputError, unknown
+from cosmotension.clusters.catalogue.columns import TableFile
+from cosmotension.core.errors import InputError, nearest, unknown
 
 REQUIRED = ("ra", "dec", "e1", "e2")
 
@@ -19,37 +19,71 @@ NAMES = {
     "weight": "weight weights w wt wgt shapeweight lensfitweight",
     "noise": "noise sigmae esigma eerr gerr stdnoise sigmanoise shapeerr",
     "e_rms": "erms rmse",
-    "m": "m mbias biasm shearbiasm mcorr mcal mcalib mshear shearm multbias multiplicativebias",
-    "c1": "c1 biasc1 shearbiasc1 c1bias c1corr addbias1 additivebias1",
-    "c2": "c2 biasc2 shearbiasc2 c2bias c2corr addbias2 additivebias2",
+    "response": "response shearresponse resp r11 mcalr11 metacalr11 rgamma rgamma11 rg11 mcalr response11 "
+    "response1 g1sens e1sens sens1 sensitivity",
+    "extra_response": "extraresponse r11s rs11 r11sel rsel rsel11 mcalr11s selectionresponse",
+    "m": "m m1 mbias biasm shearbiasm mcorr mcal mcalib calibm nbcm mshear shearm multbias "
+    "multiplicativebias",
+    "extra_m": "extram msel selm mselection",
+    "c1": "c1 biasc1 shearbiasc1 c1bias c1corr calibc1 nbcc1 addbias1 additivebias1",
+    "c2": "c2 biasc2 shearbiasc2 c2bias c2corr calibc2 nbcc2 addbias2 additivebias2",
     "z": "z redshift zs zsource zsrc zb zphot photoz zbest zmean zspec photozbest",
     "z_err": "zerr zerror sigmaz zsigma dz ez zphoterr photozerr redshifterr redshifterror zstd "
-    "zsig sigz zphotsigma photozsigma",
-    "pz": "pz pzpdf pdf zpdf pofz",
+    "zsig sigz zphotsigma photozsigma photozstdbest",
+    "pz": "pz pzpdf pdf zpdf pofz pzfull",
     "z_grid": "zgrid zbins pzbins pzgrid",
 }
 _ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
 _HSC_PREFIX = re.compile("^i(shapehsm|hsmshape)regauss(derived)?")
-# A calibration that was passed over would bias the mass, so names like these need a decision.
-_LIKE_CALIBRATIONS = {"c1": "(bias|additive).*1", "m": "bias|multiplicative|respons|^(m[12]|r11|r22)$"}
+
+_TELLING = re.compile("bias|calib|respon|sens|mult|additive|r11|r22|oneplus|1plus|(^|_)c_?[12]($|_)")
+SHEARED_COPY = re.compile("(^|_)[12][pm]($|_)")
+_SYMBOLS = ({"m"}, {"r"}, {"c"}, {"k"}, {"mu"}, {"rg"}, {"rs"})
+# Words that may stand beside a calibration's symbol, as in mcal_R_sel.
+_QUALIFIERS = frozenset(
+    {"mcal", "metacal", "mdet", "wmom", "ngmix", "im", "shape", "lensfit", "nbc", "shear", "gamma", "e", "s"}
+    | {"sel", "select", "selection", "tot", "total", "mean", "avg", "cal", "corr", "correction", "factor"}
+)
+
+
+class Roles(NamedTuple):
+    """What the user's `columns` and the usual names make of a file."""
+
+    columns: dict[str, str]
+    """The column of each role. It is empty for a role that the user has waived."""
+    renamed: dict[str, str]
+    """The columns that the user has named by their place."""
+    skipped: list[str]
+    """The columns that the user has said to pass over."""
 
 
 def plain(name: str) -> str:
+    """A name in lower case, without its unit or punctuation."""
     return re.sub(r"[(\[].*[)\]]|[\W_]", "", name).lower()
 
 
 def role_of(name: str) -> str | None:
+    """The role that a column of this name usually has."""
     return _ROLES.get(_HSC_PREFIX.sub("", plain(name)))
 
 
-def _matches(file: Columns, name: str) -> list[str]:
-    names = file.table.colnames
+def named_like_calibration(name: str) -> bool:
+    """Whether a name that has no role could be that of a response or a bias."""
+    words = set(re.findall("[a-z]+", name.lower()))
+    if words & {"err", "error", "var"} or re.search("r(12|21)", plain(name)):
+        return False
+    has_telling_word = _TELLING.search(name.lower()) or SHEARED_COPY.search(name.lower())
+    return bool(has_telling_word) or "m" in words or words - _QUALIFIERS in _SYMBOLS
+
+
+def _matches(file: TableFile, name: str) -> list[str]:
+    names = file.names
     return [name] if name in names else [each for each in names if plain(each) == plain(name)]
 
 
-def find_column(file: Columns, name: str) -> str:
+def find_column(file: TableFile, name: str) -> str:
     """A column by its name, or by its number from 1."""
-    names: list[str] = file.table.colnames
+    names = file.names
     if len(found := _matches(file, name)) == 1:
         return found[0]
     if name.isdecimal() and 1 <= int(name) <= len(names):
@@ -57,71 +91,75 @@ def find_column(file: Columns, name: str) -> str:
     raise InputError(f"{file.source}: {unknown('column', name, names)}")
 
 
-def assign_roles(
-    file: Columns, entries: list[str], ignored: Sequence[str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Each role's column, and the columns that `entries` name only by their place."""
-    names: list[str] = file.table.colnames
-    usual = {role: [name for name in names if role_of(name) == role] for role in NAMES}
-    stated: dict[str, str] = {}
-    renamed: dict[str, str] = {}
+def second_component(file: TableFile, name: str) -> str:
+    """The column that is to e2 what this one is to e1, as R22 is to R11; or nothing."""
+    partner = re.sub("1+", lambda ones: "2" * len(ones[0]), name)
+    return partner if partner != name and partner in file.names else ""
+
+
+def assign_roles(file: TableFile, entries: list[str], ignored: Sequence[str]) -> Roles:
+    """Give each role the column that `entries` state, or else the one with a usual name."""
+    roles = _stated_roles(file, entries)
+    stated = roles.columns
+    for role in ("response", "m"):
+        if stated.get(role) == "":
+            stated.setdefault(f"extra_{role}", "")
+    for role in [role for role in NAMES if role not in {*stated, *ignored}]:
+        taken = {*stated.values(), *roles.skipped}
+        found = [name for name in file.names if role_of(name) == role and name not in taken]
+        if len(found) > 1:
+            raise InputError(
+                f"{file.source}: {' and '.join(map(repr, found))} could each be {role}. "
+                f"Choose one, as in --columns {role}={found[0]} (in Python, `columns`)."
+            )
+        if found:
+            stated[role] = found[0]
+    stated.update(dict.fromkeys(ignored, ""))
+    used = [name for name in stated.values() if name]
+    if len(set(used)) < len(used):
+        raise InputError(f"--columns gives one column of {file.source} two roles.")
+    if absent := [role for role in REQUIRED if not stated.get(role)]:
+        names = file.names
+        has = f"the columns {', '.join(names[:30])}" if file.has_header else f"{len(names)} unnamed columns"
+        raise InputError(
+            f"{file.source} has {has}, and none is known to be {' or '.join(absent)}. Give their roles in "
+            f"order, as in --columns ra,dec,e1,e2,weight, or by name, as in --columns {absent[0]}=NAME "
+            "(in Python, `columns`)."
+        )
+    return roles
+
+
+def _stated_roles(file: TableFile, entries: list[str]) -> Roles:
+    """Entries are pairs (`e1=NAME`, `m=`, `_=NAME`), or stand for the file's columns in order."""
+    names, roles = file.names, Roles({}, {}, [])
     for place, entry in enumerate(entries):
         word, is_pair, name = (part.strip() for part in entry.partition("="))
         role = role_of(word)
         if is_pair:
-            if not role:
-                raise unknown("column role", word, NAMES)
             name = name and find_column(file, name)
+            if word == "_":
+                roles.skipped.append(name)
+            elif not role:
+                raise unknown("column role", word, NAMES)
         elif not plain(word):
             continue
         elif file.has_header and _matches(file, word):
             name = find_column(file, word)
             role = role or dict(enumerate([*REQUIRED, "weight"])).get(place)
-        elif role and usual[role]:
+        elif role and role in map(role_of, names):
             continue
         elif place >= len(names):
             raise InputError(f"--columns names {len(entries)} columns, but {file.source} has {len(names)}.")
         elif role_of(names[place]):
             raise InputError(f"{file.source}: {unknown('column', word, names)}")
         else:
-            name = renamed[word] = names[place]
-            if not role and (near := difflib.get_close_matches(plain(word), NAMES, n=1, cutoff=0.8)):
-                raise InputError(
-                    f"--columns has {word!r}. Did you mean {near[0]!r}? To skip a column, write _."
-                )
-        if role in stated:
+            name = roles.renamed[word] = names[place]
+            if not role and (near := nearest(plain(word), NAMES, likeness=0.8)):
+                raise InputError(f"--columns has {word!r}. Did you mean {near!r}? To skip a column, write _.")
+            if not role and named_like_calibration(word):
+                raise InputError(f"--columns has {word!r}. Write response, m, c1 or c2; or _ to skip it.")
+        if role in roles.columns:
             raise InputError(f"--columns gives {role} twice.")
         if role:
-            stated[role] = name
-    for role, found in usual.items():
-        found = [name for name in found if name not in stated.values()]
-        if role not in stated and role not in ignored and found:
-            if len(found) > 1:
-                raise InputError(
-                    f"{file.source}: {' and '.join(map(repr, found))} could each be {role}. "
-                    f"Choose one, as in --columns {role}={found[0]}."
-                )
-            stated[role] = found[0]
-    origins = {role: name for role, name in stated.items() if name and role not in ignored}
-    if len(set(origins.values())) < len(origins):
-        raise InputError(f"--columns gives one column of {file.source} two roles.")
-    if absent := [role for role in REQUIRED if role not in origins]:
-        has = f"the columns {', '.join(names[:30])}" if file.has_header else f"{len(names)} unnamed columns"
-        raise InputError(
-            f"{file.source} has {has}, and none is known to be {' or '.join(absent)}. Give their roles in "
-            f"order, as in --columns ra,dec,e1,e2,weight, or by name, as in --columns {absent[0]}=NAME."
-        )
-    _refuse_unused_calibrations(file, stated)
-    return origins, renamed
-
-
-def _refuse_unused_calibrations(file: Columns, stated: dict[str, str]) -> None:
-    unused = [name for name in file.table.colnames if name not in stated.values() and not role_of(name)]
-    for role, pattern in _LIKE_CALIBRATIONS.items():
-        found = [name for name in unused if re.search(pattern, plain(name))]
-        if found and role not in stated:
-            raise InputError(
-                f"{file.source}: column {found[0]!r} may calibrate the shear. If the measured shear is "
-                f"(1 + m) g + c1 + i c2, name those columns, as in --columns {role}={found[0]}. "
-                f"To go without, give --columns {role}=."
-            )
+            roles.columns[role] = name
+    return roles

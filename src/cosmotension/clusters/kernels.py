@@ -3,6 +3,7 @@
 Weak shear takes one polynomial for P itself, which a few Gauss nodes in β integrate. Stronger shear takes a
 tree of series for log P, summed over the full redshift rule; a branch grows when it is first needed.
 Every series is checked by its last Chebyshev terms, and what none resolves is left to the caller.
+The least-squares kernel is here too, since Numba's cache would miss a change to a kernel in another file.
 """
 
 import math
@@ -13,9 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from cosmotension.clusters.halos import LOG_X_LIMIT, LOG_X_STEP
 from cosmotension.clusters.redshifts import Efficiencies
-from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.arrays import Complexes, Floats, Ints
 from cosmotension.core.compiled import kernel
 
 TERMS = 16
@@ -34,17 +34,18 @@ _NARROWEST = 2.0**-14
 _UNBUILT, _WANTED, _UNRESOLVED, _LEAF = 0, -1, -2, -3
 _FAST = {"contract", "reassoc", "arcp"}
 
+Profile = tuple[Floats, float, float]
 LogP = Callable[[Ints, Floats], Floats]
 """log P of some galaxies (n,), each at its own tangential shears (n, k)."""
 
 
-class ShearTables:
+class ShearSeries:
     """The series of one block of galaxies. `expected` is the most shear that each is likely to meet."""
 
     def __init__(self, log_p: LogP, log_radius: Floats, rule: Efficiencies, expected: Floats) -> None:
         self._log_p, self._log_radius, self._rule = log_p, log_radius, rule
         self._beta_max = rule.beta.max(axis=1, where=rule.weight > 0, initial=0).astype(float)
-        gauss = (rule.beta, rule.weight) if rule.are_points else rule.gauss_rule(GAUSS_NODES)
+        gauss = rule.gauss_rule(GAUSS_NODES)
         self._gauss = np.ascontiguousarray(np.stack(gauss, axis=1), dtype=float)
         self._fit_weak(expected.clip(0.02, WEAK_LIMIT))
         self._nodes = np.zeros(len(log_radius) * _ROOTS, np.int32)
@@ -57,12 +58,12 @@ class ShearTables:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
 
-    def terms(self, profile: Floats, log_scale: Floats, amplitude: Floats, used: Bools) -> Floats:
-        """log L of each `used` galaxy (rows) for each halo (columns), or NaN where no series holds."""
+    def terms(self, profile: Profile, log_scale: Floats, amplitude: Floats) -> Floats:
+        """log L of each galaxy (rows) for each halo (columns), or NaN where no series holds."""
         out = np.zeros((len(self._log_radius), len(log_scale)))
         halos = self._log_radius, profile, log_scale, amplitude
         weak = self._beta_max, self._gauss, self._reach, self._level, self._weak
-        strong = _weak_terms(*halos, *weak, used, out)
+        strong = _weak_terms(*halos, *weak, out)
         if not len(strong):
             return out
         wanted = np.empty((8192, 4))
@@ -110,13 +111,14 @@ def _series(values: Floats) -> tuple[Floats, Any]:
 
 
 @kernel(fastmath=_FAST)
-def kappa_gamma(profile: Floats, log_x: float, amplitude: float) -> tuple[float, float]:
-    """`Cluster.kappa_gamma` from the spline's coefficients, (interval, κ or γ, power)."""
-    log_x = min(max(log_x, -LOG_X_LIMIT), LOG_X_LIMIT - 1e-9) + LOG_X_LIMIT
-    k = int(log_x / LOG_X_STEP)
-    u = log_x - k * LOG_X_STEP
-    kappa = ((profile[k, 0, 0] * u + profile[k, 0, 1]) * u + profile[k, 0, 2]) * u + profile[k, 0, 3]
-    gamma = ((profile[k, 1, 0] * u + profile[k, 1, 1]) * u + profile[k, 1, 2]) * u + profile[k, 1, 3]
+def _kappa_gamma(profile: Profile, log_x: float, amplitude: float) -> tuple[float, float]:
+    """`Cluster.kappa_gamma`, from its `kernel_table`."""
+    table, first, step = profile
+    place = min(max((log_x - first) / step, 0.0), len(table) - 1e-7)
+    k = int(place)
+    u = (place - k) * step
+    kappa = ((table[k, 0, 0] * u + table[k, 0, 1]) * u + table[k, 0, 2]) * u + table[k, 0, 3]
+    gamma = ((table[k, 1, 0] * u + table[k, 1, 1]) * u + table[k, 1, 2]) * u + table[k, 1, 3]
     return amplitude * kappa, amplitude * max(gamma, 0.0)
 
 
@@ -133,7 +135,7 @@ def _polynomial(series: Floats, row: int, u: float) -> float:
 @kernel(fastmath=_FAST)
 def _weak_terms(
     log_radius: Floats,
-    profile: Floats,
+    profile: Profile,
     log_scale: Floats,
     amplitude: Floats,
     beta_max: Floats,
@@ -141,17 +143,14 @@ def _weak_terms(
     reach: Floats,
     level: Floats,
     series: Floats,
-    used: Bools,
     out: Floats,
 ) -> Ints:
     """Fill `out` where the shear is weak, and return the galaxies that have a NaN left."""
     strong, count = np.empty(len(log_radius), np.int64), 0
     for i in range(len(log_radius)):
-        if not used[i]:
-            continue
         left, stretch = False, 2 / reach[i]
         for p in range(len(log_scale)):
-            kappa, gamma = kappa_gamma(profile, log_radius[i] - log_scale[p], amplitude[p])
+            kappa, gamma = _kappa_gamma(profile, log_radius[i] - log_scale[p], amplitude[p])
             if beta_max[i] * kappa > WEAK_LIMIT or beta_max[i] * gamma > reach[i] * (1 - beta_max[i] * kappa):
                 out[i, p], left = np.nan, True
                 continue
@@ -168,7 +167,7 @@ def _weak_terms(
 @kernel(fastmath=_FAST)
 def _strong_terms(
     log_radius: Floats,
-    profile: Floats,
+    profile: Profile,
     log_scale: Floats,
     amplitude: Floats,
     beta: Any,
@@ -185,7 +184,7 @@ def _strong_terms(
         for p in range(len(log_scale)):
             if not math.isnan(out[i, p]):
                 continue
-            kappa, gamma = kappa_gamma(profile, log_radius[i] - log_scale[p], amplitude[p])
+            kappa, gamma = _kappa_gamma(profile, log_radius[i] - log_scale[p], amplitude[p])
             complete, highest, start, width, node = True, -np.inf, 0.0, 0.0, 0
             for k in range(len(log_p)):
                 if weight[i, k] == 0:
@@ -207,12 +206,7 @@ def _strong_terms(
                 complete = False
                 if nodes[node] == _UNBUILT and count < len(wanted):
                     nodes[node] = _WANTED
-                    wanted[count, 0], wanted[count, 1], wanted[count, 2], wanted[count, 3] = (
-                        node,
-                        i,
-                        start,
-                        width,
-                    )
+                    wanted[count] = float(node), float(i), start, width
                     count += 1
             if complete:
                 total = 0.0
@@ -221,3 +215,33 @@ def _strong_terms(
                         total += weight[i, k] * math.exp(log_p[k] - highest)
                 out[i, p] = highest + math.log(total)
     return count
+
+
+@kernel(fastmath=_FAST)
+def least_squares(
+    position: Complexes,
+    shear: Complexes,
+    weight: Floats,
+    beta: Floats,
+    bend: Floats,
+    profile: Profile,
+    log_scale: Floats,
+    amplitude: Floats,
+    offset: Complexes,
+) -> Floats:
+    """Σ w g (t − g/2) for each halo: −χ²/2 less that of no lens. `shear` is in the frame of `position`."""
+    out = np.zeros(len(offset))
+    for i in range(len(position)):
+        centre, log_radius, tangential = complex(np.nan), 0.0, 0.0
+        for p in range(len(offset)):
+            if offset[p] != centre:
+                centre = offset[p]
+                moved = position[i] - centre
+                square = moved.real**2 + moved.imag**2 + 1e-20
+                log_radius = math.log(square) / 2
+                tangential = (shear[i].conjugate() * moved * moved).real / square
+            kappa, gamma = _kappa_gamma(profile, log_radius - log_scale[p], amplitude[p])
+            above, below = beta[i] * gamma, 1 - bend[i] * kappa
+            g = above / below if above <= abs(below) else below / above
+            out[p] += weight[i] * g * (tangential - g / 2)
+    return out
