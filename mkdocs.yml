@@ -14,6 +14,8 @@ nav:
   - Comparing:
       - verdict.md
       - formats.md
+      - compare.md
+      - evidence.md
       - priors.md
       - location.md
       - reports.md

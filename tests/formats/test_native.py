@@ -70,3 +70,20 @@ def test_a_reweighted_run_keeps_the_errors_of_the_run_that_it_came_from(run, tmp
     ct.write(moved, tmp_path / "moved.h5")
     before, after = moved.stats(), ct.read(tmp_path / "moved.h5").stats()
     assert (after.log_z, after.d_kl, after.d) == (before.log_z, before.d_kl, before.d)
+
+
+def test_a_reweighted_run_of_version_1_opens_whole():
+    """The numbers are those that release 0.1.0 gives for this file."""
+    stored = ct.read(Path(__file__).with_name("reweighted-v1.h5"))
+    result = stored.stats()
+    assert (result.log_z.value, result.log_z.error) == pytest.approx((-2.1095525, 0.1002367))
+    assert (result.d.value, result.d.error) == pytest.approx((0.9659093, 0.1304431))
+    assert stored.info.settings["overlap"] == pytest.approx(0.9483568)
+    assert result.warnings == ("a doubt",) and len(stored.chains) == 2
+    assert stored.prior.distributions == {"x": ct.Uniform(-9, 9)}
+
+
+def test_the_record_of_the_problem_comes_back_whole(run, tmp_path):
+    ct.write(run, tmp_path / "run.h5")
+    back = ct.read(tmp_path / "run.h5").with_prior(stated=run.prior.stated)
+    assert back.problem == run.problem and back.problem.data[0].probes and back.prior.cuts

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
-from cosmotension.core.problem import Problem
+from cosmotension.core.problem import DataRecord, Problem
 from cosmotension.runs.info import RunInfo
 from cosmotension.studies.sides.published import Published
 from tests.command import command
@@ -128,3 +128,9 @@ def test_the_real_planck_chain(shared, side, sigma):
     result = ct.compare(shared / "data/chains/getdist/planck18_desy1/Planck18TTTEEE", side)
     assert result.sigma.value == pytest.approx(sigma, abs=0.15)
     assert result.d.value == pytest.approx(1, abs=0.1)
+
+
+def test_a_chain_is_not_compared_with_its_own_data():
+    problem = Problem(data=(DataRecord("H0.riess2020"),))
+    with pytest.raises(ct.InputError, match="shares data with shoes_2022"):
+        ct.compare(chain().with_info(program="cobaya", problem=problem), "shoes_2022")

@@ -40,6 +40,15 @@ def stats_document(stats: Stats) -> dict[str, Any]:
 
 
 def comparison_document(located: Located) -> dict[str, Any]:
-    names = "between", *COMPARISON_STATISTICS, "verdict", "sentence", "qualifiers", "method", "warnings"
+    names = (
+        "between",
+        "model",
+        *COMPARISON_STATISTICS,
+        "verdict",
+        "sentence",
+        "qualifiers",
+        "method",
+        "warnings",
+    )
     document = attributes(located.comparison, *names, "sensitivity", "no_sensitivity_reason")
     return document | {"location": located.location, "no_location_reason": located.reason}

@@ -1,7 +1,9 @@
 """Built-in data beside someone's chain: in the chain's model, and under its prior where it states one."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -20,6 +22,16 @@ from cosmotension.studies.builtin_runs import stored_run
 
 SAME_FIXED_VALUE = 0.003
 """As close as N_eff = 3.044 is to 3.046, and a mass of 0.059 eV to 0.06."""
+
+SAME_OBSERVATIONS = {
+    r"planck_(2015|2018$|act)": r"plik|camspec|hillipop|^planck(?!.*lens)",
+    r"lensing": r"^lensing$|(planck|act|spt).*lens",
+    r"desi_|sdss_|boss_": r"desi|sdss|boss|^dr1[246]",
+    r"pantheon|union3|dovekie": r"pantheon|union[23]|dovekie|desy5|jla",
+    r"shoes|h0dn": r"riess|sh[0o]es|h0dn",
+    r"des_y1": r"^des($|_y)",
+}
+"""Patterns for built-in datasets' names, and for other codes' likelihoods of the same observations."""
 
 
 class BuiltInData:
@@ -44,6 +56,7 @@ class BuiltInData:
         self._seed = seed
         for chain in self.chains:
             self._refuse_contradiction(chain)
+            _refuse_same_observations(chain, list(self._datasets))
 
     def run(self, names: Sequence[str], *, for_joint: bool) -> Run:
         """The stored run of some of the datasets.
@@ -59,7 +72,9 @@ class BuiltInData:
         given = {name: stated[name] for name in (*model.ranges, "theta") if name in stated and name in read}
         alongside = list(self._datasets) if for_joint else []
         prior = Prior(given) if given else None
-        return stored_run(names, self.model, prior, alongside=alongside, seed=self._seed)
+        run = stored_run(names, self.model, prior, alongside=alongside, seed=self._seed)
+        is_bare_measurement = not for_joint and not given and len(run.prior.distributions) == 1
+        return run.with_prior(stated=None) if is_bare_measurement else run
 
     def on_chain(self, name: str) -> Dataset:
         """A dataset that takes the first chain's columns, of which it is shown only those that it reads."""
@@ -95,6 +110,18 @@ class BuiltInData:
                 raise InputError(
                     f"{label} fixes {name} at {fixed:g}, and the built-in data at {value:g}. In Python, "
                     f"sample them under a prior that derives {name} as that constant, and compare the runs."
+                )
+
+
+def _refuse_same_observations(chain: Run, names: Sequence[str]) -> None:
+    """Another code's chain records only its likelihoods' names."""
+    likelihoods = [each.name for each in chain.problem.data] if chain.info.program else []
+    for ours, theirs in SAME_OBSERVATIONS.items():
+        for name, likelihood in product(names, likelihoods):
+            if re.search(ours, name) and re.search(theirs, likelihood, re.IGNORECASE):
+                raise InputError(
+                    f"{chain.info.label or 'the run'} has the likelihood {likelihood}, which shares data "
+                    f"with {name}. The statistics need independent data: compare a run without it."
                 )
 
 
