@@ -23,13 +23,15 @@ print(tension_stats(ab, a, b).mean())
 
 
 def write_triple(folder: Path, points: int) -> list[str]:
+    """Runs that sample six parameters, and whose other columns are derived. The last is the joint run."""
     roots = []
     for columns in COLUMNS:
-        run = writers.Nested(points, seed=columns)
-        if columns == COLUMNS[-1]:  # the joint run, with both likelihoods' normalisations
-            run.log_l, run.birth, run.log_z = (x + writers.PEAK for x in (run.log_l, run.birth, run.log_z))
+        run = writers.Nested(points, seed=columns, power=2 if columns == COLUMNS[-1] else 1)
         (place := folder / str(columns)).mkdir()
-        roots.append(writers.polychord(place, extra=columns - 4, run=run)[0])
+        root, *_, named = writers.polychord(place, extra=columns - 4, run=run)
+        names = writers.names(columns - 4)
+        named.write_text("".join(f"{name}{'*' * (i >= 6)}\n" for i, name in enumerate(names)))
+        roots.append(root)
     return roots
 
 

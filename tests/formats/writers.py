@@ -19,9 +19,9 @@ FORTRAN, FREE = "%24.14E", "%r"
 
 
 class Nested:
-    """A perfect run in order of log L, with its final live points last."""
+    """A perfect run in order of log L, with its final live points last. Its likelihood is L to a `power`."""
 
-    def __init__(self, rows=600, seed=0):
+    def __init__(self, rows=600, seed=0, power=1):
         rng = np.random.default_rng(seed)
         self.nlive = n = rows // 12
         deaths, births = threads(n, 11, rng)
@@ -30,6 +30,7 @@ class Nested:
         self.birth = np.where(births[order] == 0, -1e30, PEAK - AREA * np.exp(births[order]) / (2 * np.pi))
         angle = rng.uniform(0, 2 * np.pi, len(order))
         self.x, self.y = np.sqrt(2 * (PEAK - self.log_l)) * [np.cos(angle), np.sin(angle)]
+        self.log_l, self.birth = power * self.log_l, power * self.birth
         self.dead, self.live = slice(-n), len(order) - n + rng.permutation(n)
         self.log_dx = -np.minimum(np.arange(len(order)), len(order) - n) / n - np.log(n + 1)
         self.log_z = np.logaddexp.reduce(self.log_l + self.log_dx)

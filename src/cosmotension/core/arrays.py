@@ -1,5 +1,6 @@
 """Array types, named once, and arrays from whatever users' functions return."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,3 +28,10 @@ def read_only(values: NDArray[Any]) -> NDArray[Any]:
     view = values.view()
     view.flags.writeable = False
     return view
+
+
+def take_columns(table: Floats, columns: Sequence[int]) -> Floats:
+    """Some columns of a table that will not change. Neighbouring ones are not copied."""
+    if len(columns) and list(columns) == list(range(columns[0], columns[0] + len(columns))):
+        return table[:, columns[0] : columns[0] + len(columns)]
+    return table.take(list(columns), axis=1) if len(columns) else table[:, :0]

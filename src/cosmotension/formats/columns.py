@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.core.arrays import Bools, Floats, Ints, read_only, take_columns
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
 from cosmotension.formats.chi_squared import cooled, list_likelihoods, program_of
@@ -46,8 +46,8 @@ class Columns:
     @classmethod
     def of(cls, names: Sequence[str], arrays: Sequence[Floats]) -> "Columns":
         """Columns in memory, which are copied."""
-        table = np.column_stack(arrays).astype(float, copy=False)
-        return cls(names, lambda columns: table[:, list(columns)])
+        table = read_only(np.column_stack(arrays).astype(float, copy=False))
+        return cls(names, lambda columns: take_columns(table, columns))
 
     def __getitem__(self, column: int) -> Floats:
         return self.load([column])[:, 0]

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -59,7 +59,7 @@ class Root:
     def __str__(self) -> str:
         return self.text
 
-    @property
+    @cached_property
     def name(self) -> str:
         """What follows the last slash: nothing, if the root is a folder's."""
         return os.path.split(self.text)[1]
@@ -69,7 +69,7 @@ class Root:
         """The root of the folder that holds the run's files."""
         return self.at(self.text.removesuffix(self.name))
 
-    @property
+    @cached_property
     def listing(self) -> Listing:
         """The files of that folder."""
         folder = os.path.split(self.text)[0]
@@ -79,7 +79,7 @@ class Root:
 
     def at(self, text: str | Path) -> "Root":
         """Another root, whose format is not stated."""
-        return replace(self, text=str(text), stated=False)
+        return Root(str(text), listings=self.listings)
 
     def find(self, ending: str = "") -> Path | None:
         """The file whose name is the root and then `ending`."""

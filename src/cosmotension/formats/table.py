@@ -7,14 +7,15 @@ Fortran's exponents and empty cells, and can name the line that is wrong.
 import csv
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.arrays import Bools, Floats, read_only, take_columns
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.formats import tuning
@@ -65,7 +66,7 @@ class Table:
             return np.empty((0, len(columns)))
         columns = [column % self.width for column in columns]
         if set(columns) <= set(self.columns):
-            return self.values[:, [self.columns.index(column) for column in columns]]
+            return take_columns(self.values, [self.columns.index(column) for column in columns])
         witnesses = () if _version(self.path) == self.version else self.columns
         again = read_table(self.path, [*columns, *witnesses], self.layout)
         if witnesses and not np.array_equal(again.load(witnesses)[: len(self)], self.values, equal_nan=True):
@@ -115,16 +116,14 @@ def read_table(
     with opened(path) as stream:
         for block in _blocks(path, stream, layout.skip):
             if block.is_last and (cut := _cut_short(block.lines, layout.separator)) is not None:
-                block.lines[cut] = ""
-                place = f"{path}, line {block.start + cut}"
-                warnings.append(
-                    Note("line-cut-short", f"{place}: the last line is cut short, and was left out.")
-                )
-            first_row = next((i for i, line in enumerate(block.lines) if _holds_data(line)), len(block.lines))
-            if block.has_comments:
-                below = block.lines if parser else block.lines[first_row:]
+                text = f"{path}, line {block.start + cut}: the last line is cut short, and was left out."
+                warnings.append(Note("line-cut-short", text))
+                block = replace(block, text="\n".join([*block.lines[:cut], ""]))
+            first_row = block.first_row()
+            if "#" in block.text:
+                below = block.lines if parser else dropwhile(lambda line: not _holds_data(line), block.lines)
                 trailer += [line for line in below if line.startswith("#")]
-            if first_row < len(block.lines):
+            if first_row is not None:
                 parser = parser or _Parser(
                     path, layout, columns, block.lines[first_row], block.start + first_row
                 )
@@ -132,7 +131,7 @@ def read_table(
     if parser is None and not may_be_empty:
         raise InputError(f"{path} has no complete row of numbers. Has the sampler written anything yet?")
     width, held, first = (parser.width, parser.wanted, parser.first_row) if parser else (0, (), ())
-    values = np.concatenate(parts) if parts else np.empty((0, 0))
+    values = read_only(np.concatenate(parts) if parts else np.empty((0, 0)))
     return Table(
         path.absolute(), layout, width, held, values, first, tuple(trailer), tuple(warnings), version
     )
@@ -179,12 +178,32 @@ def separator_of(row: str) -> str | None:
 
 @dataclass(frozen=True)
 class _Block:
-    lines: list[str]
-    """They end in an empty one, unless the file lacks its last newline."""
+    """Whole lines of a file, of which the first has the number `start`."""
+
+    text: str
     start: int
-    """The first line's number in the file."""
-    has_comments: bool
     is_last: bool
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """They end in an empty one, unless the file lacks its last newline."""
+        return self.text.split("\n")
+
+    @cached_property
+    def line_length(self) -> int | None:
+        """The length that every line has, if there is one and none is a comment."""
+        length = self.text.find("\n") + 1
+        if not length or len(self.text) % length or "#" in self.text:
+            return None
+        return None if self.text[length - 1 :: length].strip("\n") else length
+
+    def count(self) -> int:
+        return len(self.text) // self.line_length if self.line_length else len(self.lines) - 1
+
+    def first_row(self) -> int | None:
+        if self.line_length and _holds_data(self.text[: self.line_length]):
+            return 0
+        return next((i for i, line in enumerate(self.lines) if _holds_data(line)), None)
 
 
 def _blocks(path: Path, stream: TextIO, skip: int) -> Iterator[_Block]:
@@ -201,9 +220,9 @@ def _blocks(path: Path, stream: TextIO, skip: int) -> Iterator[_Block]:
         following = stream.read(tuning.BLOCK_CHARACTERS)
         if len(following) < tuning.BLOCK_CHARACTERS:
             text, following = text + following, ""
-        lines = text.split("\n")
-        yield _Block(lines, start, has_comments="#" in text, is_last=not following)
-        start, text = start + len(lines) - 1, following
+        block = _Block(text, start, is_last=not following)
+        yield block
+        start, text = start + block.count(), following
 
 
 def _cut_short(lines: Sequence[str], separator: str | None) -> int | None:
@@ -247,35 +266,34 @@ class _Parser:
 
     def parse(self, block: _Block) -> Floats:
         try:
-            return self._with_numpy(block.lines if block.lines[-1] else block.lines[:-1])
+            return self._with_numpy(*self._trimmed(block))
         except ValueError:
             numbered = enumerate(block.lines, block.start)
             return np.array([self._row(line, count) for count, line in numbered if _holds_data(line)])
 
-    def _with_numpy(self, lines: list[str]) -> Floats:
-        lines, columns = self._trimmed(lines)
+    def _with_numpy(self, lines: list[str], columns: range) -> Floats:
         wanted = set(self.wanted)
         # A column of empty strings is counted, but not converted.
         kinds = np.dtype([(str(column), float if column in wanted else "S0") for column in columns])
         rows = np.loadtxt(lines, kinds, delimiter=self.separator, quotechar='"', ndmin=1)
-        return np.frombuffer(rows.data.tobytes()).reshape(len(rows), len(wanted))
+        return rows.view(float).reshape(len(rows), len(wanted))
 
-    def _trimmed(self, lines: list[str]) -> tuple[list[str], range]:
+    def _trimmed(self, block: _Block) -> tuple[list[str], range]:
         """The end of each line that holds the wanted columns, and the columns that it spans.
 
         Lines of one length, as Fortran writes them, are not ragged, so their other columns need no counting.
         One unwanted column is kept as a margin, so that no wanted number can be cut.
         """
-        first, last = self.wanted[0] - 1, self.wanted[-1] + 1
-        if self.separator is None and len(self.wanted) < self.width and len(set(map(len, lines))) == 1:
-            ends = [word.end() for word in re.finditer(r"[^\s#]+", lines[0])]
-            if len(ends) == self.width and first > 0 and self.width - first < last:
-                start = ends[first - 1]
-                return [line[start:] for line in lines if "#" not in line[:start]], range(first, self.width)
-            if len(ends) == self.width and last < self.width:
-                stop = ends[last]
-                return [line[:stop] for line in lines], range(last + 1)
-        return lines, range(self.width)
+        text, length = block.text, block.line_length
+        ends = [word.end() for word in re.finditer(r"\S+", text[:length])] if length else []
+        if not length or self.separator or len(ends) != self.width:
+            return block.lines, range(self.width)
+        first, last = max(self.wanted[0] - 1, 0), min(self.wanted[-1] + 1, self.width - 1)
+        if last == self.width - 1:
+            start, stop, columns = ends[first - 1] if first else 0, length - 1, range(first, self.width)
+        else:
+            start, stop, columns = 0, ends[last], range(last + 1)
+        return [text[line + start : line + stop] for line in range(0, len(text), length)], columns
 
     def _row(self, line: str, count: int) -> list[float]:
         found = cells(line, self.separator)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.core.arrays import Floats, Ints, read_only
+from cosmotension.core.arrays import Floats, Ints, read_only, take_columns
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.parameters import Columns
 
@@ -89,7 +89,7 @@ class Samples:
     def columns(self, names: Sequence[str]) -> Floats:
         """Some of the parameters, (n, len(names)), reading no others where that can be avoided."""
         fewer = self.only(names)
-        return fewer.table[:, [fewer.place(name) for name in names]]
+        return take_columns(fewer.table, [fewer.place(name) for name in names])
 
     def computed(self, recipes: Mapping[str, Recipe]) -> "Samples":
         """Other columns for the same points, which are computed from these when they are asked for."""
