@@ -50,6 +50,15 @@ def test_a_saved_posterior_is_the_fit_s(shapes, tmp_path):
     assert result["galaxies"] < 850
     saved = ct.read(tmp_path / "lensing.h5").parameters["log10_m500c"]
     assert saved.mean == pytest.approx(result["masses"]["500c"]["log10_mass"]["mean"], abs=0.1 * saved.sd)
+    x_ray = command(
+        "compare", tmp_path / "lensing.h5", f"log10_m500c={saved.mean - 4 * saved.sd}+-0.02", "--json"
+    )
+    assert 2 < x_ray.json["sigma"]["value"] < 5
+
+    command("cluster", shapes, *WHERE, "--mass-definition", "500c", "--save", tmp_path / "other.h5")
+    mixed = command("compare", tmp_path / "lensing.h5", tmp_path / "other.h5")
+    assert mixed.code == 2
+    assert "M500c" in mixed.err
 
 
 def test_text_with_other_models(shapes):

@@ -10,7 +10,7 @@ from cosmotension.clusters import tuning
 from cosmotension.clusters.catalogue.catalogue import Catalogue
 from cosmotension.clusters.doubts import convention_caveats, diagnose
 from cosmotension.clusters.free_fit import free_run, population_gain
-from cosmotension.clusters.halos import Cluster
+from cosmotension.clusters.halos import PROFILES, Cluster
 from cosmotension.clusters.handedness import Handedness, Peak, choose_handedness, choose_north
 from cosmotension.clusters.lattice import HaloFunction, Lattice
 from cosmotension.clusters.likelihood import ClusterLikelihood
@@ -184,12 +184,15 @@ def _check(rings: Rings, split: Split, prior: HaloPrior, seed: int, place: int) 
         for datasets, stream in zip([[first], [second], [first, second]], streams, strict=True)
     )
     found = compare(*parts, joint=joint, seed=seed)
+    # A part alone often reaches the limits on c. Whether those matter is judged for the whole fit.
+    found = replace(found, qualifiers=tuple(each for each in found.qualifiers if each.code != "prior-edge"))
     return Check(**{field.name: getattr(found, field.name) for field in fields(found)}, split=split.name)
 
 
 def _model(cluster: Cluster) -> ModelRecord:
     """What `log10_mass` and `concentration` mean, so that fits of other halos are not compared with this."""
-    return ModelRecord(f"{cluster.profile} halo with M{cluster.mass_definition}")
+    name = f"the {PROFILES[cluster.profile]} profile with M{cluster.mass_definition}"
+    return ModelRecord(name, ("log10_mass", "concentration"))
 
 
 def _dataset(log_l: HaloFunction, name: str) -> Dataset:

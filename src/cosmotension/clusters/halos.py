@@ -18,7 +18,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, unknown
 
 ARCMIN = math.pi / (180 * 60)
-PROFILES = ("nfw", "einasto", "hernquist")
+PROFILES = {"nfw": "NFW", "einasto": "Einasto", "hernquist": "Hernquist"}
 
 # Projected profiles are splines in ln(R / r_s), good to 1e-8, so a galaxy costs no transcendental function.
 _LOG_X_LIMIT = 14.0

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cosmotension.clusters.halos import PROFILES
 from cosmotension.core.estimate import Posterior
 from cosmotension.report.console import print_table, say
 from cosmotension.report.json_output import attributes, comparison_document
@@ -14,7 +15,6 @@ from cosmotension.report.words import COMPARISON_STATISTICS
 if TYPE_CHECKING:
     from cosmotension.clusters.results import ClusterFit
 
-_PROFILES = {"nfw": "NFW", "einasto": "Einasto", "hernquist": "Hernquist"}
 _FREE = {
     "offset_east": "centre, arcmin east",
     "offset_north": "centre, arcmin north",
@@ -144,7 +144,7 @@ def halo_table(fit: "ClusterFit") -> Table:
     rows: list[list[object]] = [[names[name], each, _interval(each)] for name, each in fit.parameters.items()]
     rows += [["log Z", fit.log_z, "evidence"], ["log B", fit.log_bayes_factor, "evidence against no lens"]]
     which = f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else ""
-    return Table(f"{_PROFILES[cluster.profile]} halo{which}", None, rows)
+    return Table(f"{PROFILES[cluster.profile]} halo{which}", None, rows)
 
 
 def masses_table(fit: "ClusterFit") -> Table:

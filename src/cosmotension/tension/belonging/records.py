@@ -45,8 +45,11 @@ def shared_data(separate: Sequence[Run], labels: Sequence[str]) -> str | None:
 
 
 def other_model(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
-    """An extension of ΛCDM that the runs treat differently."""
+    """An extension of ΛCDM that the runs treat differently, or one set of names for two models."""
     for (a, first), (b, second) in permutations(zip(runs, labels, strict=True), 2):
+        one, other = a.problem.model, b.problem.model
+        if one and other and one.name != other.name and one.parameters and one.parameters == other.parameters:
+            return f"the parameters are those of {one.name} in {first}, and of {other.name} in {second}"
         ours, theirs = _fixed(a), _fixed(b)
         for name in filter(ours.__contains__, _EXTENSIONS):
             if name in _GEOMETRY and name in (b.prior.sampled or ()):
