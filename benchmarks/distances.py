@@ -1,4 +1,4 @@
-"""The distance likelihoods' cost beside Cobaya, and the background's accuracy against CAMB. Under a minute."""
+"""The distance likelihoods' cost beside Cobaya, and the background's accuracy against CAMB."""
 
 import logging
 from functools import partial
@@ -40,7 +40,7 @@ def cobaya_seconds(redshifts, needs_horizon):
         {
             "theory": {"camb": {"extra_args": SETTINGS, "path": "global"}},
             "likelihood": {"one": None},
-            "params": {name: {"prior": [-5, 100]} for name in W0WA},
+            "params": {name: {"prior": [-5, 100]} for name in W0WA} | {"As": 2.1e-9},
             "debug": logging.ERROR,
         }
     )
@@ -63,7 +63,7 @@ def speed():
         theirs = cobaya_seconds(*needs)
         rows.append((f"`{name}`", 1e3 * loading, 1e6 * lcdm, 1e6 * w0wa, 1e6 * theirs, theirs / w0wa))
     print(
-        f"CPU time per point on one core, in batches of {BATCH:,}, with H0 sampled. Cobaya with CAMB is timed "
+        f"CPU time per point on one core, in batches of {BATCH:,}, with H0 sampled. Cobaya is timed "
         "in `w0wa` on the theory alone; our times include the likelihood."
     )
     print_table(["Dataset", "Loading again (ms)", "`lcdm` (µs)", "`w0wa` (µs)", "Cobaya (µs)", "Ratio"], rows)
@@ -88,9 +88,7 @@ def accuracy():
             (background.theta_mc(p), each_point(camb_theta, p, 1)[:, 0]),
         ]
         rows.append((label, *(f"{np.nanmax(np.abs(a / b - 1)):.0e}" for a, b in pairs)))
-    print(
-        f"The largest relative difference from CAMB in {ACCURACY_POINTS} draws from the standard ranges, to z = 5."
-    )
+    print(f"Largest relative error against CAMB in {ACCURACY_POINTS} standard prior draws, to z = 5.")
     print_table(["Model", "D_M", "H", "r_d", "θ_MC"], rows)
 
 
