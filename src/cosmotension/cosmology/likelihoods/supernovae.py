@@ -77,8 +77,10 @@ def hubble_diagram(theory: Theory, sample: Compressed) -> Part:
 
 def _residuals(theory: Theory, sample: Compressed, p: Columns) -> Floats:
     distance = theory.expansion(p, tuple(sample.redshifts.tolist())).distance
-    shape = 5 / np.log(10) * np.log(distance / sample.redshifts)
-    return np.asarray(shape @ sample.design - sample.data)
+    distance /= sample.redshifts
+    residuals = np.log(distance, out=distance) @ (5 / np.log(10) * sample.design)
+    residuals -= sample.data
+    return np.asarray(residuals)
 
 
 def remembered(read: Callable[[], Compressed], folder: str) -> Compressed:

@@ -30,10 +30,14 @@ MOMENTA = np.array(
     [[0.54227663, 1.65031967, 3.67972366, 7.42059884], [0.01471632, 0.11521849, 0.15735675, 0.03003032]]
 )
 
+# For r_d and θ_MC: the scale factor at which CAMB starts sound off, and its R / (Ω_b h² a).
+_DRAG, _THETA_MC = (1e-9, 3 / (4 * PHOTONS)), (1e-8, 3e4)
 _JOIN = 1e-3  # a scale factor near last scattering, after which all points share their nodes
 _BIG_BANG_CHECKS = np.concatenate([np.geomspace(1e-6, 0.02, 16, endpoint=False), np.geomspace(0.02, 1, 112)])
-# A distance is integrated again, this much more finely, where H(z) drops below this share of H0.
-_LOITERING, _FINER = 0.6, 16
+# A universe that nearly bounces has a narrow peak in 1 / H. So where H has fallen this far, going back in
+# time, integrals are taken again with this many times the nodes.
+_LOITERING, _FINER = 0.8, 16
+_MAY_BOUNCE = frozenset({"w", "wa", "omk"})
 
 
 class Expansion(NamedTuple):
@@ -49,16 +53,15 @@ def expansion(p: Columns, z: tuple[float, ...]) -> Expansion:
     nodes, weights = quadrature.to_each_redshift(z)
     inverse = _inverse_rates(universes, h, np.concatenate([nodes, 1 / (1 + np.array(z))]))
     distance = inverse[:, : len(nodes)] @ weights
-    if p.keys() & {"w", "wa", "omk"}:  # a universe that nearly bounces has a narrow peak in 1 / H
-        loiters = h * inverse.max(axis=1) > 1 / _LOITERING
-        if loiters.any():
-            finer_nodes, finer_weights = quadrature.to_each_redshift(z, _FINER)
-            distance[loiters] = _inverse_rates(universes[:, loiters], h[loiters], finer_nodes) @ finer_weights
+    if p.keys() & _MAY_BOUNCE and (loiters := _loiters(inverse[:, : len(nodes)])).any():
+        finer_nodes, finer_weights = quadrature.to_each_redshift(z, _FINER)
+        distance[loiters] = _inverse_rates(universes[:, loiters], h[loiters], finer_nodes) @ finer_weights
     if "omk" in p:
         omk = p["omk"][:, None]
         arc = np.maximum(np.sqrt(np.abs(omk)) * h[:, None] * distance, np.finfo(float).tiny)
         distance *= np.where(omk > 0, np.sinh(arc), np.sin(arc)) / arc
-    return Expansion(HUBBLE_DISTANCE * distance, 100 / inverse[:, len(nodes) :])
+    distance *= HUBBLE_DISTANCE
+    return Expansion(distance, 100 / inverse[:, len(nodes) :])
 
 
 def comoving_distance(p: Columns, z: Iterable[float]) -> Floats:
@@ -101,7 +104,7 @@ def sound_travelled(p: Columns, z: Floats) -> Floats:
     """The comoving sound horizon at each point's own redshift, (n,)."""
     from cosmotension.cosmology.theory.kernels import sound_horizons
 
-    h, rules = hubble_constant(p) / 100, _rules(start=1e-9, loading=3 / (4 * PHOTONS))
+    h, rules = hubble_constant(p) / 100, _rules(*_DRAG)
     return HUBBLE_DISTANCE * sound_horizons(_universes(p), h, 1 / (1 + z), rules)
 
 
@@ -165,6 +168,12 @@ def _inverse_rates(universes: Floats, h: Floats, a: Floats) -> Floats:
     return inverse_rates(np.ascontiguousarray(universes), h, a, MOMENTA)
 
 
+def _loiters(inverse_rates: Floats) -> Bools:
+    """From 1 / H at rising redshifts."""
+    least_so_far = np.minimum.accumulate(inverse_rates, axis=1)
+    return np.asarray((least_so_far < _LOITERING * inverse_rates).any(axis=1))
+
+
 def _acoustic_scale(p: Columns, given: Floats, limits: Floats) -> Floats:
     from cosmotension.cosmology.theory.kernels import acoustic_scale
 
@@ -174,14 +183,21 @@ def _acoustic_scale(p: Columns, given: Floats, limits: Floats) -> Floats:
         g1 = 0.0783 * np.exp(-0.238 * log_baryons) / (1 + 39.5 * np.exp(0.763 * log_baryons))
         g2 = 0.560 / (1 + 21.1 * np.exp(1.81 * log_baryons))
         z_star = 1048 * (1 + 0.00124 * np.exp(-0.738 * log_baryons)) * (1 + g1 * np.exp(g2 * np.log(matter)))
-    return acoustic_scale(_universes(p), 1 / (1 + z_star), given, limits, _rules(start=1e-8, loading=3e4))
+    universes, a_star, rules = _universes(p), 1 / (1 + z_star), _rules(*_THETA_MC)
+    result = acoustic_scale(universes, a_star, given, limits, rules)
+    if p.keys() & _MAY_BOUNCE:
+        h, again = result if len(limits) else given, np.flatnonzero(np.isfinite(result))
+        again = again[_loiters(_inverse_rates(universes[:, again], h[again], rules.light[0, :1:-1].copy()))]
+        finer = _rules(*_THETA_MC, density=_FINER)
+        result[again] = acoustic_scale(universes[:, again].copy(), a_star[again], given[again], limits, finer)
+    return result
 
 
 @cache
-def _rules(start: float, loading: float) -> Any:
+def _rules(start: float, loading: float, density: int = 1) -> Any:
     from cosmotension.cosmology.theory.kernels import Rules
 
-    light = np.hstack([quadrature.gauss(2), quadrature.gauss(30, power=2, low=_JOIN)])
+    light = np.hstack([quadrature.gauss(2), quadrature.gauss(30 * density, power=2, low=_JOIN)])
     return Rules(quadrature.gauss(16, power=2), light, MOMENTA, _JOIN, start, loading)
 
 

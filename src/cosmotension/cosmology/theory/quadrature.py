@@ -9,7 +9,7 @@ from numpy.polynomial import legendre
 from cosmotension.core.arrays import Floats
 
 NODES_PER_E_FOLD = 3  # of z + SHARPEST_TURN
-SHARPEST_TURN = 0.005  # where Ω_m is far above 1, H(z) turns this close to z = 0
+SHARPEST_TURN = 0.002  # where Ω_m is far above 1, H(z) turns this close to z = 0
 
 
 def gauss(count: int, power: float = 1, low: float = 0, high: float = 1) -> Floats:
@@ -28,11 +28,11 @@ def in_redshift(count: int, start: float, end: float) -> Floats:
 
 @lru_cache(maxsize=64)
 def to_each_redshift(z: tuple[float, ...], density: int = 1) -> tuple[Floats, Floats]:
-    """Scale factors, and the weights (nodes, len(z)) for ∫ dz from 0 to each z, through the gaps between."""
+    """Falling scale factors, and the weights (nodes, len(z)) for ∫ dz from 0 to each z, gap by gap."""
     nodes, weights = [], []
     for start, end in pairwise(np.unique([0, *z])):
         e_folds = np.log((end + SHARPEST_TURN) / (start + SHARPEST_TURN))
         a, weight = in_redshift(density * (2 + round(NODES_PER_E_FOLD * e_folds)), start, end)
-        nodes += a.tolist()
-        weights += np.outer(weight, np.array(z) >= end).tolist()
+        nodes += a[::-1].tolist()
+        weights += np.outer(weight[::-1], np.array(z) >= end).tolist()
     return np.array(nodes), np.reshape(weights, (-1, len(z)))
