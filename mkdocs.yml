@@ -30,6 +30,7 @@ nav:
   - Lensing:
       - shapes.md
       - clusters.md
+      - catalogues.md
   - Reference:
       - api.md
       - benchmarks.md

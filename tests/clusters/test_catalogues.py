@@ -116,10 +116,10 @@ def test_the_catalogue_is_found_among_fits_extensions(tmp_path):
 
 def test_missing_sentinel_and_repeated_rows_are_counted(tmp_path):
     bad = "10,-4,,0.1,1\n10,-4,-99,-99,1\n10,-4,0.1,NaN,1\n10,-4,0.1,0.2,0\nNA,-4,0.1,0.2,1\n10,-4,0,0,1\n"
-    bad += "-99,-4,0.1,0.2,1\n"
+    bad += "-99,-4,0.1,0.2,1\n#DIV/0!,-4,0.1,0.2,1\n"
     catalogue = read(tmp_path, text(rows=[]) + bad + text(header=None) + text(header=None, rows=ROWS[:2]))
     np.testing.assert_array_equal(catalogue["e1"], ROWS[:, 2])
-    assert "7 of 21 rows" in catalogue.warnings[0]
+    assert "8 of 22 rows" in catalogue.warnings[0]
     assert "2 rows repeat" in catalogue.warnings[1]
 
 

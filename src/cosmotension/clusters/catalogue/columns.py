@@ -10,7 +10,8 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 
 NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-_MISSING = frozenset({"", "-", "--", "?", ".", "...", "na", "n/a", "#n/a", "null", "none", "\\n", "indef"})
+SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)", re.IGNORECASE)
+_MISSING = frozenset({"", "-", "--", "?", ".", "...", "na", "n/a", "null", "none", "\\n", "indef"})
 
 
 class TableFile(NamedTuple):
@@ -36,7 +37,7 @@ class TableFile(NamedTuple):
             return np.asarray(np.ma.filled(np.ma.asarray(column).astype(kind, copy=False), np.nan))
         values = np.empty(len(column))
         for row, text in enumerate(self.words(name).tolist()):
-            if text.lower() in _MISSING:
+            if text.lower() in _MISSING or SPREADSHEET_ERROR.fullmatch(text):
                 values[row] = np.nan
             elif NUMBER.fullmatch(text) and (self.decimal_comma or "," not in text):
                 values[row] = float(text.lower().replace("−", "-").replace(",", ".").replace("d", "e"))

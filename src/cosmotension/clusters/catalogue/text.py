@@ -8,7 +8,7 @@ from collections.abc import Callable
 from astropy.io import ascii
 from astropy.table import Table
 
-from cosmotension.clusters.catalogue.columns import NUMBER, TableFile
+from cosmotension.clusters.catalogue.columns import NUMBER, SPREADSHEET_ERROR, TableFile
 from cosmotension.core.errors import InputError
 
 _COMMENT = ("#", "%", "!", "//")
@@ -87,7 +87,7 @@ def _count_numbers(line: str, delimiter: str) -> int:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(_COMMENT) and not line.startswith("#N/A")
+    return line.lstrip(' \t"').startswith(_COMMENT) and not SPREADSHEET_ERROR.match(line)
 
 
 def _header(
