@@ -59,7 +59,7 @@ def _normal_truth(sds, share=1.0):
     return float(np.log(np.sqrt(2 * np.pi) * np.array(sds)).sum() + np.log(share)), -len(sds) / 2, len(sds)
 
 
-def _quadrature(log_l, mass):
+def quadrature(log_l, mass):
     weights = mass * np.exp(log_l)
     mean = weights @ log_l / weights.sum()
     return np.log(weights.sum()), mean, 2 * weights @ (log_l - mean) ** 2 / weights.sum()
@@ -115,7 +115,7 @@ def unconstrained(d):
 def weak(d):
     """Unit normal priors that data of mean 1 and width 2 barely move."""
     x = np.linspace(-10, 10, 4001)
-    one = _quadrature(-((x - 1) ** 2) / 8, np.exp(-(x**2) / 2) * (x[1] - x[0]) / math.sqrt(2 * math.pi))
+    one = quadrature(-((x - 1) ** 2) / 8, np.exp(-(x**2) / 2) * (x[1] - x[0]) / math.sqrt(2 * math.pi))
     return Block([ct.Normal(0, 1)] * d, lambda x, xp: -((x - 1) ** 2).sum(-1) / 8, tuple(d * np.array(one)))
 
 
@@ -124,7 +124,7 @@ def _radial(d, profile):
     log_r = np.linspace(-12, 3, 200_001)
     r = np.exp(log_r)
     mass = r**d * np.exp(-(r**2) / 2) * (log_r[1] - log_r[0]) / (2 ** (d / 2 - 1) * math.gamma(d / 2))
-    truth = _quadrature(profile(r), mass)
+    truth = quadrature(profile(r), mass)
     return Block([ct.Normal(0, 1)] * d, lambda x, xp: profile(xp.sqrt((x**2).sum(-1))), truth)
 
 
@@ -167,7 +167,7 @@ def cake(d):
     def log_l(x, xp):
         return xp.append(-np.inf, levels)[(2 * abs(x - 0.5).max(-1)[..., None] < sides).sum(-1)]
 
-    return Block([UNIT] * d, log_l, _quadrature(levels, -np.diff(sides**d, append=0)))
+    return Block([UNIT] * d, log_l, quadrature(levels, -np.diff(sides**d, append=0)))
 
 
 def _curved(weak_block):

@@ -4,6 +4,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
+from cosmotension.core.moments import effective_size
 from cosmotension.core.notes import Note
 from cosmotension.runs.draws import Moments
 from cosmotension.runs.nested import NestedRun
@@ -33,8 +34,10 @@ def flat_likelihood(log_l: Floats) -> list[Note]:
     return [Note("flat-likelihood", text)]
 
 
-def unfinished(nested: NestedRun, calls: int, will_refine: bool) -> Note:
+def unfinished(nested: NestedRun, nlive: int, calls: int, will_refine: bool) -> Note:
     """The note on a nested stage that ran out of calls. It is refused if it is of no use."""
+    if effective_size(nested.weights) < max(tuning.MIN_REACHED * nlive, tuning.MIN_LIVE):
+        raise InputError(OUT_OF_CALLS)
     if not will_refine and (nested.diagnostics.live_evidence or 0) > UNFINISHED_SHARE:
         raise InputError(OUT_OF_CALLS)
     return Note("out-of-calls", f"nested sampling ran out of calls, after {calls:,}. Raise max_calls.")
@@ -53,6 +56,24 @@ def short_of_goals(moments: Moments) -> Note:
     return Note("out-of-calls", f"sampling ran out of calls, knowing {reached}. Raise max_calls.")
 
 
+def evidence_lost(refined: Moments, plain: Moments) -> float:
+    """How far refinement's log Z lies below the nested stage's, in standard errors."""
+    error = np.sqrt(plain.covariance[0, 0] + refined.covariance[0, 0]) + 1e-6
+    return float((plain.mean[0] - refined.mean[0]) / error)
+
+
+def keep_nested_stage(refined: Moments, plain: Moments) -> tuple[Note, Moments]:
+    """The nested stage's results, for a refinement that lost evidence, with the errors widened."""
+    text = (
+        f"refinement lost part of the posterior: its log Z is {refined.mean[0]:.2f}, against "
+        f"{plain.mean[0]:.2f} from nested sampling. These are the nested stage's results, with wider errors. "
+        "Raise nlive, and compare seeds."
+    )
+    limits = tuning.HOPELESS * np.sqrt(np.diag(plain.covariance))
+    gaps = np.clip(refined.mean - plain.mean, -limits, limits)
+    return Note("lost-evidence", text), Moments(plain.mean, plain.covariance + np.diag(gaps**2) / 4)
+
+
 def compare_stages(refined: Moments, plain: Moments, finished: bool) -> tuple[list[Note], Floats]:
     """A note if the stages disagree, and the covariance that this adds to the refined one."""
     gaps = refined.mean - plain.mean
@@ -68,24 +89,69 @@ def compare_stages(refined: Moments, plain: Moments, finished: bool) -> tuple[li
     return [Note("stages-disagree", text)], np.outer(gaps, gaps) / 4
 
 
-def missed_tail(refined: Solution, nested: NestedRun) -> tuple[list[Note], Floats]:
-    """A note if refinement missed the low tail of log L, and the covariance that this adds.
+def missed_tails(refined: Solution, nested: NestedRun) -> tuple[list[Note], Floats]:
+    """Notes if refinement missed a tail of log L, and the covariance that this adds.
 
-    That tail holds little of the posterior but much of d. Nested sampling passes through all of it.
+    The tails hold little of the posterior but much of d: a faint ridge below, or the neck of a funnel above.
+    Where refinement misses one, it is known no better than nested sampling, which passed through it, knows it.
     """
-    edge = nested.log_l[nested.weights.cumsum().searchsorted(tuning.TAIL)]
-    mean = refined.moments.mean[1]
-    terms, seen = (
-        2 * run.weights * np.where((run.log_l < edge) & (run.weights > 0), run.log_l - mean, 0) ** 2
-        for run in (nested, refined)
-    )
-    missed = terms.sum() - seen.sum()
-    error = nested.errors.noise.covariance((terms - terms.sum() * nested.weights)[None]).item() ** 0.5
-    quoted = refined.moments.covariance[2, 2] ** 0.5
-    if missed <= max(tuning.DISAGREEMENT * error, tuning.TAIL_ALARM * quoted):
-        return [], np.zeros((3, 3))
-    text = (
-        f"refinement missed part of the posterior's faint tail, so d may be {missed:.2g} too low. "
-        "Its error is widened to match. Compare seeds."
-    )
-    return [Note("missed-tail", text)], np.diag([0, 0, missed**2])
+    notes, covariance = [], np.zeros((3, 3))
+    quoted, below = np.sqrt(refined.moments.covariance[2, 2]), nested.weights.cumsum()
+    beyond = _beyond_the_end(nested)
+    for side, name in (-1, "faint tail"), (1, "narrowest part"):
+        shares = np.array(tuning.TAILS) if side < 0 else 1 - np.array(tuning.TAILS)
+        edges = nested.log_l[below.searchsorted(shares).clip(0, len(nested) - 1)]
+        tails = [_Tail(refined, nested, beyond, side, edge) for edge in edges]
+        if any(tail.is_missed(quoted) for tail in tails):
+            missed = max((tail.missed for tail in tails), key=lambda shifts: shifts[2])
+            covariance += np.outer(missed, missed) + tails[0].covariance()
+            text = (
+                f"refinement missed the posterior's {name}, so d may be {missed[2]:.2g} too low. "
+                "The errors are widened to match. Compare seeds."
+            )
+            notes.append(Note("missed-tail", text))
+    return notes, covariance
+
+
+class _Tail:
+    """What the posterior on one `side` of log L = `edge` adds to (log Z, ⟨log L⟩, d), in each stage."""
+
+    def __init__(
+        self, refined: Solution, nested: NestedRun, beyond: tuple[Floats, Floats], side: int, edge: float
+    ) -> None:
+        def terms(log_l: Floats, weights: Floats) -> Floats:
+            in_tail = (side * log_l > side * edge) & (weights > 0)
+            offsets = np.where(in_tail, log_l - refined.moments.mean[1], 0)
+            return np.asarray(weights * np.array([in_tail, offsets, 2 * offsets**2]))
+
+        self._nested, self._terms = nested, terms(nested.log_l, nested.weights)
+        self._seen = terms(refined.log_l, refined.weights).sum(axis=1)
+        self.missed = self._terms.sum(axis=1) + terms(*beyond).sum(axis=1) - self._seen
+
+    def covariance(self) -> Floats:
+        """That of the nested stage's sums."""
+        centred = self._terms - self._terms.sum(axis=1, keepdims=True) * self._nested.weights
+        return self._nested.errors.noise.covariance(centred)
+
+    def is_missed(self, quoted: float) -> bool:
+        """Whether the gap in d matters, and is more than the factor to which the nested stage knows it."""
+        if self.missed[2] <= tuning.TAIL_ALARM * quoted:
+            return False
+        relative_error = np.sqrt(self.covariance()[2, 2]) / (self._terms[2].sum() + 1e-300)
+        return bool(self.missed[2] > np.expm1(tuning.DISAGREEMENT * relative_error) * self._seen[2])
+
+
+def _beyond_the_end(nested: NestedRun) -> tuple[Floats, Floats]:
+    """log L and weights of the posterior past the last point, if log L goes on rising as it last did."""
+    nats = np.cumsum(1 / nested.nlive)
+    settled = np.flatnonzero(nested.log_l <= nested.log_l_birth.max())  # the last live points are noisy
+    if len(settled) == 0 or nats[settled[-1]] < 2 * tuning.LAST_NATS:
+        return np.empty(0), np.empty(0)
+    end = settled[-1]
+    earlier = nats.searchsorted(nats[end] - tuning.LAST_NATS)
+    rate = (nested.log_l[end] - nested.log_l[earlier]) / tuning.LAST_NATS
+    last_rate = (nested.log_l[-1] - nested.log_l[end]) / (nats[-1] - nats[end])
+    if last_rate < rate / 2:  # it levels off, as at a smooth peak
+        return np.empty(0), np.empty(0)
+    rate, further = min(rate, tuning.STEEPEST_RISE), np.arange(0.5, 200)
+    return nested.log_l[-1] + rate * further, nested.weights[-1] * np.exp((rate - 1) * further)

@@ -14,7 +14,7 @@ from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.progress import Show
 from cosmotension.sampling.proposal.density import Proposal, fit_proposal
 from cosmotension.sampling.proposal.radial import Radial
-from cosmotension.sampling.scouts import lost_modes
+from cosmotension.sampling.scouts import Scouts
 from cosmotension.sampling.solution import Stopping
 from cosmotension.sampling.target import Target
 
@@ -35,14 +35,15 @@ class Refiner:
         self._chains = Chains(z[starts], log_l[starts], self._q)
         self._arc, self.acceptance = math.pi, 0.5
 
-    def add_lost_modes(self, starts: Floats, rng: Generator) -> bool:
-        """Climb from these points, and make q cover any new mode that they find. Says whether they did."""
-        cloud = lost_modes(self._target, self._q, self._chains.z, self._chains.log_l, starts, rng)
-        if len(cloud):
-            total = self._training.points()[2].sum()
-            self._training.add(cloud, np.zeros(len(cloud)), np.full(len(cloud), total / len(cloud) / 2))
-            self._refit(None)
-        return len(cloud) > 0
+    def scouts(self, rng: Generator) -> Scouts:
+        """A search for modes that lie beyond q."""
+        return Scouts(self._target, self._q, self._chains.z, self._chains.log_l, rng)
+
+    def cover(self, z: Floats) -> None:
+        """Make q reach these points too."""
+        total = self._training.points()[2].sum()
+        self._training.add(z, np.zeros(len(z)), np.full(len(z), total / len(z) / 2))
+        self._refit(None)
 
     def run(self, min_draws: int, stopping: Stopping, show: Show) -> Bridge:
         """Sample until the goals are met. While they are far off, start again with a better q."""

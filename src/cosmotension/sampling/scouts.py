@@ -1,66 +1,126 @@
 """A search for modes that nested sampling lost.
 
-A narrow mode can lose its last live point by chance, although it has a wide basin. So some of the
-first points climb uphill, each alone, and any that ends high where q does not reach is reported.
+A narrow mode can lose its last live point by chance, although it has a wide basin. So early dead points
+and new prior draws each take one step toward the known posterior. Those whose step is least like the rest,
+and some others, then climb.
+Any that ends high where q does not reach has found a lost mode.
 """
+
+import math
 
 import numpy as np
 from numpy.random import Generator
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Bools, Floats
 from cosmotension.sampling import tuning
+from cosmotension.sampling.prior_draws import draw_allowed
 from cosmotension.sampling.proposal.density import Proposal
 from cosmotension.sampling.proposal.mixture import squared_lengths
 from cosmotension.sampling.target import Target
 
 
-def lost_modes(
-    target: Target, q: Proposal, z: Floats, log_l: Floats, starts: Floats, rng: Generator
-) -> Floats:
-    """Points scattered about the lost modes, if any, given posterior samples z and the q fitted to them."""
-    space, d = target.space, target.space.dimensions
+class Scouts:
+    """The search, given equally weighted posterior samples z and the q that was fitted to the posterior."""
 
-    def height(points: Floats) -> Floats:
-        log_prior = space.log_prior(points)
-        return log_prior + target(points, log_prior > -np.inf)
+    def __init__(self, target: Target, q: Proposal, z: Floats, log_l: Floats, rng: Generator) -> None:
+        self._target, self._space, self._q, self._rng = target, target.space, q, rng
+        self._known, self._known_heights = z, log_l + self._space.log_prior(z)
+        self._usual_log_weight = np.median(log_l + q.log_ratio(z))
+        # Steps take the shape of the main known mode.
+        labels = q.mixture.memberships(q.latent(z))[0].argmax(axis=0)
+        main = z[labels == np.bincount(labels).argmax()]
+        offsets = self._space.offsets(main, main[0])
+        offsets -= offsets.mean(axis=0)
+        self._colour = np.linalg.qr(offsets / np.sqrt(len(main)), mode="r")
+        self._sd = offsets.std(axis=0) + 1e-300
 
-    # Steps take the shape of the main known mode.
-    labels = q.mixture.memberships(q.latent(z))[0].argmax(axis=0)
-    main = z[labels == np.bincount(labels).argmax()]
-    offsets = main - main.mean(axis=0)
+    def lost_modes(self, z: Floats, log_l: Floats, by_chance: int, calls: float) -> Floats:
+        """Points scattered about the lost modes, if there are any.
 
-    def scattered(centres: Floats, scales: Floats) -> Floats:
-        steps = rng.standard_normal((len(centres), len(main))) @ offsets / np.sqrt(len(main))
-        points: Floats = centres + steps * scales
-        points[:, space.bounded] = 1 - abs(points[:, space.bounded] % 2 - 1)  # reflected at the walls
-        return points
+        z, log_l: early dead points.
+        by_chance: how many of them climb, whatever their first step shows.
+        calls: about what the new draws and the other climbs may cost.
+        """
+        d = self._space.dimensions
+        fresh = draw_allowed(self._space, math.ceil(calls / 4), self._rng)
+        z, log_l = np.concatenate([z, fresh]), np.concatenate([log_l, self._target(fresh)])
+        z, log_l = z[log_l > -np.inf], log_l[log_l > -np.inf]
+        heights, steps = log_l + self._space.log_prior(z), 25 * d + 30
+        oddness = self._oddness(z, heights)
+        suspects = np.argsort(-oddness)[: np.sum(oddness > tuning.SCOUT_STEP)]
+        suspects = np.tile(suspects, 2)[: max(by_chance, int(calls / 2 / steps))]
+        rows = np.concatenate([self._rng.permutation(len(z))[:by_chance], suspects])
+        scouts, heights = self._climbed(z[rows], heights[rows], steps, by_chance)
+        is_new = self._is_new(scouts, heights)
+        if not is_new.any():
+            return z[:0]
+        scouts, heights = scouts[is_new], heights[is_new]
+        widths = np.ones((len(scouts), 1))
+        for _ in range(60):  # toward the width at which the height has fallen by d / 2
+            too_wide = heights - self._height(self._scattered(scouts, widths)) > d / 2
+            widths *= np.where(too_wide, 0.85, 1.1)[:, None]
+        rows = np.arange(tuning.POINTS_PER_LOST_MODE) % len(scouts)
+        return self._scattered(scouts[rows], widths[rows])
 
-    scouts: Floats = starts.copy()
-    heights, scales = height(starts), np.ones((len(starts), 1))
-    for _ in range(25 * d + 30):
-        trials = scattered(scouts, scales)
-        new = height(trials)
-        higher = new > heights
-        scouts[higher], heights[higher] = trials[higher], new[higher]
-        scales *= np.where(higher, 1.5, 0.9)[:, None]  # steady when a fifth succeed (Rechenberg 1973)
+    def _height(self, z: Floats) -> Floats:
+        log_prior = self._space.log_prior(z)
+        return log_prior + self._target(z, log_prior > -np.inf)
 
-    known = log_l + space.log_prior(z)
-    uncovered = heights - space.log_prior(scouts) + q.log_ratio(scouts) - np.median(log_l + q.log_ratio(z))
-    stray = (heights > np.quantile(known, 0.1)) & (uncovered > tuning.UNCOVERED)
-    if not stray.any():
-        return scouts[:0]
-    scouts, heights = scouts[stray], heights[stray]
-    nearest = [squared_lengths((z - scout) / (offsets.std(axis=0) + 1e-300)).argmin() for scout in scouts]
-    apart = height((scouts + z[nearest]) / 2) < np.minimum(heights, known[nearest]) - tuning.VALLEY
-    # A Gaussian's peak lies Var(log L) above its mean, so anything far higher is a spike on top of it.
-    spike = heights > known.mean() + 2 * known.var() + tuning.UNCOVERED
-    scouts, heights = scouts[apart | spike], heights[apart | spike]
-    if not len(scouts):
-        return starts[:0]
-    widths = np.ones((len(scouts), 1))
-    for _ in range(60):  # toward the width at which the height has fallen by d / 2
-        widths *= np.where(heights - height(scattered(scouts, widths)) > d / 2, 0.85, 1.1)[:, None]
-    return scattered(
-        np.resize(scouts, (tuning.POINTS_PER_LOST_MODE, d)),
-        np.resize(widths, (tuning.POINTS_PER_LOST_MODE, 1)),
-    )
+    def _oddness(self, z: Floats, heights: Floats) -> Floats:
+        """How unusual each point's rise is on a step toward the nearest known one, as a share of its depth.
+
+        That share is the same all over the basin of a Gaussian.
+        """
+        known = self._known[: tuning.NEIGHBOURS]
+        nearest = known[(squared_lengths(known) - 2 * z @ known.T).argmin(axis=1)]
+        stepped = self._height(self._space.wrapped(z + tuning.SCOUT_STEP * self._space.offsets(nearest, z)))
+        depths = np.median(self._known_heights) - heights
+        tested = (stepped > -np.inf) & (depths > tuning.VALLEY + self._space.dimensions)
+        oddness = np.zeros(len(z))
+        if tested.any():
+            shares = (stepped - heights)[tested] / depths[tested]
+            oddness[tested] = abs(shares - np.median(shares))
+        return oddness
+
+    def _scattered(self, centres: Floats, scales: Floats) -> Floats:
+        steps = self._rng.standard_normal((len(centres), len(self._colour))) @ self._colour
+        points = self._space.wrapped(centres + steps * scales)
+        return np.where(self._space.bounded, 1 - abs(points % 2 - 1), points)  # reflected at the walls
+
+    def _climbed(self, z: Floats, heights: Floats, steps: int, to_the_top: int) -> tuple[Floats, Floats]:
+        """Random climbs. The first few go on inside a known mode, in case there is a spike on top of it."""
+        scales = np.full((len(z), 1), tuning.FIRST_SCALE)
+        for step in range(1, steps + 1):
+            trials = self._scattered(z, scales)
+            new = self._height(trials)
+            higher = new > heights
+            z[higher], heights[higher] = trials[higher], new[higher]
+            scales *= np.where(higher, 1.5, 0.9)[:, None]  # steady when a fifth succeed (Rechenberg 1973)
+            if step < tuning.SCOUT_ROUND:  # a long first step would leave a small basin
+                scales = scales.clip(0, tuning.FIRST_SCALE)
+            elif step % tuning.SCOUT_ROUND == 0 and len(z) > to_the_top:
+                going = ~self._is_high(heights) | self._is_uncovered(z, heights)
+                going[:to_the_top] = True
+                z, heights, scales = z[going], heights[going], scales[going]
+        return z, heights
+
+    def _is_high(self, heights: Floats) -> Bools:
+        return np.asarray(heights > np.quantile(self._known_heights, 0.1))
+
+    def _is_uncovered(self, z: Floats, heights: Floats) -> Bools:
+        log_weight = heights - self._space.log_prior(z) + self._q.log_ratio(z)
+        return np.asarray(log_weight - self._usual_log_weight > tuning.UNCOVERED)
+
+    def _is_new(self, z: Floats, heights: Floats) -> Bools:
+        """Which points are high, beyond q, and either across a valley or on a spike."""
+        stray, known = self._is_high(heights) & self._is_uncovered(z, heights), self._known_heights
+        if not stray.any():
+            return stray
+        z, heights = z[stray], heights[stray]
+        nearest = [squared_lengths(self._space.offsets(self._known, each) / self._sd).argmin() for each in z]
+        between = self._space.wrapped(z + self._space.offsets(self._known[nearest], z) / 2)
+        apart = self._height(between) < np.minimum(heights, known[nearest]) - tuning.VALLEY
+        # A Gaussian's peak lies Var(log L) above its mean, so anything far higher is a spike on top of it.
+        spike = heights > known.mean() + 2 * known.var() + tuning.UNCOVERED
+        stray[stray] = apart | spike
+        return stray

@@ -61,7 +61,7 @@ def _attempt(
     nested = NestedRun(log_l=dead.log_l, log_l_birth=dead.log_l_birth)
     space.check_reach(dead.z, nested.weights)
     if not dead.finished:
-        notes.append(checks.unfinished(nested, target.calls, settings.refine))
+        notes.append(checks.unfinished(nested, nlive, target.calls, settings.refine))
 
     record = {"method": "nested", "nlive": nlive, "nprior": nprior, "nested_calls": nested_calls}
 
@@ -79,11 +79,17 @@ def _attempt(
         return finish(None), checks.fails_insertion_test(nested)
 
     refiner = Refiner(target, dead.z, dead.log_l, nested.weights, rng)
-    scouts = first_z[np.isfinite(first_log_l)][: min(4 + nlive // 25, tuning.MAX_SCOUTS)]
-    can_search = stated is None or stated > 2 * target.calls
-    lost_mode = can_search and refiner.add_lost_modes(scouts, rng.spawn(1)[0])
-    if lost_mode:
-        notes.append(checks.LOST_MODE)
+    lost_mode = False
+    if stated is None or stated > 2 * target.calls:
+        early = np.flatnonzero(dead.log_l > -np.inf)[: nprior + (tuning.SCREENED - 1) * nlive]
+        by_chance = min(4 + nlive // 50, tuning.MAX_SCOUTS)
+        scouts = refiner.scouts(rng.spawn(1)[0])
+        found = scouts.lost_modes(
+            dead.z[early], dead.log_l[early], by_chance, tuning.SCOUT_SHARE * nested_calls
+        )
+        if lost_mode := len(found) > 0:
+            refiner.cover(found)
+            notes.append(checks.LOST_MODE)
     max_calls = stated or target.calls + max(tuning.REFINEMENT_CALLS, nested_calls)
     stopping = Stopping(tuning.REFINEMENT_GOALS, max_calls, allowed)
     bridge = refiner.run(min(tuning.DRAWS_PER_LIVE_POINT * nlive, tuning.MAX_STORED), stopping, show)
@@ -95,9 +101,18 @@ def _attempt(
 
     solution, unmet = stopping.concluded(bridge.solution())
     plain = Moments.of(nested.draws(400, rng))
+    if dead.finished and checks.evidence_lost(solution.moments, plain) > tuning.DISAGREEMENT:
+        note, moments = checks.keep_nested_stage(solution.moments, plain)
+        notes.append(note)
+        is_hopeless = checks.evidence_lost(solution.moments, plain) > tuning.HOPELESS
+        return finish(Solution(moments, dead.z, dead.log_l, nested.weights)), not is_hopeless
+
+    if unmet:
+        notes.append(checks.short_of_goals(solution.moments))
+    if lost_mode:  # others may be missing too, so claim no more than the nested stage does
+        return finish(solution.widened(plain.covariance)), False
     disagreement, from_gap = checks.compare_stages(solution.moments, plain, dead.finished)
-    # Where one mode was lost, others may be, so claim no more than the nested stage does.
-    solution = solution.widened(from_gap + lost_mode * plain.covariance)
-    missed, from_tail = checks.missed_tail(solution, nested)
-    notes += [checks.short_of_goals(solution.moments)] * unmet + disagreement + missed
-    return finish(solution.widened(from_tail)), bool(disagreement) and not lost_mode
+    solution = solution.widened(from_gap)
+    missed, from_tails = checks.missed_tails(solution, nested)
+    notes += disagreement + missed
+    return finish(solution.widened(from_tails)), bool(disagreement)

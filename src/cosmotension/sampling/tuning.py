@@ -65,7 +65,13 @@ MAX_REJECTION_COST = 20.0  # draws from q for each one inside the contour; chain
 MIN_HELD_OUT = 20  # live points that q was not fitted to, for a bound on π / q
 
 # The search for lost modes.
-MAX_SCOUTS = 64
+SCREENED = 2  # early dead points that take a first step, per live point
+SCOUT_STEP = 0.05  # of the way to the nearest known point
+NEIGHBOURS = 64  # known points that the nearest is chosen from
+MAX_SCOUTS = 64  # that are chosen by chance
+SCOUT_SHARE = 0.06  # of the nested stage's calls, for new prior draws and for the other scouts
+FIRST_SCALE = 0.4  # of a scout's steps, in widths of the known mode
+SCOUT_ROUND = 16  # steps between checks on whether a scout has come to a known mode
 UNCOVERED = 8.0  # log(posterior / q) above its usual value, at a point that q does not reach
 VALLEY = 5.0  # the fall in log posterior that parts two modes
 POINTS_PER_LOST_MODE = 2000  # that teach q about it
@@ -83,7 +89,11 @@ STRATA = 24
 MIN_EFFECTIVE_DRAWS = 50
 MIN_ACCEPTANCE = 0.02  # of jumps: chains that seldom jump have not forgotten the nested stage
 DISAGREEMENT = 4.5  # standard errors between the two stages
-TAIL = 1e-3  # the share of the posterior that is its faint tail
+HOPELESS = 9.0  # standard errors of log Z that refinement lost: no longer chains would close that gap
+TAILS = (1e-2, 1e-3, 1e-4, 1e-5)  # shares of the posterior, at either end of log L, that are checked
+LAST_NATS = 4.0  # of compression, from which the rise of log L is carried on past the last point
+STEEPEST_RISE = 0.9  # of log L per nat there; at 1 the evidence would diverge
+MIN_REACHED = 0.2  # effective samples per live point, in an unfinished run that has reached the posterior
 TAIL_ALARM = 3.0  # quoted errors that the tail may add
 
 # The optimiser.
