@@ -26,3 +26,7 @@ def fingerprint(run):
     if run.refinement:
         arrays += [run.refinement.moments.mean, run.refinement.moments.covariance]
     return [np.asarray(array).tobytes() for array in arrays]
+
+
+def codes(run):
+    return [note.code for note in run.stats().warnings]

@@ -198,7 +198,7 @@ def test_stages_that_disagree_widen_the_errors(monkeypatch):
 
     def biased(*arguments):
         dead = nested_sampling(*arguments)
-        return dead._replace(log_l=dead.log_l + 2, log_l_birth=dead.log_l_birth + 2)
+        return dead._replace(log_l=dead.log_l - 2, log_l_birth=dead.log_l_birth - 2)
 
     monkeypatch.setattr(stages, "nested_sampling", biased)
     result = ct.sample(peak, cube(2), nlive=100).stats()

@@ -89,6 +89,10 @@ class Chains:
             turned += abs(angle[inside]).sum()
             negative = angle < 0
             low[active[negative]], high[active[~negative]] = angle[negative], angle[~negative]
+            # The last few chains would make many small batches, so narrow brackets are halved as well.
+            late = active[width < arc / 2]
+            middle = (low[late] + high[late]) / 2
+            low[late], high[late] = np.where(middle < 0, (middle, high[late]), (low[late], middle))
 
             finished = active[inside | (width < 1e-9)]  # rounding, or a noisy likelihood, can empty a slice
             left[finished] -= 1

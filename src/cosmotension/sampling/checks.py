@@ -93,7 +93,7 @@ def missed_tails(refined: Solution, nested: NestedRun) -> tuple[list[Note], Floa
     """Notes if refinement missed a tail of log L, and the covariance that this adds.
 
     The tails hold little of the posterior but much of d: a faint ridge below, or the neck of a funnel above.
-    Where refinement misses one, it is known no better than nested sampling, which passed through it, knows it.
+    Where refinement misses one, the errors are those of the nested stage, which passed through it.
     """
     notes, covariance = [], np.zeros((3, 3))
     quoted, below = np.sqrt(refined.moments.covariance[2, 2]), nested.weights.cumsum()
@@ -125,7 +125,8 @@ class _Tail:
             return np.asarray(weights * np.array([in_tail, offsets, 2 * offsets**2]))
 
         self._nested, self._terms = nested, terms(nested.log_l, nested.weights)
-        self._seen = terms(refined.log_l, refined.weights).sum(axis=1)
+        rows = side * refined.log_l > side * edge
+        self._seen = terms(refined.log_l[rows], refined.weights[rows]).sum(axis=1)
         self.missed = self._terms.sum(axis=1) + terms(*beyond).sum(axis=1) - self._seen
 
     def covariance(self) -> Floats:
@@ -138,7 +139,10 @@ class _Tail:
         if self.missed[2] <= tuning.TAIL_ALARM * quoted:
             return False
         relative_error = np.sqrt(self.covariance()[2, 2]) / (self._terms[2].sum() + 1e-300)
-        return bool(self.missed[2] > np.expm1(tuning.DISAGREEMENT * relative_error) * self._seen[2])
+        factor = np.exp(min(tuning.DISAGREEMENT * relative_error, 100))
+        if not self._terms.any():  # all of it lies beyond the last point
+            factor = tuning.EXTRAPOLATION
+        return bool(self.missed[2] > (factor - 1) * self._seen[2])
 
 
 def _beyond_the_end(nested: NestedRun) -> tuple[Floats, Floats]:

@@ -23,7 +23,6 @@ from cosmotension.sampling.optimiser import Peak, precision
 from cosmotension.sampling.peaks import NeedsNestedSampling, PeakSearch
 from cosmotension.sampling.progress import Show
 from cosmotension.sampling.proposal.density import Proposal, fit_proposal
-from cosmotension.sampling.proposal.mixture import Mixture
 from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.solution import Solution, Stopping
 from cosmotension.sampling.space import Space
@@ -54,16 +53,15 @@ def importance_sampling(
 
 def _laplace_proposal(space: Space, peak: Peak, rng: Generator) -> Proposal:
     """q for the posterior of the optimiser's quadratic, with its walls and its cut. It takes no calls."""
-    d, one = space.dimensions, np.ones(1)
-    centre = np.where(space.periodic, 0.5, peak.z)
-    covariance = np.linalg.inv(precision(space, peak)).astype(float)
-    gaussian = Mixture(one, centre[None], covariance[None], one)
-    q = Proposal(space, None, gaussian, seam=peak.z - centre if space.periodic.any() else None)
+    d = space.dimensions
+    size = tuning.MODEL_DRAWS + 4 * d * d
+    colour = np.linalg.inv(np.linalg.cholesky(precision(space, peak)))
+    z = space.folded(peak.z + rng.standard_normal((size, d)) @ colour)
+    q = fit_proposal(z, np.ones(size), space, splits=0)
     model = Target(space, lambda theta: control_variates.quadratic(space, peak, space.coordinates(theta)))
     for _ in range(2):
-        draws = _draw(model, _heavy_tailed(q), 3000 + 10 * d * d, rng)
-        z, weights = _training_set(draws.z, draws.log_weight, 10 * d)
-        q = fit_proposal(z, weights, space, splits=0)
+        draws = _draw(model, _heavy_tailed(q), size, rng)
+        q = fit_proposal(*_training_set(draws.z, draws.log_weight, 10 * d), space, splits=0)
     return _heavy_tailed(q)
 
 

@@ -84,8 +84,7 @@ class Scouts:
 
     def _scattered(self, centres: Floats, scales: Floats) -> Floats:
         steps = self._rng.standard_normal((len(centres), len(self._colour))) @ self._colour
-        points = self._space.wrapped(centres + steps * scales)
-        return np.where(self._space.bounded, 1 - abs(points % 2 - 1), points)  # reflected at the walls
+        return self._space.folded(centres + steps * scales)
 
     def _climbed(self, z: Floats, heights: Floats, steps: int, to_the_top: int) -> tuple[Floats, Floats]:
         """Random climbs. The first few go on inside a known mode, in case there is a spike on top of it."""

@@ -68,6 +68,11 @@ class Space:
         """The same points, with each periodic coordinate brought between 0 and 1."""
         return np.where(self.periodic, z % 1, z) if self.periodic.any() else z
 
+    def folded(self, z: Floats) -> Floats:
+        """The same points, wrapped, and reflected at the walls of the prior's box."""
+        z = self.wrapped(z)
+        return np.where(self.bounded, 1 - abs(z % 2 - 1), z)
+
     def offsets(self, z: Floats, centre: Floats) -> Floats:
         """z − centre, the short way round for a periodic coordinate."""
         offsets = z - centre

@@ -56,9 +56,9 @@ PROFILE_BEYOND = 0.1  # a fitted radial profile's share outside the furthest poi
 PROFILE_OUTER_SLOPE = 2.5  # heavier than exponential: a contour that moves into the tail finds points there
 
 # Nested sampling.
-LIVE_EVIDENCE = 0.01  # stop when the live points can add no more than this share
+LIVE_EVIDENCE = 0.03  # stop when the live points can add no more than this share
 MAX_NATS = 200  # of compression, per dimension
-MEMORY = 0.07  # a chain has mixed when it remembers this much of its start
+MEMORY = 0.1  # a chain has mixed when it remembers this much of its start
 CAREFUL_MEMORY = 0.002  # the same, in a second attempt
 MAX_JUMPS = 40  # per chain
 MAX_REJECTION_COST = 20.0  # draws from q for each one inside the contour; chains are cheaper beyond
@@ -93,6 +93,7 @@ HOPELESS = 9.0  # standard errors of log Z that refinement lost: no longer chain
 TAILS = (1e-2, 1e-3, 1e-4, 1e-5)  # shares of the posterior, at either end of log L, that are checked
 LAST_NATS = 4.0  # of compression, from which the rise of log L is carried on past the last point
 STEEPEST_RISE = 0.9  # of log L per nat there; at 1 the evidence would diverge
+EXTRAPOLATION = 10.0  # the factor to which that part of the posterior is known
 MIN_REACHED = 0.2  # effective samples per live point, in an unfinished run that has reached the posterior
 TAIL_ALARM = 3.0  # quoted errors that the tail may add
 
@@ -114,6 +115,7 @@ POINTS_PER_START = 8  # that are tried from each run in `start`
 AGREEING_CLIMBS = 3  # must reach the highest peak
 MAX_CLIMBS = 13
 RIVAL = 10.0  # a peak this far below the highest, in height and in log Z, does not count as a mode
+MODEL_DRAWS = 4000  # from the optimiser's quadratic, and 4 d² more, that the first q is fitted to
 MIN_IMPORTANCE_DRAWS = 400
 FREE_DRAWS = 16  # of the fitted log L, per call of the true one
 MAX_SURROGATE_TERMS = 1000

@@ -1,0 +1,79 @@
+"""Problems on which a small quoted error could hide a wrong answer."""
+
+import numpy as np
+import pytest
+
+import cosmotension as ct
+from benchmarks.hard_problems import angles, rastrigin, sinusoid, two_modes
+from benchmarks.problems import Problem, gaussian, modes
+from benchmarks.sampler_calibration import pulls
+from cosmotension.runs.draws import Moments
+from cosmotension.sampling import checks, stages
+from cosmotension.sampling.solution import Solution
+from tests.sampling.conftest import codes, cube, peak, peak_log_z
+
+
+def solve(block, **options):
+    problem = Problem(block)
+    run = ct.sample(problem.log_l, problem.prior, **options)
+    assert np.abs(pulls(run, problem.truth)).max() < 4
+    return run
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mode_with_a_small_basin_is_found(seed):
+    solve(two_modes(), seed=seed)
+    solve(modes(6), nlive=400, seed=seed)
+
+
+def test_a_signal_above_a_forest_of_faint_modes():
+    solve(sinusoid(0.5), nlive=200)
+
+
+def test_a_lattice_of_modes():
+    solve(rastrigin(2), nlive=300, max_calls=200_000)
+
+
+def test_angles_that_straddle_their_ends(tmp_path):
+    run = solve(angles(12))
+    assert run.info.settings["calls"] < 1_000_000
+    assert run.posterior.weights @ (run.posterior["x0"] > np.pi) == pytest.approx(0.5, abs=0.03)
+    ct.write(run, tmp_path / "run.h5")
+    assert ct.read(tmp_path / "run.h5").info.prior.distributions["x0"] == ct.Periodic(0, 2 * np.pi)
+
+
+def test_the_live_points_fit_the_budget():
+    run = solve(gaussian(6), max_calls=20_000)
+    assert run.stats().log_z.error < 0.05
+    assert run.info.settings["calls"] < 22_000
+    with pytest.raises(ct.InputError, match="before the posterior was reached"):
+        solve(gaussian(6), max_calls=20_000, nlive=1000)
+
+
+def test_a_refinement_that_loses_evidence_is_not_used(monkeypatch):
+    refine, seen = stages.Refiner.run, {"loss": 0}
+
+    def losing(refiner, *arguments):
+        seen["loss"] = 5
+        return refine(refiner, *arguments)
+
+    monkeypatch.setattr(stages.Refiner, "run", losing)
+    run = ct.sample(lambda x: peak(x) - seen["loss"], cube(2), nlive=200)
+    assert codes(run) == ["lost-evidence"]
+    assert run.stats().log_z.value == pytest.approx(run.nested_stage.stats().log_z.value, abs=0.03)
+    assert run.stats().log_z.value == pytest.approx(peak_log_z(2), abs=0.6)
+
+
+@pytest.mark.parametrize("reached", [1e-2, 0])
+def test_a_funnel_whose_neck_refinement_misses(reached):
+    """L = X^(−8/9), as in eight schools: log L is exponential with mean 8, so d = 128."""
+    rng, nlive = np.random.default_rng(0), 500
+    log_x = -np.cumsum(rng.standard_exponential(50 * nlive) / np.minimum(nlive, np.arange(50 * nlive, 0, -1)))
+    nested = ct.NestedRun.from_live_counts(log_l=-8 / 9 * log_x, nlive=nlive)
+    log_l = -8 * np.log(rng.uniform(reached, 1, 100_000))
+    mean = np.array([np.log(9 * (1 - reached)), log_l.mean(), 2 * log_l.var()])
+    refined = Solution(Moments(mean, np.diag([1e-3, 0.03, 1.3]) ** 2), None, log_l, np.full(len(log_l), 1e-5))
+    notes, added = checks.missed_tails(refined, nested)
+    assert [note.code for note in notes] == ["missed-tail"] * (reached > 0)
+    errors = np.sqrt(np.diag(refined.moments.covariance + added))
+    assert np.all(abs(mean - [np.log(9), 8, 128]) < 4 * errors)
