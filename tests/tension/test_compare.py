@@ -103,7 +103,8 @@ def test_two_weak_datasets_are_neither_refused_nor_called_concordant():
     result = sampled_triple(weak, weak, ct.Prior({"x": ct.Normal(0, 1)}))
     assert within(result.log_s, 0.8156) and within(result.d, -0.3486)
     assert result.verdict == "consistent"
-    assert [note.code for note in result.warnings] == ["not-calibrated"]
+    by_the_paper = ct.compare(*result.runs, joint=result.joint, calibrate=False)
+    assert [note.code for note in by_the_paper.warnings] == ["not-calibrated"] and not result.warnings
 
 
 def test_three_datasets_share_twice_the_dimensions():

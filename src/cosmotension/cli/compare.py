@@ -7,6 +7,7 @@ import typer
 from cosmotension.cli.options import (
     Bounds,
     BurnIn,
+    Calibrate,
     Draws,
     Evidence,
     Json,
@@ -61,6 +62,7 @@ def compare(
     labels: Labels = None,
     evidence: Evidence = False,
     trust_joint: TrustJoint = False,
+    calibrate: Calibrate = True,
     draws: Draws = 1000,
     seed: Seed = 0,
     burn_in: BurnIn = None,
@@ -93,6 +95,7 @@ def compare(
         evidence=evidence,
         trust_joint=trust_joint,
         burn_in=burn_in,
+        calibrate=calibrate,
         draws=draws,
         seed=seed,
     )

@@ -37,6 +37,9 @@ Locate = Annotated[
         show_default=False,
     ),
 ]
+Calibrate = Annotated[
+    bool, typer.Option(help="Calibrate p on simulated data. --no-calibrate gives the paper's verdict.")
+]
 Bounds = Annotated[
     list[str] | None,
     typer.Option(

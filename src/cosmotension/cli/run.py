@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from cosmotension.cli.options import Bounds, Json, Latex, Locate, Report, Seed, one_format, parsed_bounds
+from cosmotension.cli.options import (
+    Bounds,
+    Calibrate,
+    Json,
+    Latex,
+    Locate,
+    Report,
+    Seed,
+    one_format,
+    parsed_bounds,
+)
 from cosmotension.core.errors import InputError
 
 
@@ -36,6 +46,7 @@ def run(
         ),
     ] = None,
     bounds: Bounds = None,
+    calibrate: Calibrate = True,
     json: Json = False,
     latex: Latex = False,
     report: Report = None,
@@ -73,6 +84,7 @@ def run(
             nlive=nlive,
             refine=refine,
             bounds=parsed_bounds(bounds),
+            calibrate=calibrate,
         )
         shifts = None
         if verify:

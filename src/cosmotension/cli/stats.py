@@ -25,6 +25,7 @@ def stats(
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import print_json, stats_document
     from cosmotension.report.terminal import print_stats
+    from cosmotension.tension.goodness_of_fit import goodness_of_fit
 
     loaded = read(run, burn_in=burn_in)
     if evidence:
@@ -32,8 +33,9 @@ def stats(
 
         loaded = with_evidence(loaded, seed=seed)
     result = loaded.stats(draws=draws, seed=seed)
+    fit = goodness_of_fit(loaded)
     if json:
-        print_json(stats_document(result))
+        print_json(stats_document(result) | {"fit": fit})
     else:
-        print_stats(loaded, result)
+        print_stats(loaded, result, fit)
     warn(result.warnings)

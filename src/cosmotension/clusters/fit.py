@@ -183,7 +183,7 @@ def _check(rings: Rings, split: Split, prior: HaloPrior, seed: int, place: int) 
         _run(datasets, prior.flat, int(stream))
         for datasets, stream in zip([[first], [second], [first, second]], streams, strict=True)
     )
-    found = compare(*parts, joint=joint, seed=seed)
+    found = compare(*parts, joint=joint, calibrate=False, seed=seed)
     # A part alone often reaches the limits on c. Whether those matter is judged for the whole fit.
     found = replace(found, qualifiers=tuple(each for each in found.qualifiers if each.code != "prior-edge"))
     return Check(**{field.name: getattr(found, field.name) for field in fields(found)}, split=split.name)

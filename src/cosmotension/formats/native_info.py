@@ -10,6 +10,7 @@ from cosmotension.core.notes import Note
 from cosmotension.core.prior import ModelRecord, Prior
 from cosmotension.core.prior_record import CutRecord, PriorRecord
 from cosmotension.core.problem import DataRecord, Problem
+from cosmotension.runs.fit import Fit
 from cosmotension.runs.info import RunInfo
 
 
@@ -40,13 +41,14 @@ def info_from_json(text: str | bytes) -> RunInfo:
     problem = _take_problem(plain)
     texts = plain.pop("warnings")
     codes = plain.pop("warning_codes", ["stored"] * len(texts))
-    logged = plain.pop("logged_log_z")
+    logged, fit = plain.pop("logged_log_z"), plain.pop("fit", None)
     # Version 1 kept this among the settings.
     plain.setdefault("from_nested_sampler", plain["settings"].get("nested", False))
     return RunInfo(
         **plain,
         problem=problem,
         logged_log_z=logged and Estimate(**logged),
+        fit=fit and Fit(**fit),
         warnings=tuple(map(Note, codes, texts)),
     )
 

@@ -4,6 +4,7 @@ from .figures.evidence import plot_evidence as plot_evidence
 from .figures.matrix import plot_bayes_factors as plot_bayes_factors
 from .figures.matrix import plot_sigmas as plot_sigmas
 from .figures.narrowing import plot_sensitivity as plot_sensitivity
+from .figures.null import plot_null as plot_null
 from .figures.posteriors import plot_contours as plot_contours
 from .figures.posteriors import plot_direction as plot_direction
 from .figures.priors import plot_prior_posterior as plot_prior_posterior

@@ -51,4 +51,7 @@ def comparison_document(located: Located) -> dict[str, Any]:
         "warnings",
     )
     document = attributes(located.comparison, *names, "sensitivity", "no_sensitivity_reason")
+    calibrated = located.comparison.calibrated
+    document["calibrated"] = calibrated and attributes(calibrated, "p", "sigma", "method", "reach")
+    document |= attributes(located.comparison, "no_calibration_reason", "fits")
     return document | {"location": located.location, "no_location_reason": located.reason}

@@ -57,12 +57,14 @@ def latex_table(result: "Comparison | Sequence[Comparison] | StudyResult") -> st
 
 def _table_2(comparisons: Sequence[Comparison]) -> str:
     settings = Settings.of(comparisons)
-    blocks = [[["Dataset", settings.heading, *_STATISTICS]]]
+    has_calibration = any(each.calibration_differs for each in comparisons)
+    blocks = [[["Dataset", settings.heading, *_STATISTICS, *[r"$\sigma$ (calibrated)"] * has_calibration]]]
     for name, group in groupby(comparisons, _name):
         rows = []
         for each in group:
             numbers = map(_number, (each.log_r, each.log_i, each.log_s, each.d))
             rows.append(["", _text(settings.name(each)), *numbers, _percentage(each.p), _number(each.sigma)])
+            rows[-1] += [_number(each.calibrated.sigma if each.calibrated else None)] * has_calibration
         rows[0][0] = name
         blocks.append(rows)
     if any(map(settings.name, comparisons)):

@@ -10,7 +10,7 @@ from cosmotension.report.destination import checked_destination
 from cosmotension.report.figures.matrix import bayes_colour
 from cosmotension.report.html import write_page
 from cosmotension.report.page_parts import citations, origin, section
-from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS
+from cosmotension.report.words import RUN_STATISTICS
 from cosmotension.tension.compare import labels_of
 from cosmotension.tension.comparison import Comparison
 
@@ -52,7 +52,7 @@ def _comparison_page(comparison: Comparison) -> dict[str, Any]:
     return {
         "title": " vs ".join(comparison.between),
         "section": shown,
-        "statistics": tables.statistics_table("", comparison, COMPARISON_STATISTICS),
+        "statistics": tables.comparison_table("", comparison),
         "runs": tables.Table("", ["Run", *RUN_STATISTICS.values()], rows),
         "evidence": page_figures.evidence_pictures({label: {"": run} for label, run in runs.items()}),
         "priors": page_figures.prior_pictures(separate),

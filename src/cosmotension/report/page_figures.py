@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from cosmotension.report.figures.choice import most_telling
 from cosmotension.report.figures.evidence import plot_evidence
 from cosmotension.report.figures.narrowing import plot_sensitivity
+from cosmotension.report.figures.null import plot_null
 from cosmotension.report.figures.posteriors import plot_contours, plot_direction
 from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
 from cosmotension.report.figures.style import COLUMN, panels
@@ -37,6 +38,13 @@ def location_pictures(comparison: Comparison) -> list[Picture]:
         )
         pictures.append(picture(caption, lambda figure: plot_direction(comparison, ax=figure.subplots())))
     return pictures
+
+
+def null_pictures(comparison: Comparison) -> list[Picture]:
+    if not comparison.calibrated:
+        return []
+    caption = "log S for data that agree. The calibrated p is the share of the mocks to the left of the line."
+    return [picture(caption, lambda figure: plot_null(comparison, ax=figure.subplots()))]
 
 
 def sensitivity_pictures(comparison: Comparison) -> list[Picture]:

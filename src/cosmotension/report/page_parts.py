@@ -1,12 +1,12 @@
 """What the pages of a comparison and of a study both hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from cosmotension.report import page_figures, tables
 from cosmotension.report.html import CONTOUR_CITATION, METHOD_CITATION, Picture
 from cosmotension.report.located import Located
-from cosmotension.report.words import direction_sentence
+from cosmotension.report.words import CALIBRATED_ON, direction_sentence
 from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
 
@@ -26,6 +26,7 @@ class Section:
     """All that a page shows of one comparison."""
 
     comparison: Comparison
+    calibration: Finding
     location: Finding
     sensitivity: Finding
 
@@ -48,7 +49,22 @@ def section(comparison: Comparison) -> Section:
         narrowed = Finding(
             f"This cannot be shown: {comparison.no_sensitivity_reason or 'there is no log R.'}"
         )
-    return Section(comparison, where, narrowed)
+    return Section(comparison, _calibration(comparison), where, narrowed)
+
+
+def _calibration(comparison: Comparison) -> Finding:
+    fits = [
+        [label, *astuple(fit)] for label, fit in zip(comparison.between, comparison.fits, strict=False) if fit
+    ]
+    rows = [[label, f"{chi2:.1f}", dof and f"{dof:g}", p and f"{p:.2g}"] for label, chi2, dof, p in fits]
+    shown = [tables.Table("Each dataset's best fit", ["Data", "χ²", "dof", "p"], rows)]
+    if (calibrated := comparison.calibrated) is None:
+        return Finding(f"p is not calibrated: {comparison.no_calibration_reason}", numbers=shown)
+    sentence = (
+        f"From {CALIBRATED_ON[calibrated.method]}, drawn from the joint fit, p = {calibrated.p}, which is "
+        f"{calibrated.sigma:.2f}σ. Eq. 27 gives {comparison.sigma:.2f}σ."
+    )
+    return Finding(sentence, page_figures.null_pictures(comparison), shown)
 
 
 def origin(run: Run, source: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from cosmotension.report.words import MEANINGS
+from cosmotension.report.words import CALIBRATED_ON, COMPARISON_STATISTICS, MEANINGS
 from cosmotension.runs.run import Diagnostics
+from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.location.results import Location
 from cosmotension.tension.sensitivity import Sensitivity
 
@@ -33,6 +34,16 @@ class Table:
 
 def statistics_table(title: str, result: object, names: Mapping[str, str]) -> Table:
     return Table(title, None, [(name, getattr(result, key), MEANINGS[key]) for key, name in names.items()])
+
+
+def comparison_table(title: str, comparison: Comparison) -> Table:
+    rows = list(statistics_table(title, comparison, COMPARISON_STATISTICS).rows)
+    if calibrated := comparison.calibrated:
+        rows.append(
+            ("calibrated p", calibrated.p, f"the same chance, from {CALIBRATED_ON[calibrated.method]}")
+        )
+        rows.append(("calibrated σ", calibrated.sigma, "which the verdict follows"))
+    return Table(title, None, rows)
 
 
 def diagnostic_rows(diagnostics: Diagnostics) -> list[tuple[str, str]]:

@@ -4,24 +4,27 @@ from cosmotension.report import tables
 from cosmotension.report.console import print_table, say
 from cosmotension.report.located import Located
 from cosmotension.report.words import (
-    COMPARISON_STATISTICS,
     RUN_STATISTICS,
     direction_sentence,
 )
+from cosmotension.runs.fit import Fit
 from cosmotension.runs.run import Run, Stats
+from cosmotension.tension.judging import NOT_ASKED_FOR
 
 
-def print_stats(run: Run, stats: Stats) -> None:
+def print_stats(run: Run, stats: Stats, fit: Fit | None) -> None:
     title = f"{run.info.source or run.info.label} ({run.info.format})"
     show(tables.statistics_table(title, stats, RUN_STATISTICS))
     print_table(None, tables.diagnostic_rows(stats.diagnostics), title="Diagnostics")
     information = f" and gain {stats.d_kl.value:.1f} nats over the prior" if stats.d_kl else ""
     say(f"The data constrain about {stats.d.value:.1f} parameters{information}.")
+    if fit:
+        say(f"The best fit has {fit}.")
 
 
 def print_comparison(located: Located) -> None:
     comparison = located.comparison
-    show(tables.statistics_table(" vs ".join(comparison.between), comparison, COMPARISON_STATISTICS))
+    show(tables.comparison_table(" vs ".join(comparison.between), comparison))
     if comparison.sensitivity:
         show(tables.sensitivity_table(comparison.sensitivity))
     print_location(located)
@@ -31,6 +34,8 @@ def print_comparison(located: Located) -> None:
 def print_sentences(located: Located) -> None:
     comparison = located.comparison
     say(comparison.sentence)
+    if comparison.method == "joint" and comparison.no_calibration_reason not in (None, NOT_ASKED_FOR):
+        say(f"  Not calibrated: {comparison.no_calibration_reason}")
     if located.location:
         say(f"  Where: {direction_sentence(comparison, located.location)}")
     elif located.missed:

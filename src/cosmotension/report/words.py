@@ -24,14 +24,16 @@ MEANINGS = {
     "log_r": "evidence ratio, which depends on the prior",
     "log_i": "information ratio",
     "log_s": "suspiciousness, log R − log I",
-    "p": "chance of a disagreement this large",
+    "p": "chance of a disagreement this large, by Eq. 27",
     "sigma": "p as a two-tailed Gaussian deviation",
 }
+
+CALIBRATED_ON = {"mocks": "mock data", "posteriors": "mocks of Gaussians fitted to the posteriors"}
 
 
 def verdict_sigma(comparison: Comparison) -> Estimate:
     """The sigma that the verdict follows."""
-    return comparison.sigma
+    return comparison.verdict_sigma
 
 
 def qualifier_key(comparisons: Iterable[Comparison]) -> str:

@@ -8,6 +8,7 @@ from cosmotension.core.estimate import Estimate
 from cosmotension.core.notes import Note
 from cosmotension.core.prior import Prior
 from cosmotension.core.problem import Problem
+from cosmotension.runs.fit import Fit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class RunInfo:
         labels: LaTeX for each parameter, without dollar signs.
         logged_log_z: The evidence in the sampler's own log.
         best_log_l: log L at the best fit that a minimiser left beside the run, without the prior.
+        fit: Its goodness of fit, if that was found while its data were at hand.
         from_nested_sampler: Whether a nested sampler made the weights, so that they have its errors.
         settings: Plain data (as JSON holds) on how it was made: seed, nlive, calls, version.
         warnings: What its sampler or its reader found doubtful.
@@ -38,6 +40,7 @@ class RunInfo:
     labels: Mapping[str, str] = field(default_factory=dict)
     logged_log_z: Estimate | None = None
     best_log_l: float | None = None
+    fit: Fit | None = None
     from_nested_sampler: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     warnings: tuple[Note, ...] = ()

@@ -189,7 +189,10 @@ def reweighted(
         if share is None and run.has_evidence:
             text = "log Z is withheld: the run cannot say how much of its prior the new one keeps."
             warnings += (Note("evidence-withheld", text),)
-    return reweighter.run(result, replace(run.info, problem=problem, source="", warnings=warnings))
+    info = replace(run.info, problem=problem, source="", warnings=warnings)
+    if dataset or result.overlap < tuning.SAME_BEST_FIT:
+        info = replace(info, best_log_l=None, fit=None)
+    return reweighter.run(result, info)
 
 
 def taken_as_exact(run: Run) -> WeightedRun:

@@ -63,3 +63,5 @@ POSTERIOR_AT_EDGE = 0.01
 """A prior may not widen past a limit that has this share of the posterior within one deviation of it."""
 NOT_UNIFORM = 1e-4
 """The chance below which a nested run's points show that its prior was not uniform."""
+SAME_BEST_FIT = 0.9
+"""A reweighting that keeps this share of a posterior is taken to keep its best fit."""

@@ -26,6 +26,7 @@ def compare(
     labels: Sequence[str] | None = None,
     evidence: bool = False,
     trust_joint: bool = False,
+    calibrate: bool = True,
     burn_in: float | None = None,
     draws: int = DEFAULT_DRAWS,
     seed: int = 0,
@@ -47,6 +48,7 @@ def compare(
         labels: A name for each side, in place of its own.
         evidence: Give each Markov chain an evidence from its own samples, and so find log R.
         trust_joint: Give a verdict even if the joint run does not seem to be that of the others.
+        calibrate: False skips the calibrated p, so that the verdict is the paper's.
         burn_in: The fraction to cut from each Markov chain, as in `read`.
         draws: The number of draws that measure the errors.
         seed: The seed of every random draw.
@@ -71,6 +73,7 @@ def compare(
         "bounds": limits,
         "params": names,
         "trust_joint": trust_joint,
+        "calibrate": calibrate,
         "draws": draws,
         "seed": seed,
     }

@@ -12,6 +12,7 @@ from cosmotension.runs.draws import generator
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.tuning import DEFAULT_DRAWS
 from cosmotension.studies.bayes_factors import best_fits, compare_models
+from cosmotension.studies.calibrations import Calibrator
 from cosmotension.studies.checks import check_grid
 from cosmotension.studies.grid import Cell, Grid, Job, build_grid
 from cosmotension.studies.odd_one_out import judge_group
@@ -22,7 +23,9 @@ from cosmotension.studies.store import Store
 from cosmotension.studies.study import Study, load_study
 from cosmotension.studies.user_code import naming_the_line
 from cosmotension.studies.workers import Workers
+from cosmotension.tension.calibration.result import Calibration
 from cosmotension.tension.compare import compare
+from cosmotension.tension.judging import NOT_ASKED_FOR, with_calibration
 
 
 @naming_the_line()
@@ -36,6 +39,7 @@ def run_study(
     nlive: int | None = None,
     refine: bool | None = None,
     bounds: Bounds | None = None,
+    calibrate: bool = True,
     progress: bool = True,
 ) -> StudyResult:
     """Sample a study's datasets, alone and together, and compare them.
@@ -49,6 +53,7 @@ def run_study(
         nlive: Live points, in place of the file's.
         refine: False stops after plain nested sampling.
         bounds: Limits that go to each `compare`.
+        calibrate: False skips the calibrated p, so that the verdicts are the paper's.
         progress: Whether to show progress bars.
 
     Returns:
@@ -75,6 +80,10 @@ def run_study(
         open_runs = OpenRuns(paths, scratch)
         made = [job for job in grid.jobs if job in open_runs]
         best_chi2 = best_fits(made, paths, store, pool, failures)
+        calibrator = Calibrator(paths, store, pool, seed)
+        cells = [cell for cell in grid.cells if calibrate and all(job in open_runs for job in cell.jobs)]
+        calibrations = calibrator.comparisons(cells)
+        global_ps = calibrator.groups(grid.groups, calibrations)
 
     runs, found = {}, {}
     for setting in grid.settings:  # one at a time, so that its runs can stay in memory together
@@ -83,7 +92,9 @@ def run_study(
         for cell in grid.cells:
             if cell.joint.setting == setting and all(job in open_runs for job in cell.jobs):
                 try:
-                    found[cell] = _compare(cell, open_runs, limits, seed)
+                    found[cell] = _compare(
+                        cell, open_runs, limits, seed, calibrations.get(cell, NOT_ASKED_FOR)
+                    )
                 except InputError as error:
                     if len(grid.cells) == 1:
                         raise
@@ -91,6 +102,7 @@ def run_study(
     for failure in failures:
         logging.getLogger(__name__).warning(failure)
 
+    whole_groups = [each for each in grid.groups if found.keys() >= set(each.cells)]
     studied = tuple(runs.values())
     return StudyResult(
         study,
@@ -98,7 +110,7 @@ def run_study(
         runs=studied,
         comparisons=tuple(found[cell] for cell in grid.cells if cell in found),
         models=compare_models(studied, study.models[0].name, best_chi2) if study.models else (),
-        groups=tuple(judge_group(each, found) for each in grid.groups if found.keys() >= set(each.cells)),
+        groups=tuple(judge_group(each, found, global_ps.get(each)) for each in whole_groups),
         failures=tuple(failures),
     )
 
@@ -119,7 +131,10 @@ def _sample(grid: Grid, store: Store, workers: Workers) -> tuple[dict[str, Path]
     return paths, [Failure.of(f"the run of {job.label}", job.setting, errors[job.key]) for job in failed]
 
 
-def _compare(cell: Cell, open_runs: OpenRuns, limits: Bounds, seed: int) -> StudyComparison:
+def _compare(
+    cell: Cell, open_runs: OpenRuns, limits: Bounds, seed: int, calibration: Calibration | str
+) -> StudyComparison:
     *sides, joint = (open_runs[job] for job in cell.jobs)
     own = {name: pair for name, pair in limits.items() if name in joint}
-    return StudyComparison.of(compare(*sides, joint=joint, bounds=own, seed=seed), cell, open_runs, own)
+    compared = compare(*sides, joint=joint, bounds=own, calibrate=False, seed=seed)
+    return StudyComparison.of(with_calibration(compared, calibration), cell, open_runs, own)

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from cosmotension.studies import tuning
 from cosmotension.studies.grid import Among, Cell
 from cosmotension.studies.results import Group
+from cosmotension.tension.calibration.look_elsewhere import GlobalP, bound_on_global_p
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.statistics import log_tension_probability
 from cosmotension.tension.tuning import STRONG
 
 
-def judge_group(among: Among, found: Mapping[Cell, Comparison]) -> Group:
+def judge_group(among: Among, found: Mapping[Cell, Comparison], global_p: GlobalP | None = None) -> Group:
     """A suspect is in tension with the rest, and without it the rest are in no strong tension.
 
     Of several suspects, the evidence picks: giving X parameters of its own has Z_X Z_rest = Z_all / R_X,
@@ -40,8 +41,13 @@ def judge_group(among: Among, found: Mapping[Cell, Comparison]) -> Group:
         for other in ranked[1:2]:
             margin = suspects[other] - suspects[odd]
             sentence += f" Leaving out {other} would ease it too, but is less likely by log B = {margin:.1f}."
+    worst = global_p or bound_on_global_p([found[cell] for cell in among.cells])
+    at_most = "at most " if worst.method == "bound" else ""
+    sentence += (
+        f" The chance that the worst of {len(among.cells)} comparisons is this bad is {at_most}{worst.p:.2g}."
+    )
     setting = among.together.joint.setting
-    return Group(among.names, setting.prior, setting.model, odd, sentence)
+    return Group(among.names, setting.prior, setting.model, odd, sentence, worst.p, worst.method)
 
 
 def _log_p_without(against_rest: Comparison, together: Comparison) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from cosmotension.core.problem import InMemory
 from cosmotension.formats import native
 from cosmotension.runs.run import Run
 from cosmotension.studies import tuning
@@ -41,7 +42,9 @@ class OpenRuns:
     def _read(self, job: Job) -> tuple[Run, int]:
         path, prior = self.paths[job.key], job.prior
         run = native.read(path).with_prior(stated=prior)  # a file cannot hold the cut, which is code
-        problem = replace(run.problem, model=prior.model)  # another model may have made it
+        pairs = zip(run.problem.data, job.datasets, strict=True)
+        data = tuple(replace(record, code=InMemory(dataset)) for record, dataset in pairs)
+        problem = replace(run.problem, data=data, model=prior.model)  # another model may have made it
         known = {"label": job.label, "labels": cobaya_labels(job.datasets), "source": self.file(job)}
         return run.with_info(problem=problem, **known), path.stat().st_size
 

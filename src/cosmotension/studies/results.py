@@ -6,6 +6,7 @@ from typing import Any
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate, Posterior
+from cosmotension.runs.fit import Fit
 from cosmotension.runs.prior_change import Bounds
 from cosmotension.runs.run import Run, Stats
 from cosmotension.studies.grid import Cell, Grid, Job, Setting
@@ -13,6 +14,7 @@ from cosmotension.studies.open_runs import OpenRuns
 from cosmotension.studies.study import Study
 from cosmotension.tension.compare import compare
 from cosmotension.tension.comparison import Comparison
+from cosmotension.tension.goodness_of_fit import goodness_of_fit
 from cosmotension.tension.sensitivity import Sensitivity
 
 
@@ -49,6 +51,11 @@ class StudyRun(Stats):
         return self.open_runs.file(self.job)
 
     @cached_property
+    def fit(self) -> Fit | None:
+        """Its goodness of fit, or None where its data cannot say."""
+        return goodness_of_fit(self.run)
+
+    @cached_property
     def parameters(self) -> dict[str, Posterior]:
         """Each parameter's posterior."""
         return self.run.parameters
@@ -80,7 +87,7 @@ class StudyComparison(Comparison):
     @classmethod
     def of(cls, comparison: Comparison, cell: Cell, open_runs: OpenRuns, bounds: Bounds) -> "StudyComparison":
         light = object.__new__(cls)
-        names = {each.name for each in fields(comparison)} - {"runs", "joint", "search"}
+        names = {each.name for each in fields(comparison)} - {"runs", "joint", "search", "marginals"}
         vars(light).update({name: getattr(comparison, name) for name in names})
         vars(light).update(cell.joint.setting._asdict(), between=cell.between)
         vars(light).update(cell=cell, open_runs=open_runs, bounds=bounds)
@@ -96,7 +103,7 @@ class StudyComparison(Comparison):
 
     @cached_property
     def _narrowed(self) -> tuple[Sensitivity | None, str | None]:
-        whole = compare(*self.runs, joint=self.joint, bounds=self.bounds, seed=self.seed)
+        whole = compare(*self.runs, joint=self.joint, bounds=self.bounds, calibrate=False, seed=self.seed)
         return whole.sensitivity, whole.no_sensitivity_reason
 
     @property
@@ -135,6 +142,7 @@ class Group:
         odd_one_out: The one dataset that explains the disagreement, or None.
         sentence: That finding in words, with its reason.
         global_p: The chance that the worst of the comparisons would be this bad, for consistent data.
+        global_p_method: `mocks`, or `bound` if it is Bonferroni's upper bound.
     """
 
     among: tuple[str, ...]
@@ -142,7 +150,8 @@ class Group:
     model: str | None
     odd_one_out: str | None
     sentence: str
-    global_p: Estimate | None = None
+    global_p: Estimate
+    global_p_method: str
 
 
 @dataclass(frozen=True)

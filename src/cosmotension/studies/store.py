@@ -112,10 +112,12 @@ class Store:
 
 def _sampled(job: Job, **options: Any) -> Run:
     from cosmotension.sampling.sample import sample
+    from cosmotension.tension.goodness_of_fit import goodness_of_fit
 
     # One BLAS thread: the cores go to whole runs, and the result does not depend on their number.
     with threadpool_limits(1):
         run = sample(job.datasets, job.shared_prior, **job.options, **options)
+        run = run.with_info(fit=goodness_of_fit(run))
     return with_derived_columns(run, job.datasets, options["executor"]).with_info(
         labels=cobaya_labels(job.datasets)
     )

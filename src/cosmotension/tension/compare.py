@@ -17,6 +17,7 @@ from cosmotension.tension.belonging.records import refuse_unread_parameters
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.estimate.gaussian_fits import gaussian_estimate
+from cosmotension.tension.judging import NOT_ASKED_FOR, calibration_of, with_calibration, with_fits
 from cosmotension.tension.marginals import marginals_of, shared_parameters
 from cosmotension.tension.prior_edges import pressed_edges
 from cosmotension.tension.sensitivity import SensitivitySearch
@@ -32,6 +33,7 @@ def compare(
     bounds: Bounds | None = None,
     params: Sequence[str] | None = None,
     trust_joint: bool = False,
+    calibrate: bool = True,
     draws: int = DEFAULT_DRAWS,
     seed: int = 0,
 ) -> Comparison:
@@ -44,6 +46,7 @@ def compare(
         bounds: Limits by name, which narrow the prior for `sensitivity`, or state it where the runs do not.
         params: The shared parameters. By default, those that every run samples.
         trust_joint: Give a verdict even if the joint run does not seem to be that of the others.
+        calibrate: False skips the calibrated p, so that the verdict is the paper's.
         draws: The number of draws that measure the errors.
         seed: The seed of those draws.
 
@@ -71,7 +74,8 @@ def compare(
     else:
         result = _with_joint(every, names, limits, trust_joint, draws, rng)
     warnings = (*result.warnings, *verdict_notes(result.p, result.log_s, result.d))
-    return replace(result, warnings=warnings, runs=runs, joint=joint, params=names or None, seed=seed)
+    result = replace(result, warnings=warnings, runs=runs, joint=joint, params=names or None, seed=seed)
+    return with_calibration(with_fits(result), calibration_of(result) if calibrate else NOT_ASKED_FOR)
 
 
 def _with_joint(
@@ -109,6 +113,7 @@ def _with_joint(
         warnings=tuple(warnings),
         qualifiers=tuple(qualifiers),
         search=search,
+        marginals=tuple(marginals),
     )
 
 

@@ -4,12 +4,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from cosmotension.core.estimate import Estimate
 from cosmotension.core.notes import Note
+from cosmotension.runs.fit import Fit
 from cosmotension.runs.run import Run
+from cosmotension.tension.calibration.result import Calibration
 from cosmotension.tension.location.locate import locate
 from cosmotension.tension.location.results import Location
+from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.sensitivity import Sensitivity, SensitivitySearch
 from cosmotension.tension.statistics import Statistics
+from cosmotension.tension.tuning import BOTH_SIGMAS
 from cosmotension.tension.verdict import PHRASES, Qualifier, listed
 
 
@@ -17,11 +22,15 @@ from cosmotension.tension.verdict import PHRASES, Qualifier, listed
 class Comparison(Statistics):
     """Whether datasets agree: `log_r`, `log_i`, `log_s`, `d`, `p`, `sigma` and `verdict`, and their setting.
 
+    `p` and `sigma` are always Eq. 27's. The verdict follows `calibrated`, where there is one.
     `sensitivity` and `location` are computed when they are first asked for.
 
     Attributes:
         method: `joint`, or `gaussian` for the estimate with no joint run.
         between: The datasets' names.
+        calibrated: p and sigma from simulated data, or None.
+        no_calibration_reason: Why `calibrated` is None.
+        fits: Each separate run's goodness of fit, or None where its data cannot say.
         warnings: What the user should look into.
         qualifiers: What must be said wherever the verdict is. `sentence` includes them.
         prior: The name of the prior, in a study.
@@ -32,10 +41,14 @@ class Comparison(Statistics):
         params: The shared parameters, where the user named them.
         seed: The seed of every draw.
         search: What finds `sensitivity`.
+        marginals: The runs under their common prior, for the calibration.
     """
 
     method: Literal["joint", "gaussian"]
     between: tuple[str, ...]
+    calibrated: Calibration | None = None
+    no_calibration_reason: str | None = None
+    fits: tuple[Fit | None, ...] = ()
     warnings: tuple[Note, ...] = ()
     qualifiers: tuple[Qualifier, ...] = ()
     prior: str | None = None
@@ -46,6 +59,22 @@ class Comparison(Statistics):
     params: tuple[str, ...] | None = None
     seed: int = 0
     search: SensitivitySearch | None = field(default=None, compare=False)
+    marginals: tuple[Marginal, ...] = field(default=(), compare=False)
+
+    @property
+    def verdict_p(self) -> Estimate:
+        """The p that the verdict follows."""
+        return (self.calibrated or self).p
+
+    @property
+    def verdict_sigma(self) -> Estimate:
+        """The sigma that the verdict follows."""
+        return (self.calibrated or self).sigma
+
+    @property
+    def calibration_differs(self) -> bool:
+        """Whether the calibrated sigma and Eq. 27's are far enough apart that both should be given."""
+        return abs(self.verdict_sigma.value - self.sigma.value) > BOTH_SIGMAS
 
     @property
     def sentence(self) -> str:
@@ -57,9 +86,20 @@ class Comparison(Statistics):
         if self.model:
             finding += f" in {self.model}"
         if self.verdict != "nothing to test":
-            p = f"p = {self.p.value:.2g}" if self.p.value > 1e-300 else "p < 1e-300"
-            finding += f": {self.sigma.value:.2f}σ, {p}"
+            p = f"p = {self.verdict_p:.2g}" if self.verdict_p > 1e-300 else "p < 1e-300"
+            finding += f": {self.verdict_sigma:.2f}σ, {p}{self._how_calibrated}"
         return " ".join([f"{finding}.", *(qualifier.text for qualifier in self.qualifiers)])
+
+    @property
+    def _how_calibrated(self) -> str:
+        if self.calibrated is None:
+            return ""
+        how = f"calibrated on {self.calibrated.method}"
+        if self.calibrated.reach is not None:
+            how += f", by a fit to the tail beyond {self.calibrated.reach:.1f}σ"
+        if self.calibration_differs:
+            how += f"; Eq. 27 gives {self.sigma:.2f}σ"
+        return f" ({how})"
 
     @property
     def sensitivity(self) -> Sensitivity | None:
@@ -80,6 +120,7 @@ class Comparison(Statistics):
         keys = "log_r", "log_i", "log_s", "d", "p", "sigma"
         values = ", ".join(f"{key}={getattr(self, key)}" for key in keys)
         lines = [f"Comparison({' vs '.join(self.between)}: {self.verdict}; {values})"]
+        lines += [repr(self.calibrated)] if self.calibrated else []
         lines += [qualifier.text for qualifier in self.qualifiers]
         lines += [f"warning: {warning}" for warning in self.warnings]
         return "\n  ".join(lines)

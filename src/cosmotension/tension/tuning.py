@@ -3,6 +3,10 @@
 # The verdict
 MODERATE, STRONG, CONCORDANT = 0.05, 0.003, 0.997
 """The values of p in Proposition 2."""
+BAD_FIT = 0.01
+"""A dataset whose best χ² is this unlikely qualifies the verdict."""
+BOTH_SIGMAS = 0.2
+"""The sentence gives Eq. 27's sigma too if the calibrated one differs by more than this."""
 ROUNDING = 1e-9
 CLEARLY = 3
 """A warning needs a value to be this many errors past its limit, so that noise seldom raises it."""

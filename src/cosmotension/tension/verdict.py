@@ -49,13 +49,19 @@ def verdict_of(p: Estimate, log_s: Estimate, d: Estimate) -> Verdict:
     return "consistent"
 
 
-def verdict_notes(p: Estimate, log_s: Estimate, d: Estimate) -> list[Note]:
-    """Where the verdict could as well be its neighbour, or Eq. 27 does not hold."""
+def threshold_notes(p: Estimate) -> list[Note]:
+    """Where the verdict could as well be its neighbour."""
     notes = []
     for threshold, name in (MODERATE, "moderate"), (STRONG, "strong"):
         if abs(p.value - threshold) <= (p.error or 0):
             text = f"the error on p = {p} spans the threshold of {threshold} for {name} tension."
             notes.append(Note("near-threshold", text))
+    return notes
+
+
+def verdict_notes(p: Estimate, log_s: Estimate, d: Estimate) -> list[Note]:
+    """The same, and where Eq. 27 does not hold."""
+    notes = threshold_notes(p)
     if _prior_dominates(log_s, d):
         text = (
             "d is negative or log S exceeds d/2, as for weak data where the prior dominates: "

@@ -15,7 +15,7 @@ def study_document(
     runs = [
         attributes(each, "data", "prior", "model")
         | stats_document(each)
-        | attributes(each, "parameters", "file")
+        | attributes(each, "fit", "parameters", "file")
         for each in result.runs
     ]
     compared = [

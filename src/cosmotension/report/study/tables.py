@@ -32,8 +32,11 @@ def runs_table(result: StudyResult) -> Table:
     for run in result.runs:
         published = result.study.file.published.get(run.prior, {}).get(run.job.label, {})
         labels = run.job.label, settings.name(run)
-        rows += _rows_beside(labels, run, RUN_STATISTICS, published if _is_first(result, run.model) else {})
-    return Table("Runs", ["Data", settings.heading, *RUN_STATISTICS.values()], rows)
+        fit = run.fit and f"{run.fit.chi2:.1f}/{run.fit.dof:g}"
+        rows += _rows_beside(
+            labels, run, RUN_STATISTICS, published if _is_first(result, run.model) else {}, [fit]
+        )
+    return Table("Runs", ["Data", settings.heading, *RUN_STATISTICS.values(), "χ²/dof"], rows)
 
 
 def comparisons_table(result: StudyResult, comparisons: Sequence[StudyComparison]) -> Table:
@@ -44,8 +47,11 @@ def comparisons_table(result: StudyResult, comparisons: Sequence[StudyComparison
         marks = "".join(f" ({qualifier.mark})" for qualifier in each.qualifiers)
         labels = " vs ".join(each.between) + marks, settings.name(each)
         beside = published if _is_first(result, each.model) else {}
-        rows += _rows_beside(labels, each, COMPARISON_STATISTICS, beside)
-    return Table("Comparisons", ["Between", settings.heading, *COMPARISON_STATISTICS.values()], rows)
+        rows += _rows_beside(
+            labels, each, COMPARISON_STATISTICS, beside, [each.calibrated and each.calibrated.sigma]
+        )
+    header = ["Between", settings.heading, *COMPARISON_STATISTICS.values(), "calibrated σ"]
+    return Table("Comparisons", header, rows)
 
 
 def sigmas_table(result: StudyResult) -> Table:
@@ -123,12 +129,13 @@ def _rows_beside(
     result: object,
     names: Mapping[str, str],
     published: Mapping[Any, tuple[float, float]],
+    more: Sequence[object],
 ) -> list[list[object]]:
     """A result's row, with the published values under it if there are any."""
-    rows = [[*labels, *(getattr(result, key) for key in names)]]
+    rows = [[*labels, *(getattr(result, key) for key in names), *more]]
     if published:
         values = (_as_published(*published[key]) if key in published else "" for key in names)
-        rows.append(["", PUBLISHED, *values])
+        rows.append(["", PUBLISHED, *values, *[""] * len(more)])
     return rows
 
 

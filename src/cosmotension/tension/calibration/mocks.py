@@ -1,0 +1,143 @@
+"""Consistent mock data, drawn from a joint fit, and the log S that each would give."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.estimate import Estimate
+from cosmotension.runs.run import Run
+from cosmotension.tension.calibration import tuning
+from cosmotension.tension.calibration.noise import tilted_noise, unabsorbed
+from cosmotension.tension.calibration.null import as_measured
+from cosmotension.tension.calibration.result import CannotCalibrate
+from cosmotension.tension.calibration.simulator import CannotSimulate, Simulator
+from cosmotension.tension.tuning import CLEARLY
+
+_HAT_POINTS = 500
+
+Triple = tuple[Sequence[Run], Run]
+"""The separate runs of one comparison, and their joint run."""
+
+
+@dataclass(frozen=True, eq=False)
+class MockLogS:
+    """One comparison's log S on each mock.
+
+    Attributes:
+        log_s: The values.
+        samples: The effective samples of each, in the pool that has fewest.
+        weights: Their shares of consistent data.
+        error: The typical error that the pools put on a value.
+        real: The log S and samples for the real data, which were treated as one more mock.
+    """
+
+    log_s: Floats
+    samples: Floats
+    weights: Floats
+    error: float
+    real: tuple[float, float]
+
+    @property
+    def doubts(self) -> Floats:
+        """How far off the log S of each lost mock may be, and zero for the others."""
+        return np.where(self.samples < tuning.FEWEST_SAMPLES, tuning.DOUBT / np.sqrt(self.samples), 0)
+
+    def as_measured(self, observed: Estimate, rng: Generator) -> Floats:
+        """log S, blurred by the runs' error and the pools'. Those are in part the same for every mock."""
+        return as_measured(self.log_s, math.hypot(observed.error or 0, self.error), rng)
+
+    def check(self, observed: Estimate) -> None:
+        """The pools must cover the mocks, and must give the runs' own log S if they cover the real data."""
+        if (lost := self.weights @ (self.doubts > 0)) > tuning.MOST_LOST:
+            raise CannotCalibrate(f"reweighting leaves too few effective samples for {lost:.0%} of the mocks")
+        log_s, samples = self.real
+        allowed = tuning.POOL_MISMATCH + CLEARLY * (observed.error or 0) + tuning.DOUBT / samples**0.5
+        if samples >= tuning.FEWEST_SAMPLES and abs(log_s - observed.value) > allowed:
+            raise CannotCalibrate(f"reweighting gives log S = {log_s:.2f} for the real data, not {observed}")
+
+
+class Mocks:
+    """Mock data for all the datasets of one or more comparisons, from the joint run that has them all.
+
+    Attributes:
+        data: Each mock, (n, k), as its offset from the real data in whitened residuals.
+        weights: Each mock's share of consistent data. They sum to 1.
+    """
+
+    def __init__(self, comparisons: Sequence[Triple], rng: Generator, size: int = tuning.MOCKS) -> None:
+        self._comparisons, self._rng = comparisons, rng
+        members, joint = max(comparisons, key=lambda each: (len(each[1].problem.data), len(each[0])))
+        parts = [Simulator.of(run) for run in members]
+        whole = Simulator.of(joint, [dataset for part in parts for dataset in part.datasets])
+        if whole.is_slow:
+            raise CannotSimulate("the data's predictions are too slow for mocks")
+        self.whole = whole.compressed(whole.posterior_draws(_HAT_POINTS, rng))
+        self._places = {id(joint): list(range(len(whole.datasets)))}
+        ends = np.cumsum([0, *(len(part.datasets) for part in parts)])
+        self._places |= {id(run): list(range(*ends[i : i + 2])) for i, run in enumerate(members)}
+        runs = {id(run): run for separate, both in comparisons for run in (*separate, both)}
+        self.simulators = {key: self._simulator(run) for key, run in runs.items()}
+
+        hats = {key: self._unabsorbed(key) for key in runs}
+        forms = [hats[id(both)] - sum(hats[id(run)] for run in separate) for separate, both in comparisons]
+        noise, self.weights = tilted_noise(forms, size, rng)
+        self.data = self._predictions(size, parts) + noise
+
+    def log_s(self) -> list[MockLogS]:
+        """For each comparison, its log S on every mock."""
+        from cosmotension.tension.calibration.filling import mean_log_l  # and so Numba
+
+        with_real = np.vstack([self.data, np.zeros(self.data.shape[1])])
+        averages = {
+            key: mean_log_l(simulator, self.whole.run, with_real[:, self.columns(key)], self._rng)
+            for key, simulator in self.simulators.items()
+        }
+        found = []
+        for separate, both in self._comparisons:
+            log_s = averages[id(both)].mean_log_l - sum(averages[id(run)].mean_log_l for run in separate)
+            samples = np.min([averages[id(run)].samples for run in (*separate, both)], axis=0)
+            error = math.hypot(*(averages[id(run)].error for run in (*separate, both)))
+            found.append(MockLogS(log_s[:-1], samples[:-1], self.weights, error, (log_s[-1], samples[-1])))
+        return found
+
+    def columns(self, key: int) -> Ints:
+        """The columns of `data` that belong to the run with this id."""
+        ends = [0, *self.whole.ends]
+        return np.concatenate([np.arange(*ends[i : i + 2]) for i in self._places[key]])
+
+    def _simulator(self, run: Run) -> Simulator:
+        if run is self.whole.run:
+            return self.whole
+        if id(run) not in self._places:
+            known = [dataset.key or dataset.name for dataset in self.whole.datasets]
+            own = [record.key or record.name for record in run.problem.data]
+            if not own or any(known.count(name) != 1 for name in own):
+                raise CannotSimulate("no joint run has all the data, each under a name of its own")
+            self._places[id(run)] = [known.index(name) for name in own]
+        places = self._places[id(run)]
+        simulator = Simulator.of(run, [self.whole.datasets[i] for i in places])
+        return replace(simulator, bases=tuple(self.whole.bases[i] for i in places))
+
+    def _unabsorbed(self, key: int) -> Floats:
+        simulator, columns = self.simulators[key], self.columns(key)
+        residuals, rest = simulator.evaluate(simulator.posterior_draws(_HAT_POINTS, self._rng))
+        form = np.zeros((self.whole.ends[-1],) * 2)
+        form[np.ix_(columns, columns)] = unabsorbed(np.atleast_2d(np.cov(residuals[rest > -np.inf].T)))
+        return form
+
+    def _predictions(self, size: int, parts: Sequence[Simulator]) -> Floats:
+        """Residuals at true parameters from the joint posterior, and from informative nuisance priors."""
+        whole = self.whole
+        fitted = whole.posterior_draws(size, self._rng)
+        readers = [set(part.names) - set(part.run.problem.unread) for part in parts]
+        is_nuisance = np.array([sum(name in each for each in readers) < 2 for name in whole.names])
+        from_prior = is_nuisance & ~whole.space.bounded & (fitted.std(axis=0) > tuning.INFORMATIVE_PRIOR)
+        residuals, rest = whole.evaluate(np.where(from_prior, whole.space.draw(size, self._rng), fitted))
+        ruled_out = rest == -np.inf
+        if ruled_out.any():
+            residuals[ruled_out] = whole.evaluate(fitted[ruled_out])[0]
+        return residuals

@@ -1,0 +1,58 @@
+"""Gaussians exp(slope y − curvature y²/2), cut off at y = ±1."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cosmotension.core.arrays import Floats
+
+_FLAT = 1e-9
+_NODES = 32
+_NEWTON_STEPS = 40
+
+
+def quadrature(slope: ArrayLike, curvature: ArrayLike, centre: float = 0) -> tuple[Floats, Floats, Floats]:
+    """Nodes and weights, along a new last axis; and the log of the integral over its value at `centre`."""
+    slope, curvature = np.asarray(slope)[..., None], np.maximum(curvature, _FLAT)[..., None]
+    peak = np.clip(slope / curvature, -1, 1)
+    reach = 7 / np.maximum(curvature**0.5, abs(slope - curvature * peak) / 4)
+    low, high = np.maximum(peak - reach, -1), np.minimum(peak + reach, 1)
+    nodes, widths = _legendre()
+    y = (low + high + (high - low) * nodes) / 2
+    weights = widths * np.exp((y - peak) * (slope - curvature * (y + peak) / 2))
+    total = weights.sum(axis=-1, keepdims=True)
+    log_peak = (peak - centre) * (slope - curvature * (peak + centre) / 2)
+    return y, weights / total, (np.log(total * (high - low) / 2) + log_peak)[..., 0]
+
+
+def mean_and_variance(slope: ArrayLike, curvature: ArrayLike) -> tuple[Floats, Floats]:
+    """The first two moments."""
+    y, weights, _ = quadrature(slope, curvature)
+    mean = np.vecdot(weights, y)
+    return mean, np.vecdot(weights, np.square(y - mean[..., None]))
+
+
+def untruncated(mean: float, variance: float) -> tuple[float, float]:
+    """The slope and curvature that come closest to these moments, by Newton's method."""
+    sd, standard = variance**0.5, np.array([0.0, 1.0])  # the same two, for (y − mean) / sd
+
+    def natural() -> tuple[float, float]:
+        return float(standard[0] / sd + standard[1] * mean / variance), float(standard[1] / variance)
+
+    for _ in range(_NEWTON_STEPS):
+        y, weights, _ = quadrature(*natural())
+        powers = np.array([(y - mean) / sd, -((y - mean) ** 2) / (2 * variance)])
+        miss, response = [0, -0.5] - powers @ weights, np.cov(powers, aweights=weights, ddof=0)
+        step = np.linalg.solve(response, miss)
+        if standard[1] + step[1] < 0:  # a likelihood cannot curve upward
+            step = np.array([(miss[0] + response[0, 1] * standard[1]) / response[0, 0], -standard[1]])
+        standard += step / max(1, np.abs(step).max() * 2)
+        if np.abs(step).max() < 1e-9:
+            break
+    return natural()
+
+
+@cache
+def _legendre() -> tuple[Floats, Floats]:
+    return np.polynomial.legendre.leggauss(_NODES)
