@@ -15,6 +15,7 @@ def test_rows_are_laid_out_as_in_table_2(comparison):
         prior="default",
         p=E(0.4266, 0.0428),
         sigma=E(0.8, 0.1),
+        calibrated=None,
         **values,
     )
     lines = latex_table([first, replace(first, prior="narrow")]).splitlines()
@@ -22,6 +23,10 @@ def test_rows_are_laid_out_as_in_table_2(comparison):
     assert lines[0] == r"\begin{tabular}{llrrrrrr}"
     assert lines[4] == rf"BOSS--Planck & default & {numbers} & $0.80 \pm 0.10$ \\"
     assert lines[5].startswith(" & narrow & ")
+    calibrated = replace(comparison.calibrated, sigma=E(1.3, 0.1))
+    assert (
+        latex_table(replace(first, calibrated=calibrated)).splitlines()[4].endswith(r" & $1.30 \pm 0.10$ \\")
+    )
 
 
 def test_estimates_missing_values_and_tiny_probabilities(comparison):
