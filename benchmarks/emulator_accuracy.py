@@ -1,40 +1,73 @@
-"""The emulated likelihoods against exact CAMB, on fresh posterior samples. About 15 minutes of CAMB."""
+"""The emulated likelihoods against exact CAMB, on fresh posterior samples in each model.
+
+CAMB takes about 8 hours for 100 samples of everything. With --folder, a later call goes on from this one.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
 import cosmotension as ct
 from benchmarks.common import print_table
-from cosmotension.studies.study import load_study
+from cosmotension.cosmology.models import MODEL_NAMES
 
-SAMPLES = 200
-# The first of each group is checked on its own posterior, and the others on the same CAMB calls.
-GROUPS = [
-    ["planck_2015", "planck_2015_lowl"],
-    ["planck_2018"],
-    ["boss_dr12"],
-    ["desi_dr1"],
-    ["desi_dr2"],
-    ["union3"],
-]
+NAMES = (
+    "planck_2018",
+    "planck_act",
+    "planck_2018_lensing",
+    "planck_2018_lensing_full",
+    "act_dr6_lensing",
+    "act_planck_spt_lensing",
+    "boss_dr12",
+    "des_y1",
+)
+BESIDE = {"planck_2018_lensing_full": ["planck_2018"]}
+DRAWS = 1000
+
+
+def posterior_samples(name, model):
+    datasets = [ct.load_dataset(each) for each in (name, *BESIDE.get(name, ()))]
+    prior = ct.load_model(model).prior_for(datasets)
+    run = ct.sample(datasets, prior, nlive=300, refine=False, seed=1, progress=False)
+    posterior = run.posterior
+    picked = np.random.default_rng(1).choice(len(posterior), DRAWS, p=posterior.weights)
+    return {parameter: posterior[parameter][picked] for parameter in run.prior.sampled}
+
+
+def errors(name, model, count, folder):
+    """χ² by emulator less χ² by CAMB, at `count` samples, or at as many as the folder holds."""
+    file = folder / f"{name}-{model}.npz"
+    if not file.exists():
+        np.savez(file, exact=[], **posterior_samples(name, model))
+    points = dict(np.load(file))
+    exact = points.pop("exact").tolist()
+    camb = ct.load_dataset(name, exact=True) if len(exact) < count else None
+    for row in range(len(exact), count):
+        exact.extend(camb.log_likelihood({parameter: column[row] for parameter, column in points.items()}))
+        np.savez(file, exact=exact, **points)
+    return 2 * (exact - ct.load_dataset(name).log_likelihood(points)[: len(exact)])
 
 
 def main():
-    prior = load_study("concordance-2025").priors["default"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=100)
+    parser.add_argument("--data", nargs="+", default=NAMES)
+    parser.add_argument("--models", nargs="+", default=MODEL_NAMES)
+    parser.add_argument("--folder", type=Path, default=tempfile.mkdtemp())
+    options = parser.parse_args()
+    options.folder.mkdir(exist_ok=True)
     rows = []
-    for names in GROUPS:
-        run = ct.sample(ct.load_dataset(names[0]), prior, seed=1, progress=False)
-        posterior = run.posterior
-        picked = np.random.default_rng(1).choice(len(posterior), SAMPLES, p=posterior.weights)
-        points = {name: posterior[name][picked] for name in run.prior.sampled}
-        for name in names:
-            emulated, exact = (ct.load_dataset(name, exact=x).log_likelihood(points) for x in (False, True))
-            error = 2 * (exact - emulated)
-            rows.append((f"`{name}`", np.sqrt(np.mean(error**2)), error.mean(), np.abs(error).max()))
-    print(
-        f"χ² by emulator less χ² by CAMB, on {SAMPLES} posterior samples of each dataset under the default "
-        "prior. `planck_2015_lowl` is checked on the samples of `planck_2015`, beside which it is used."
-    )
-    print_table(["Dataset", "rms", "Mean", "Largest"], rows)
+    for name in options.data:
+        reads_alens = "Alens" in ct.load_dataset(name).reads
+        rows.append([f"`{name}`"])
+        for model in options.models:
+            same = "lcdm" if model == "alens" and not reads_alens else model
+            error = errors(name, same, options.samples, options.folder)
+            rows[-1].append(f"{np.sqrt(np.mean(error**2)):.2f} ({len(error)})")
+    print("The rms of χ² by emulator less χ² by CAMB, and the number of posterior samples, in each model.")
+    print_table(["Dataset", *(f"`{model}`" for model in options.models)], rows)
 
 
 if __name__ == "__main__":

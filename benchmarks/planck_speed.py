@@ -10,8 +10,8 @@ from cobaya.model import get_model
 import cosmotension as ct
 from benchmarks.common import cpu_seconds, print_table
 from cosmotension.cosmology.parameters import H0_RANGE
+from cosmotension.cosmology.theory.camb_cmb import STANDARD
 from cosmotension.cosmology.theory.camb_settings import SETTINGS
-from cosmotension.cosmology.theory.cmb_spectra import MAX_ELL
 
 # Planck 2018's means and standard deviations.
 PLANCK = {
@@ -28,8 +28,8 @@ BOSS_REDSHIFTS = [0.38, 0.51, 0.61]
 DESI_REDSHIFTS = [0.295, 0.51, 0.706, 0.934, 1.321, 1.484, 2.33]
 # What each likelihood asks of CAMB.
 REQUIREMENTS = {
-    "planck_2015": {"Cl": {"tt": MAX_ELL}},
-    "planck_2018": {"Cl": {"tt": MAX_ELL, "te": MAX_ELL, "ee": MAX_ELL}},
+    "planck_2015": {"Cl": {"tt": STANDARD.lmax}},
+    "planck_2018": {"Cl": {"tt": STANDARD.lmax, "te": STANDARD.lmax, "ee": STANDARD.lmax}},
     "boss_dr12": {"fsigma8": {"z": BOSS_REDSHIFTS}, "Hubble": {"z": BOSS_REDSHIFTS}, "rdrag": None},
     "desi_dr2": {"angular_diameter_distance": {"z": DESI_REDSHIFTS}, "rdrag": None},
 }

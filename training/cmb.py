@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.theory.cmb_spectra import DOMAIN, ELLS, exact_spectra, polynomial_terms
+from cosmotension.cosmology.theory.camb_cmb import STANDARD, exact_spectra
+from cosmotension.cosmology.theory.cmb_spectra import DOMAIN, polynomial_terms
 from cosmotension.cosmology.theory.emulator import Box
 from training.common import raw_folder, resumable, save_weights
 
@@ -46,7 +47,7 @@ def main():
     left_out = ((terms @ coefficients - truth) / (1 - leverage[:, None])).reshape(POINTS, 3, -1)
     tt, _, ee = truth.reshape(POINTS, 3, -1).transpose(1, 0, 2)
     relative = left_out / np.stack([tt, np.sqrt(tt * ee), ee], axis=1)
-    error = np.sqrt(np.mean(relative[:, :, ELLS >= 30] ** 2, axis=(0, 2)))
+    error = np.sqrt(np.mean(relative[:, :, STANDARD.ells >= 30] ** 2, axis=(0, 2)))
     print(f"{len(powers)} terms; rms relative error of TT, TE, EE at ℓ ≥ 30, leaving one out: {error}")
     save_weights(
         "cmb",

@@ -1,7 +1,8 @@
 """Resumable CAMB runs, and the files that the package reads."""
 
 import argparse
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,32 @@ def resumable(folder: Path, function: Callable[[Floats], Any], points: Floats) -
             (folder / "partial.npz").replace(file)
         results.append(np.load(file)["result"])
     return np.array(results)
+
+
+def solved(folder: Path, function: Callable, design: Iterable[dict], count: int) -> list[tuple[dict, dict]]:
+    """The first `count` points of a design that CAMB can solve, each with `function`'s arrays by name.
+
+    A point whose result is in `folder` is not run again.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    results = []
+    for index, point in enumerate(design):
+        file = folder / f"{index}.npz"
+        if not file.exists() or json.loads(str(np.load(file)["point"])) != point:
+            try:
+                np.savez(folder / "partial.npz", point=json.dumps(point), **function(point))
+            except (camb.CAMBError, camb.CAMBValueError):
+                continue
+            (folder / "partial.npz").replace(file)
+        results.append((point, dict(np.load(file))))
+        if len(results) == count:
+            break
+    return results
+
+
+def as_columns(points: list[dict]) -> dict[str, Floats]:
+    """Points by name as a batch."""
+    return {name: np.array([point[name] for point in points]) for name in points[0]}
 
 
 def save_weights(name: str, **arrays: Any) -> None:

@@ -16,6 +16,7 @@ from cosmotension.cosmology.theory.des.windows import BIASES, Windows
 from cosmotension.cosmology.theory.matter_power import Transfer
 from cosmotension.cosmology.theory.sound_horizon import sound_horizon
 from training.common import raw_folder, resumable, save_weights
+from training.regression import leading_axes
 
 SPECTRA = 8  # (logA, ns) for each transfer function; HMcode alone is quick
 HOLD_OUT_EVERY = 10
@@ -51,16 +52,15 @@ def design():
 
 def run_camb(exact, row):
     """For each spectrum: logA, ns, σ8, and the tables at the nodes."""
-    point = dict(zip(("ombh2", "omch2", "H0"), row[:3], strict=True))
-    transfer = Transfer(point, k_max=K_MAX)
+    transfer = Transfer(dict(zip(("ombh2", "omch2", "H0"), row[:3], strict=True)), k_max=K_MAX)
     u = qmc.Sobol(2, rng=int(row[3])).random(SPECTRA)
     tilts = np.linspace(0.75, 1.25, 5)
-    S8 = [transfer.growth(3, ns)[0] * np.sqrt(transfer.results.Params.omegam / 0.3) for ns in tilts]
+    S8 = [transfer.growth(3, ns)[0, 0] * np.sqrt(transfer.results.Params.omegam / 0.3) for ns in tilts]
     results = []
     for wanted, ns in qmc.scale(u, [0.6, 0.79], [1, 1.21]):
         logA = 3 + 2 * np.log(wanted / np.interp(ns, tilts, S8))
-        columns = exact.project(point, *transfer.nonlinear(logA, ns))
-        results.append([logA, ns, transfer.growth(logA, ns)[0], *columns[NODES].ravel()])
+        columns = exact.project(transfer, logA, ns, Z[NODES])
+        results.append([logA, ns, transfer.growth(logA, ns)[0, 0], *columns.ravel()])
     return results
 
 
@@ -77,11 +77,6 @@ def powers_up_to(degree, size):
     return np.array([row for row in itertools.product(range(degree + 1), repeat=size) if sum(row) <= degree])
 
 
-def leading_axes(rows, count):
-    """The rows' first right singular vectors, (count, width)."""
-    return np.linalg.eigh(rows.T @ rows)[1][:, ::-1][:, :count].T
-
-
 def regression(place, weight):
     """The terms' powers, and the matrix that takes training values to their coefficients."""
     smooth, slow = powers_up_to(DEGREE, 5), powers_up_to(PEAK_DEGREE, 5)
@@ -90,6 +85,24 @@ def regression(place, weight):
     ridge = np.where(powers[:, 5:].any(axis=1), PEAK_RIDGE * 4.0 ** powers[:, :5].sum(axis=1), RIDGE)
     terms = emulator.terms(place, powers) * weight[:, None]
     return powers, np.linalg.solve(terms.T @ terms + np.diag(ridge), terms.T * weight)
+
+
+def importances(survey, p, tables):
+    """For each probe: its name, its pairs' windows, its data's precisions, and each redshift's importance."""
+    # With unit kernels, the correlations are the products of the windows themselves.
+    windows, some = Windows(survey, on_nodes(survey)), slice(None, None, 16)
+    unit = np.tile(np.eye(len(NODES)), (len(p["H0"][some]), 1, 1))
+    products = windows.correlations(
+        {name: p[name][some] for name in p}, Tables(tables.geometry[some].copy(), (unit,) * 3)
+    ).reshape(len(unit), -1, len(NODES))
+    precision = np.zeros(survey.size)
+    precision[survey.selection] = np.diag(np.linalg.inv(survey.covariance))
+    for (name, probe), kernel in zip(PROBES.items(), tables.kernels, strict=True):
+        pairs, scales = len(probe.pairs), kernel.shape[2]
+        own, products = products[:, :pairs], products[:, pairs:]
+        errors, precision = precision[: pairs * scales].reshape(pairs, scales), precision[pairs * scales :]
+        in_z = np.sqrt((np.mean(own**2, axis=0).T @ errors).sum(axis=1))
+        yield name, own, errors, in_z + 1e-3 * in_z.max()
 
 
 def fit(survey, p, sigma8, tables, weight):
@@ -104,24 +117,10 @@ def fit(survey, p, sigma8, tables, weight):
     weight = weight * (place.excess == 0)
     weights["powers"], solve = regression(place, weight)
 
-    # With unit kernels, the correlations are the products of the windows themselves.
-    windows, some = Windows(survey, on_nodes(survey)), slice(None, None, 16)
-    unit = np.tile(np.eye(len(NODES)), (len(weight[some]), 1, 1))
-    products = windows.correlations(
-        {name: p[name][some] for name in p}, Tables(tables.geometry[some].copy(), (unit,) * 3)
-    ).reshape(len(unit), -1, len(NODES))
-    precision = np.zeros(survey.size)
-    precision[survey.selection] = np.diag(np.linalg.inv(survey.covariance))
-
     targets = {"geometry": (tables.geometry, 1 / tables.geometry.mean(axis=0))}
-    for (name, probe), kernel in zip(PROBES.items(), tables.kernels, strict=True):
-        pairs, scales = len(probe.pairs), kernel.shape[2]
-        own, products = products[:, :pairs], products[:, pairs:]
-        errors, precision = precision[: pairs * scales].reshape(pairs, scales), precision[pairs * scales :]
+    for (name, own, errors, in_z), kernel in zip(importances(survey, p, tables), tables.kernels, strict=True):
         kernel = kernel / place.variance[:, None, None]
-        matters = np.mean(own**2, axis=0).T @ errors
-        in_z, in_scale = np.sqrt(matters.sum(axis=1)), np.sqrt(matters.sum(axis=0))
-        in_z += 1e-3 * in_z.max()
+        in_scale = np.sqrt((np.mean(own**2, axis=0).T @ errors).sum(axis=0))
         rows = (kernel * in_z[:, None] * in_scale * weight[:, None, None]).transpose(0, 2, 1)
         axes = leading_axes(rows.reshape(-1, len(NODES)), FUNCTIONS[name])
         basis = (axes / in_z * in_z.max()).T

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.stats import qmc
 
-from cosmotension.cosmology.theory.growth import DOMAIN, K_MAX, similarity, warp
-from cosmotension.cosmology.theory.matter_power import Transfer
+from cosmotension.cosmology.theory.growth import DOMAIN, similarity, warp
+from cosmotension.cosmology.theory.matter_power import BOSS_REDSHIFTS, GROWTH_K_MAX, Transfer
 from training.common import raw_folder, resumable, save_weights
 from training.des import design as des_design
 
@@ -24,8 +24,13 @@ def design():
 
 
 def run_camb(row):
-    transfer = Transfer(dict(zip(("ombh2", "omch2", "H0"), row, strict=True)), k_max=K_MAX)
-    return [transfer.growth(LOG_A, ns) for ns in TILTS]
+    transfer = Transfer(
+        dict(zip(("ombh2", "omch2", "H0"), row, strict=True)),
+        k_max=GROWTH_K_MAX,
+        redshifts=(0, *BOSS_REDSHIFTS),
+    )
+    growths = [transfer.growth(LOG_A, ns) for ns in TILTS]
+    return [[sigma8[0], *f_sigma8[1:]] for sigma8, f_sigma8 in growths]
 
 
 def main():

@@ -100,7 +100,7 @@ def test_the_default_prior_has_no_false_peak(des, good):
     rng = np.random.default_rng(0)
     p = good | {name: rng.uniform(*each, 20_000) for name, each in (limits | {"ns": (0.8, 1.2)}).items()}
     log_l = des.log_likelihood(p)
-    outside = des.check.excess({name: np.broadcast_to(p[name], log_l.shape) for name in p}) > 0
+    outside = emulator.outside({name: np.broadcast_to(p[name], log_l.shape) for name in p}) > 0
     assert np.isfinite(log_l).all()
     assert -2 * log_l[outside].max() > BEST + 25
     assert -2 * log_l.max() > BEST - 10
@@ -110,7 +110,7 @@ def test_the_domain_holds_cosmomcs_own_posterior(des, good, shared):
     chain = ct.read(shared / "data/chains/getdist/planck18_desy1/DES").posterior
     p = {name: np.full(len(chain.weights), value) for name, value in good.items()}
     p |= {name: chain[name] for name in ("H0", "logA", "ns")}
-    assert not des.check.excess(p | {"ombh2": chain["omegabh2"], "omch2": chain["omegach2"]}).any()
+    assert not emulator.outside(p | {"ombh2": chain["omegabh2"], "omch2": chain["omegach2"]}).any()
 
 
 @pytest.mark.parametrize("change", [{"H0": 110, "omch2": 0.3, "logA": 2.2}, {"DES_DzS2": -0.15}])

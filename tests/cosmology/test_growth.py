@@ -7,6 +7,7 @@ import cosmotension as ct
 from cosmotension.cosmology.theory import growth
 from cosmotension.cosmology.theory.background import omega_matter
 from cosmotension.cosmology.theory.emulator import load_weights
+from cosmotension.cosmology.theory.matter_power import BOSS_REDSHIFTS, exact_growth
 
 DEFAULT_PRIOR = {
     "ombh2": (0.005, 0.1),
@@ -26,13 +27,17 @@ def test_emulator_matches_cobaya(shared):
     points = json.loads((shared / "reference" / "loglikes.json").read_text())["points"]
     p = {key.removesuffix("100"): np.array([x["params"][key] for x in points]) for key in points[0]["params"]}
     np.testing.assert_allclose(growth.sigma8(p), [x["derived"]["sigma8"] for x in points], rtol=1e-3)
-    np.testing.assert_allclose(growth.f_sigma8(p), [x["derived"]["fsigma8"] for x in points], rtol=1e-3)
+    np.testing.assert_allclose(
+        growth.f_sigma8(p, BOSS_REDSHIFTS), [x["derived"]["fsigma8"] for x in points], rtol=1e-3
+    )
 
 
 def test_emulator_matches_camb_on_the_default_prior():
     pytest.importorskip("camb")
     p = prior_draws(4)
-    np.testing.assert_allclose(growth.f_sigma8(p), growth.exact_growth(p)[:, 1:], rtol=3e-3)
+    np.testing.assert_allclose(
+        growth.f_sigma8(p, BOSS_REDSHIFTS), exact_growth(p, BOSS_REDSHIFTS)[:, 1], rtol=3e-3
+    )
 
 
 def test_more_dark_matter_or_a_bluer_tilt_raises_sigma8():
@@ -54,7 +59,7 @@ def test_sigma8_follows_camb_past_the_domain():
     pytest.importorskip("camb")
     p = {"ombh2": 0.022, "omch2": 0.2, "H0": [120, 70], "logA": 3, "ns": [0.5, 1.5]}
     p = dict(zip(p, np.broadcast_arrays(*p.values()), strict=True))
-    np.testing.assert_allclose(growth.sigma8(p), growth.exact_growth(p)[:, 0], rtol=3e-3)
+    np.testing.assert_allclose(growth.sigma8(p), exact_growth(p, (0.0,))[:, 0, 0], rtol=3e-3)
 
 
 @pytest.mark.parametrize(("H0", "reported"), [(70, True), (140, False)])

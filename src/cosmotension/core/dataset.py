@@ -35,6 +35,8 @@ class Dataset:
         reads: Parameters that it depends on. Those that it looks up at most points need no listing.
         overlaps: Names for the observations behind it, such as "the SH0ES distance ladder". Two
             datasets that share one are not independent, and are refused together.
+        needs: Such names for observations without which it is not valid. Another dataset in the same
+            run must list each among its `overlaps`.
         key: For a built-in dataset, the name that identifies it in every program.
         theory: The name of the theory that makes its predictions.
         check_prior: Called with a run's whole prior before it starts. It raises `InputError` if the
@@ -50,6 +52,7 @@ class Dataset:
     citation: str
     reads: tuple[str, ...]
     overlaps: tuple[str, ...]
+    needs: tuple[str, ...]
     key: str
     theory: str
     check_prior: Callable[[Prior], None] | None = None
@@ -66,6 +69,7 @@ class Dataset:
         citation: str = "",
         reads: Collection[str] = (),
         overlaps: Collection[str] = (),
+        needs: Collection[str] = (),
         key: str = "",
         theory: str = "",
         check_prior: Callable[[Prior], None] | None = None,
@@ -84,6 +88,7 @@ class Dataset:
             citation=citation,
             reads=_names(reads),
             overlaps=tuple(sorted(_names(overlaps))),
+            needs=_names(needs),
             key=key,
             theory=theory,
             check_prior=check_prior,
@@ -130,12 +135,19 @@ def _names(given: Collection[str]) -> tuple[str, ...]:
 
 
 def refuse_overlaps(datasets: Sequence[Dataset]) -> None:
-    """Refuse datasets whose product would count some data twice."""
+    """Refuse datasets whose product would count some data twice, or lacks data that one of them needs."""
     for first, second in combinations(datasets, 2):
         is_repeat = first.function == second.function
         cause = f"{first.name} is given twice" if is_repeat else first.record.overlap(second.record)
         if cause:
             raise InputError(f"{cause}, which would count the same data twice. Use only one of the two.")
+    held = {observation for dataset in datasets for observation in dataset.overlaps}
+    for dataset in datasets:
+        for observation in set(dataset.needs) - held:
+            raise InputError(
+                f"{dataset.name} is valid only beside {observation}, on its own side of a comparison. "
+                "Add a dataset that holds them, or use a form of it that is marginalised over them."
+            )
 
 
 def joint_prior(datasets: Sequence[Dataset], shared: Prior) -> Prior:

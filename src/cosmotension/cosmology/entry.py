@@ -22,6 +22,7 @@ from cosmotension.cosmology.parameters import (
     require_parameters,
 )
 from cosmotension.cosmology.theory.emulator import Domain
+from cosmotension.cosmology.theory.extensions import departures, in_several
 from cosmotension.cosmology.theory.interface import Theory
 
 CHUNK = 4096  # points at a time, which bounds the memory
@@ -39,6 +40,7 @@ class Entry:
         reads: the cosmological parameters on which its value depends.
         uses: the predictions that it asks of the theory, as keys of `Theory.domains`.
         overlaps: the observations behind it. Two datasets that share one are not independent.
+        needs: observations that another dataset must bring to any run that it is in.
         file_prefixes: how the names of its files start, in `sources.txt`.
         nuisance: the prior on its own parameters.
     """
@@ -49,6 +51,7 @@ class Entry:
     reads: tuple[str, ...]
     uses: tuple[str, ...] = ()
     overlaps: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
     file_prefixes: tuple[str, ...] = ()
     nuisance: Prior = field(default_factory=lambda: Prior({}))
 
@@ -87,6 +90,11 @@ class BuiltInLikelihood:
                     f"{self.name}'s emulator holds {name} at {LCDM_VALUES[name]:g}. "
                     f"To vary it, {self._exact_advice}"
                 )
+        if any(domain.one_at_a_time for domain in self.domains) and in_several(columns).any():
+            raise InputError(
+                f"{self.name}'s emulator takes one extension of ΛCDM at a time. "
+                f"To vary {' and '.join(departures(columns))} together, {self._exact_advice}"
+            )
         return columns
 
     @property

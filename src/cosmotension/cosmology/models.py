@@ -25,6 +25,7 @@ from cosmotension.cosmology.parameters import (
     spellings,
 )
 from cosmotension.cosmology.theory import background, growth
+from cosmotension.cosmology.theory.extensions import EXTENSIONS
 
 LCDM_RANGES = {
     "ombh2": (0.005, 0.1),
@@ -86,7 +87,8 @@ def _physics(prior: Prior) -> Prior:
         derived["H0"] = _hubble_constant
     if not missing(BACKGROUND, names):
         derived["omegam"] = _omega_matter
-    if not missing(MATTER, names) and varied & set(MATTER) <= set(growth.COVERS):
+    extensions = [added for added in EXTENSIONS.values() if varied & set(added) & set(MATTER)]
+    if not missing(MATTER, names) and len(extensions) <= 1:
         derived |= {"sigma8": _sigma8, "S8": _s8}
     for name in derived.keys() & set(names):
         raise InputError(f"{name!r} follows from the other parameters, so it cannot have a prior of its own.")
@@ -142,11 +144,7 @@ def _omega_matter(p: Columns) -> Floats:
 
 
 def _sigma8(p: Columns) -> Floats:
-    columns = cosmology(p, MATTER)
-    sigma8 = growth.sigma8(columns)
-    for name in columns.keys() & LCDM_VALUES.keys() - set(growth.COVERS):  # which a dataset may have brought
-        sigma8[columns[name] != LCDM_VALUES[name]] = np.nan
-    return sigma8
+    return growth.sigma8(cosmology(p, MATTER))
 
 
 def _s8(p: Columns) -> Floats:

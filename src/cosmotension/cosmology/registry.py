@@ -50,6 +50,7 @@ def load_dataset(name: str, *, exact: bool = False) -> Dataset:
         citation=entry.citation,
         reads=[spelling for parameter in likelihood.reads for spelling in spellings(parameter)],
         overlaps=entry.overlaps,
+        needs=entry.needs,
         key=name,
         theory=theory.name,
         check_prior=likelihood.check_prior,

@@ -1,9 +1,12 @@
 """BOSS DR12's D_M, H and fσ8 at three redshifts, with the distances of 6dF and MGS."""
 
+from functools import partial
+from operator import itemgetter
+
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.moments import whitener
+from cosmotension.core.gaussian_data import Part
 from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.downloads import fetch
 from cosmotension.cosmology.entry import Entry
@@ -17,34 +20,42 @@ FIDUCIAL_HORIZON = 147.78  # r_d, in Mpc
 
 
 class Boss:
-    def __init__(self, theory: Theory) -> None:
-        from scipy.interpolate import CubicSpline
+    """The whitened residuals of all three surveys, for which the distances are computed once."""
 
-        self.theory = theory
-        self.data = np.loadtxt(fetch("bao_data/sdss_DR12Consensus_final.dat"), usecols=1)
-        self.whitener = whitener(np.loadtxt(fetch("bao_data/final_consensus_covtot_dM_Hz_fsig.txt")))
-        chi2 = np.loadtxt(fetch("bao_data/sdss_MGS_prob.txt"))
-        self.mgs_chi2 = CubicSpline(np.linspace(*bao.MGS_LIMITS, len(chi2)), chi2, extrapolate=False)
+    def __init__(self, theory: Theory) -> None:
+        data = np.loadtxt(fetch("bao_data/sdss_DR12Consensus_final.dat"), usecols=1)
+        covariance = np.loadtxt(fetch("bao_data/final_consensus_covtot_dM_Hz_fsig.txt"))
+        self.consensus = Part.gaussian(data, covariance, itemgetter("predicted"))
+        self.six_df, self.mgs = bao.six_df(), bao.mgs()
         wanted = [(z, ratio) for ratio in (bao.TRANSVERSE, bao.RADIAL) for z in BOSS_REDSHIFTS]
-        nearby = [(bao.SIX_DF_REDSHIFT, bao.ISOTROPIC), (bao.MGS_REDSHIFT, bao.ISOTROPIC)]
-        self.ratios = bao.DistanceRatios(theory, wanted + nearby)
+        self.ratios = bao.DistanceRatios(theory, wanted + self.six_df.wanted + self.mgs.wanted)
+        self.f_sigma8 = partial(theory.f_sigma8, z=BOSS_REDSHIFTS)
 
     def __call__(self, p: Columns) -> Floats:
         p = with_hubble_constant(p)
-        transverse, radial, isotropic = np.hsplit(self.ratios(p), [3, 6])
+        transverse, radial, six_df, mgs = np.hsplit(self.ratios(p), [3, 6, 7])
         distance, rate = transverse * FIDUCIAL_HORIZON, SPEED_OF_LIGHT / (radial * FIDUCIAL_HORIZON)
-        predicted = np.stack([distance, rate, self.theory.f_sigma8(p)], axis=2).reshape(-1, len(self.data))
-        six_df = (bao.SIX_DF_HORIZON_SCALE / isotropic[:, 0] - bao.SIX_DF) / bao.SIX_DF_ERROR
-        mgs = self.mgs_chi2(isotropic[:, 1] / bao.MGS_FIDUCIAL)
-        chi2 = np.square((predicted - self.data) @ self.whitener).sum(axis=1)
-        return np.asarray(-(chi2 + six_df**2 + mgs) / 2)
+        predicted = np.stack([distance, rate, self.f_sigma8(p)], axis=2).reshape(-1, self.consensus.points)
+        return np.hstack(
+            [
+                self.consensus.residuals({"predicted": predicted}),
+                self.six_df.part.residuals({"ratios": six_df}),
+                self.mgs.part.residuals({"ratios": mgs}),
+            ]
+        )
+
+
+def build(theory: Theory) -> list[Part]:
+    boss = Boss(theory)
+    points = boss.consensus.points + boss.six_df.part.points + boss.mgs.part.points
+    return [Part(boss, points, constant=boss.mgs.part.constant)]
 
 
 ENTRY = Entry(
     summary="BOSS DR12 BAO and growth, with 6dF and MGS",
     citation="Alam et al. 2017 (arXiv:1607.03155); Beutler et al. 2011 (arXiv:1106.3366); "
     "Ross et al. 2015 (arXiv:1409.3242)",
-    build=lambda theory: [Boss(theory)],
+    build=build,
     reads=MATTER,
     uses=("sound_horizon", "growth"),
     overlaps=(bao.GALAXY_SURVEYS,),

@@ -1,9 +1,12 @@
 """The dataset `des_y1`: one likelihood, on either CAMB or its emulator."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import TruncatedNormal, Uniform
+from cosmotension.core.gaussian_data import Part
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
 from cosmotension.cosmology.entry import Entry
@@ -47,23 +50,26 @@ class ThreeByTwo:
         self.modes[survey.selection] = whiten.T @ axes
         self.data = survey.values @ whiten.T @ axes
 
-    def __call__(self, p: Columns) -> Floats:
+    def _chunks(self, p: Columns) -> Iterator[tuple[Floats, Floats | float]]:
         columns = with_hubble_constant(p)
-        chi_squared = np.empty(len(columns["H0"]))
-        for start in range(0, len(chi_squared), CHUNK):
+        for start in range(0, len(columns["H0"]), CHUNK):
             chunk = {name: column[start : start + CHUNK] for name, column in columns.items()}
-            chi_squared[start : start + CHUNK] = self._chi_squared(chunk)
-        return -chi_squared / 2
+            tables = self.theory(chunk)
+            yield self.windows.correlations(chunk, tables) @ self.modes - self.data, tables.penalty
 
-    def _chi_squared(self, p: Columns) -> Floats:
-        tables = self.theory(p)
-        residuals = self.windows.correlations(p, tables) @ self.modes - self.data
-        return np.asarray(np.einsum("ij,ij->i", residuals, residuals) + tables.penalty)
+    def residuals(self, p: Columns) -> Floats:
+        """The whitened residuals, in the directions that hold them."""
+        return np.vstack([residuals for residuals, _ in self._chunks(p)])
+
+    def __call__(self, p: Columns) -> Floats:
+        chi_squared = [np.einsum("ij,ij->i", each, each) + penalty for each, penalty in self._chunks(p)]
+        return -np.concatenate(chi_squared) / 2
 
 
-def build(theory: Theory) -> list[ThreeByTwo]:
+def build(theory: Theory) -> list[Part]:
     survey = read_survey()
-    return [ThreeByTwo(survey, theory.des_tables(survey))]
+    likelihood = ThreeByTwo(survey, theory.des_tables(survey))
+    return [Part(likelihood.residuals, len(survey.values), log_likelihood=likelihood)]
 
 
 ENTRY = Entry(

@@ -14,8 +14,9 @@ def build(theory: Theory) -> list[Term]:
     from scipy.linalg import block_diag
 
     low, high = planck.low_ell_2015(), planck.plik_lite(2015, ["TT"])
-    data, covariance = np.concatenate([low[1], high[1]]), block_diag(low[2], high[2])
-    return [planck.band_powers(theory, low[0] + high[0], data, covariance), measurement("tau", 0.067, 0.022)]
+    data, covariance = np.concatenate([low.data, high.data]), block_diag(low.covariance, high.covariance)
+    bands = planck.Bands(low.bins + high.bins, data, covariance)
+    return [planck.band_powers(theory, bands), measurement("tau", 0.067, 0.022)]
 
 
 ENTRY = Entry(

@@ -12,7 +12,7 @@ from cosmotension.cosmology.theory.interface import Theory
 
 
 def build(theory: Theory) -> list[Term]:
-    return [planck.band_powers(theory, *planck.low_ell_2015())]
+    return [planck.band_powers(theory, planck.low_ell_2015())]
 
 
 ENTRY = Entry(

@@ -1,28 +1,27 @@
 """Planck's plik_lite, with the low-ℓ bins of Prince & Dunkley (arXiv:1909.05869, 2104.05715)."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import Normal
+from cosmotension.core.gaussian_data import Part
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
 from cosmotension.cosmology.downloads import fetch
-from cosmotension.cosmology.theory.cmb_spectra import ELLS, KINDS
-from cosmotension.cosmology.theory.interface import Theory
+from cosmotension.cosmology.theory.camb_cmb import KINDS, STANDARD, Accuracy
+from cosmotension.cosmology.theory.interface import Linear, Theory
 
 SPECTRA, LOW_ELL = "Planck's CMB spectra", "Planck's low-ℓ temperature"
 CALIBRATION = Prior({"A_planck": Normal(1, 0.0025)})
+NEGLIGIBLE = 1e-4  # a direction in which no amplitude moves the data by this many errors is dropped
+LEAST_POWER = 1e-4  # in μK². In its far corners, the emulator's error can exceed the low-ℓ EE power.
 _PLIK_BINS = {"TT": 215, "TE": 199, "EE": 199}
 _PLIK_VERSIONS = {2015: 18, 2018: 22}
-
-
-def gaussian(whitened: Floats) -> Floats:
-    """−χ²/2 of each row of whitened residuals."""
-    return np.asarray(-0.5 * np.einsum("ij,ij->i", whitened, whitened))
 
 
 class Bin(NamedTuple):
@@ -32,56 +31,85 @@ class Bin(NamedTuple):
     first_ell: int
     weights: Floats
 
+    @property
+    def last_ell(self) -> int:
+        return self.first_ell + len(self.weights) - 1
 
-class LogNormalBins(NamedTuple):
-    """Independent bins in which log(D − shift) is Gaussian."""
 
-    design: Floats
+class Bands(NamedTuple):
+    """Gaussian band powers."""
+
+    bins: list[Bin]
+    data: Floats
+    covariance: Floats
+
+
+class LogNormalBands(NamedTuple):
+    """Independent band powers, in which the density of log(D − shift) is Gaussian."""
+
+    bins: list[Bin]
     mean: Floats
     sd: Floats
     shift: Floats
 
-    def log_density(self, amplitudes: Floats) -> Floats:
-        # In its far corners, the emulator's error can exceed the EE power, which is at least 1e-3 μK².
-        logs = np.log(np.maximum(amplitudes @ self.design - self.shift, 1e-4))
-        normalisation = np.log(self.sd * np.sqrt(2 * np.pi)).sum()
-        return np.asarray(gaussian((logs - self.mean) / self.sd) - logs.sum(axis=1) - normalisation)
+
+NO_BANDS = LogNormalBands([], *np.empty((3, 0)))
 
 
 @dataclass(frozen=True, eq=False)
-class BandPowers:
-    """Band powers that are linear in `amplitudes`: CAMB's spectra, or the emulator's features."""
+class Residuals:
+    """Whitened residuals of both kinds of band power, so that the theory is asked only once.
 
-    amplitudes: Callable[[Columns], Floats]
-    design: Floats  # whitened, like the data
+    Attributes:
+        band_powers: the log-normal ones, then the whitened Gaussian ones.
+        data: the shifts of the first, then the whitened data of the second.
+        log_normal: the first kind, as a `Part` that reads their shifted "power".
+    """
+
+    band_powers: Linear
     data: Floats
-    log_normal: LogNormalBins | None
+    log_normal: Part
 
     def __call__(self, p: Columns) -> Floats:
-        calibrated = self.amplitudes(p) / p["A_planck"][:, None] ** 2
-        residuals = calibrated @ self.design
+        residuals = self.band_powers(p)
+        residuals *= 1 / p["A_planck"][:, None] ** 2
         residuals -= self.data
-        return gaussian(residuals) + (self.log_normal.log_density(calibrated) if self.log_normal else 0)
+        low_ell = residuals[:, : self.log_normal.points]
+        low_ell[:] = self.log_normal.residuals({"power": np.maximum(low_ell, LEAST_POWER)})
+        return residuals
 
 
 def band_powers(
-    theory: Theory, bins: list[Bin], data: Floats, covariance: Floats, log_normal: LogNormalBins | None = None
-) -> BandPowers:
+    theory: Theory, bands: Bands, low_ell: LogNormalBands = NO_BANDS, accuracy: Accuracy = STANDARD
+) -> Part:
+    """Planck's band powers as data, in the few directions in which the theory can move them."""
     from scipy.linalg import solve_triangular
 
-    rows = np.vstack([design(theory, bins), data])
-    whitened = solve_triangular(np.linalg.cholesky(covariance), rows.T, lower=True)
-    if len(rows) < len(data):  # a rotation keeps χ², and leaves no more residuals than there are amplitudes
-        whitened = np.linalg.qr(whitened, mode="r")
-    return BandPowers(theory.cmb_amplitudes, whitened[:, :-1].T.copy(), whitened[:, -1].copy(), log_normal)
+    amplitudes, design = binned(theory, low_ell.bins + bands.bins, accuracy)
+    low_design, design = np.hsplit(design, [len(low_ell.bins)])
+    rows = np.vstack([design, bands.data])
+    whitened = solve_triangular(np.linalg.cholesky(bands.covariance), rows.T, lower=True).T
+    design, data, leftover = whitened[:-1], whitened[-1], 0.0
+    if len(design) < len(data):
+        _, sizes, directions = np.linalg.svd(design, full_matrices=False)
+        axes = directions[sizes > NEGLIGIBLE].T
+        leftover = float(data @ data - np.sum((data @ axes) ** 2))
+        design, data = design @ axes, data @ axes
+
+    log_normal = Part.log_normal(low_ell.mean, low_ell.sd, itemgetter("power"))
+    predicted = Linear(amplitudes, np.hstack([low_design, design]))
+    residuals = Residuals(predicted, np.concatenate([low_ell.shift, data]), log_normal)
+    return Part(
+        residuals, len(bands.bins) + log_normal.points, leftover=leftover, constant=log_normal.constant
+    )
 
 
-def design(theory: Theory, bins: list[Bin]) -> Floats:
-    """What each amplitude adds to each bin."""
-    windows = np.zeros((len(bins), len(KINDS), len(ELLS)))
+def binned(theory: Theory, bins: list[Bin], accuracy: Accuracy) -> Linear:
+    """The theory's band powers in some bins."""
+    windows = np.zeros((len(bins), len(KINDS), len(accuracy.ells)))
     for window, (kind, first_ell, weights) in zip(windows, bins, strict=True):
-        window[KINDS.index(kind), first_ell - ELLS[0] :][: len(weights)] = weights
-    return theory.cmb_design(windows.reshape(len(bins), -1).T)
+        window[KINDS.index(kind), first_ell - accuracy.ells[0] :][: len(weights)] = weights
+    return theory.cmb(windows, accuracy)
 
 
 def _read_bins(template: str, first_ell: int, kinds: Iterable[tuple[str, int]]) -> list[Bin]:
@@ -97,17 +125,29 @@ def _read_bins(template: str, first_ell: int, kinds: Iterable[tuple[str, int]]) 
     ]
 
 
-def plik_lite(year: int, kinds: Iterable[str]) -> tuple[list[Bin], Floats, Floats]:
+def plik_lite(year: int, kinds: Iterable[str]) -> Bands:
     folder, version = f"planck_lite/planck{year}_plik_lite", _PLIK_VERSIONS[year]
     bins = _read_bins(folder + "/{}.dat", 30, [(kind, _PLIK_BINS[kind]) for kind in kinds])
     data = np.loadtxt(fetch(f"{folder}/cl_cmb_plik_v{version}.dat"), usecols=1)
     # One Fortran record, after its 4-byte length. Only one triangle counts, the one that Cholesky reads.
     stored = np.fromfile(fetch(f"{folder}/c_matrix_plik_v{version}.dat"), "<f8", len(data) ** 2, offset=4)
     covariance = stored.reshape(len(data), len(data))
-    return bins, data[: len(bins)], covariance[: len(bins), : len(bins)]
+    return Bands(bins, data[: len(bins)], covariance[: len(bins), : len(bins)])
 
 
-def low_ell_2015() -> tuple[list[Bin], Floats, Floats]:
+def low_ell_2015() -> Bands:
     folder = "planck_lite/planck2015_low_ell"
     _, data, errors = np.loadtxt(fetch(f"{folder}/CTT_bin_low_ell_2015.dat"), unpack=True)
-    return _read_bins(folder + "/{}_low_ell.dat", 2, [("TT", len(data))]), data, np.diag(errors**2)
+    return Bands(_read_bins(folder + "/{}_low_ell.dat", 2, [("TT", len(data))]), data, np.diag(errors**2))
+
+
+def low_ell_2018() -> LogNormalBands:
+    temperature = np.loadtxt(fetch("planck_low/lognormal_fit_2bins_TT.txt"))
+    polarisation = np.loadtxt(fetch("planck_low/lognormal_fit_3bins_EE.txt"))
+    table = np.vstack([np.pad(temperature, [(0, 0), (0, 1)]), polarisation])
+    kinds = len(temperature) * ["TT"] + len(polarisation) * ["EE"]
+    bins = [
+        Bin(kind, first, np.full(last - first + 1, 1 / (last - first + 1)))
+        for kind, (first, last) in zip(kinds, table[:, :2].astype(int), strict=True)
+    ]
+    return LogNormalBands(bins, *table[:, 2:].T)

@@ -1,14 +1,20 @@
 """The fast theory: quadratures for the background, and emulators of CAMB for the rest."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from cosmotension.core.arrays import Floats
 from cosmotension.cosmology.parameters import LCDM_VALUES
-from cosmotension.cosmology.theory import background, cmb_spectra, growth, sound_horizon
+from cosmotension.cosmology.theory import background, cmb_spectra, growth, lensing_potential, sound_horizon
+from cosmotension.cosmology.theory.camb_cmb import Accuracy
 from cosmotension.cosmology.theory.des import emulator as des
 from cosmotension.cosmology.theory.des.limber import TableSource
 from cosmotension.cosmology.theory.des.survey import Survey
 from cosmotension.cosmology.theory.emulator import Domain, load_weights
+from cosmotension.cosmology.theory.interface import Linear
+
+_STANDARD_PRIORS = f"{growth.DOMAIN}, and the standard ranges of the extensions"
+_extended = partial(Domain, covers=tuple(LCDM_VALUES), one_at_a_time=True)
 
 
 class EmulatedTheory:
@@ -18,17 +24,21 @@ class EmulatedTheory:
     domains: Mapping[str, Domain] = {
         "sound_horizon": Domain(sound_horizon.outside, str(sound_horizon.DOMAIN), covers=tuple(LCDM_VALUES)),
         "cmb": Domain(cmb_spectra.outside, str(cmb_spectra.DOMAIN)),
-        "growth": Domain(growth.outside, str(growth.DOMAIN), covers=growth.COVERS),
+        "cmb_extended": _extended(cmb_spectra.outside, cmb_spectra.LIMITS_IN_WORDS),
+        "lensing": _extended(growth.outside, _STANDARD_PRIORS),
+        "growth": _extended(growth.outside, _STANDARD_PRIORS),
         "des": Domain(des.outside, str(des.DOMAIN), falls_by_itself=True),
     }
 
     expansion = staticmethod(background.expansion)
     sound_horizon = staticmethod(sound_horizon.sound_horizon)
-    cmb_amplitudes = staticmethod(cmb_spectra.features)
     f_sigma8 = staticmethod(growth.f_sigma8)
 
-    def cmb_design(self, windows: Floats) -> Floats:
-        return cmb_spectra.coefficients() @ windows
+    def cmb(self, windows: Floats, accuracy: Accuracy) -> Linear:
+        return Linear(cmb_spectra.amplitudes, cmb_spectra.binned_basis(windows, accuracy))
+
+    def lensing_potential(self, windows: Floats, accuracy: Accuracy) -> Linear:
+        return Linear(lensing_potential.amplitudes, lensing_potential.binned_basis(windows, accuracy))
 
     def des_tables(self, survey: Survey) -> TableSource:
         return des.EmulatedTables(load_weights("des_y1"))

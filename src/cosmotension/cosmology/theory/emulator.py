@@ -31,6 +31,10 @@ class Box:
         """Coordinates that run from −1 to 1 across the box."""
         return (2 * x - (self.low + self.high)) / (self.high - self.low)
 
+    def nearest(self, x: Floats) -> Floats:
+        """The nearest points that are inside."""
+        return np.minimum(np.maximum(x, self.low), self.high)
+
     def excess(self, x: Floats) -> Floats:
         """The distance from the box, in half-widths: 0 inside."""
         beyond = np.maximum(np.abs(self.unit(x)) - 1, 0)
@@ -49,12 +53,14 @@ class Domain:
         excess: how far each point is outside, in units over which log L should fall by a half.
         limits: the domain in words.
         covers: the extensions of ΛCDM that it lets vary. The others are refused.
+        one_at_a_time: whether a point that is in two of those extensions at once is refused.
         falls_by_itself: whether its predictions carry their own penalty for being outside.
     """
 
     excess: Callable[[Columns], Floats]
     limits: str
     covers: Collection[str] = ()
+    one_at_a_time: bool = False
     falls_by_itself: bool = False
 
     def fall_off(self, p: Columns) -> Floats | float:
@@ -64,10 +70,3 @@ class Domain:
         It falls gently, so that a posterior which presses on the edge spills over it and is caught.
         """
         return 0.0 if self.falls_by_itself else -0.5 * self.excess(p) ** 2
-
-
-def monomials(x: Floats, powers: Any) -> Floats:
-    """The products Π_j x_j^powers[i, j], (n, m), of points (n, d)."""
-    from cosmotension.cosmology.theory.monomials import products
-
-    return products(np.ascontiguousarray(x.T), np.asarray(powers, dtype=np.int64)).T

@@ -8,12 +8,14 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import require
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.theory import cmb_spectra, growth
 from cosmotension.cosmology.theory.background import Expansion
+from cosmotension.cosmology.theory.camb_cmb import Accuracy, exact_potential, exact_spectra
 from cosmotension.cosmology.theory.camb_settings import camb_params, each_point
 from cosmotension.cosmology.theory.des.limber import ExactTables, TableSource
 from cosmotension.cosmology.theory.des.survey import Survey
 from cosmotension.cosmology.theory.emulator import Domain
+from cosmotension.cosmology.theory.interface import Linear
+from cosmotension.cosmology.theory.matter_power import exact_growth
 
 
 class CambTheory:
@@ -32,14 +34,14 @@ class CambTheory:
     def sound_horizon(self, p: Columns) -> Floats:
         return each_point(_sound_horizon, p, 1)[:, 0]
 
-    def cmb_amplitudes(self, p: Columns) -> Floats:
-        return cmb_spectra.exact_spectra(p)
+    def cmb(self, windows: Floats, accuracy: Accuracy) -> Linear:
+        return Linear(partial(exact_spectra, accuracy=accuracy), windows.reshape(len(windows), -1).T)
 
-    def cmb_design(self, windows: Floats) -> Floats:
-        return windows
+    def lensing_potential(self, windows: Floats, accuracy: Accuracy) -> Linear:
+        return Linear(partial(exact_potential, accuracy=accuracy), windows.T)
 
-    def f_sigma8(self, p: Columns) -> Floats:
-        return growth.exact_growth(p)[:, 1:]
+    def f_sigma8(self, p: Columns, z: tuple[float, ...]) -> Floats:
+        return exact_growth(p, z)[:, 1]
 
     def des_tables(self, survey: Survey) -> TableSource:
         return ExactTables(survey)

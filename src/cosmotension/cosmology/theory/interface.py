@@ -1,14 +1,31 @@
 """The one interface through which a likelihood asks for predictions."""
 
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Protocol
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
 from cosmotension.cosmology.theory.background import Expansion
+from cosmotension.cosmology.theory.camb_cmb import Accuracy
 from cosmotension.cosmology.theory.des.limber import TableSource
 from cosmotension.cosmology.theory.des.survey import Survey
 from cosmotension.cosmology.theory.emulator import Domain
+
+
+class Linear(NamedTuple):
+    """A prediction that is linear in some amplitudes, so that any rotation of it can be made once.
+
+    Attributes:
+        amplitudes: gives (n, m) for a batch. It may leave off the last columns if they are zero.
+        design: what each adds to each predicted number, (m, k).
+    """
+
+    amplitudes: Callable[[Columns], Floats]
+    design: Floats
+
+    def __call__(self, p: Columns) -> Floats:
+        amplitudes = self.amplitudes(p)
+        return amplitudes @ self.design[: amplitudes.shape[1]]
 
 
 class Theory(Protocol):
@@ -28,14 +45,14 @@ class Theory(Protocol):
     def sound_horizon(self, p: Columns) -> Floats:
         """r_d in Mpc, (n,)."""
 
-    def cmb_amplitudes(self, p: Columns) -> Floats:
-        """Numbers (n, m) in which the lensed CMB spectra are linear."""
+    def cmb(self, windows: Floats, accuracy: Accuracy) -> Linear:
+        """Band powers of the lensed D_ℓ in μK², from windows (band, TT TE EE, ℓ) on `accuracy.ells`."""
 
-    def cmb_design(self, windows: Floats) -> Floats:
-        """What each amplitude adds to each band power, (m, bands), from windows (multipoles, bands)."""
+    def lensing_potential(self, windows: Floats, accuracy: Accuracy) -> Linear:
+        """Band powers of [L(L + 1)]² C_L^φφ / 2π, from windows (band, L) on `accuracy.ells`."""
 
-    def f_sigma8(self, p: Columns) -> Floats:
-        """fσ8 at BOSS's three redshifts, (n, 3)."""
+    def f_sigma8(self, p: Columns, z: tuple[float, ...]) -> Floats:
+        """fσ8 at each redshift, (n, len(z))."""
 
     def des_tables(self, survey: Survey) -> TableSource:
         """The source of the cosmology's share of DES's correlations."""

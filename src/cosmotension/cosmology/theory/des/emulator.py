@@ -1,7 +1,7 @@
-"""The emulator of DES's `Tables`, which `training/des.py` fits.
+"""The emulator of DES's `Tables`, which `training/des.py` fits in ΛCDM and `training/des_extended.py` beyond.
 
-The tables' principal components are polynomials in the cosmology. The acoustic peak, which slides through
-the angular bins, gets functions of its own: a row of bumps in its angle.
+The tables' principal components are polynomials in the cosmology. In ΛCDM the acoustic peak, which slides
+through the angular bins, gets functions of its own: a row of bumps in its angle.
 """
 
 from collections.abc import Mapping
@@ -11,19 +11,24 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.theory.background import OMNUH2, hubble_constant
-from cosmotension.cosmology.theory.des.limber import Reals, Tables
+from cosmotension.cosmology.theory.background import OMNUH2, hubble_constant, with_hubble_constant
+from cosmotension.cosmology.theory.des import extended
+from cosmotension.cosmology.theory.des.limber import Reals, Tables, bend
 from cosmotension.cosmology.theory.des.survey import PROBES
 from cosmotension.cosmology.theory.des.windows import SHIFTS
-from cosmotension.cosmology.theory.emulator import Box, load_weights, monomials
+from cosmotension.cosmology.theory.emulator import Box, load_weights
+from cosmotension.cosmology.theory.extensions import LCDM, by_extension, each_extension, gathered, value
+from cosmotension.cosmology.theory.polynomial import Polynomial, monomials
 
 DOMAIN = Box(
     ("omegam", "H0", "baryon fraction", "ns", "S8", "ombh2", "every redshift shift"),
     low=np.array([0.14, 35, 0.01, 0.79, 0.6, 0.0045, -0.12]),
     high=np.array([0.52, 102, 0.55, 1.21, 1.0, 0.104, 0.12]),
 )
+LIMITS_IN_WORDS = f"in ΛCDM, {DOMAIN}; beyond it, {extended.SHAPE_DOMAIN}, {extended.AMPLITUDE_DOMAIN}"
 # χ² rises by 1 this many half-widths outside. A steeper wall would hide a posterior that presses on it.
 SOFTNESS = 0.1
+_TABLES = ("geometry", *PROBES)
 PEAK_STEP = 0.05
 PEAKS = np.arange(3.95, 4.85, PEAK_STEP)  # in ln(r_d h Ω_m^0.13), which sets the peak's angle at z ≈ 0.5
 
@@ -90,9 +95,15 @@ def terms(place: Place, powers: Ints) -> Floats:
     return monomials(np.concatenate([_unit(place.inside), bumps]).T, powers)
 
 
+def _excess(extension: str, p: Columns) -> Floats:
+    if extension == LCDM:
+        return locate(p, load_weights("des_y1")).excess
+    return extended.locate(extension, p)[2]
+
+
 def outside(p: Columns) -> Floats:
     """The distance from the domain, in half-widths: 0 inside."""
-    return locate(p, load_weights("des_y1")).excess
+    return each_extension(_excess, with_hubble_constant(p))
 
 
 class EmulatedTables:
@@ -103,18 +114,39 @@ class EmulatedTables:
         self.nodes: Ints = weights["nodes"]
         self.bases: tuple[Reals, ...] = tuple(weights[f"{probe}_basis"] for probe in PROBES)
         self.span: Floats = weights["span"]
-        self.components = [weights[f"{table}_components"] for table in ("geometry", *PROBES)]
 
-    def excess(self, p: Columns) -> Floats:
-        return locate(p, self.weights).excess
-
-    def __call__(self, p: Columns) -> Tables:
-        place = locate(p, self.weights)
-        amounts = terms(place, self.weights["powers"]).astype(np.float32) @ self.weights["coefficients"]
-        amounts[:, len(self.components[0]) :] *= place.variance.astype(np.float32)[:, None]
+    @staticmethod
+    def tables(all_components: list[Reals], amounts: Reals, variance: Floats) -> list[Reals]:
+        """The geometry and then the kernels, from the amounts of their principal components."""
+        amounts[:, len(all_components[0]) :] *= variance.astype(np.float32)[:, None]
         tables, start = [], 0
-        for components in self.components:
+        for components in all_components:
             flat = amounts[:, start : start + len(components)] @ components.reshape(len(components), -1)
             tables.append(flat.reshape(-1, *components.shape[1:]))
             start += len(components)
-        return Tables(tables[0], tuple(tables[1:]), (place.excess / SOFTNESS) ** 2)
+        return tables
+
+    def _lcdm(self, p: Columns) -> list[Reals]:
+        place = locate(p, self.weights)
+        amounts = terms(place, self.weights["powers"]).astype(np.float32) @ self.weights["coefficients"]
+        components = [self.weights[f"{table}_components"] for table in _TABLES]
+        return [*self.tables(components, amounts, place.variance), place.excess]
+
+    def _extended(self, extension: str, p: Columns) -> list[Reals]:
+        weights = load_weights("des_y1_extended")
+        x, variance, excess = extended.locate(extension, p)
+        components = [weights[f"{extension}_{table}_components"] for table in _TABLES]
+        tables = self.tables(components, Polynomial.stored(weights, extension)(x), variance)
+        bend(tables[0], value(p, "omk"))
+        return [*tables, excess]
+
+    def __call__(self, p: Columns) -> Tables:
+        parts = [
+            (rows, self._lcdm(points) if extension == LCDM else self._extended(extension, points))
+            for extension, rows, points in by_extension(p)
+        ]
+        geometry, *kernels, excess = (
+            gathered([(rows, arrays[index]) for rows, arrays in parts], len(p["ombh2"]))
+            for index in range(len(_TABLES) + 1)
+        )
+        return Tables(geometry, tuple(kernels), (excess / SOFTNESS) ** 2)
