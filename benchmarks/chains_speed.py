@@ -36,14 +36,15 @@ def write_triple(folder: Path, points: int) -> list[str]:
 
 
 def compare_command(a: str, b: str, joint: str) -> list[object]:
-    return [Path(sys.executable).with_name("cosmotension"), "compare", a, b, "--joint", joint]
+    return [sys.executable, "-m", "cosmotension", "compare", a, b, "--joint", joint]
 
 
 def main() -> None:
     for package in (ct, anesthetic):
         compileall.compile_dir(Path(package.__file__).parent, quiet=2)
     print(
-        "Three perfect runs in PolyChord's files, with 30, 60 and 90 columns. anesthetic reads with "
+        "Three perfect runs in PolyChord's files, with 30, 60 and 90 columns, six of them sampled. "
+        "anesthetic reads with "
         "`columns=[0]`, and both programs make 1000 draws. Times are CPU seconds on one thread; the "
         "command's include starting Python."
     )

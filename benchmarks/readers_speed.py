@@ -6,6 +6,7 @@ import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
 
+import anesthetic
 import numpy as np
 
 import cosmotension as ct
@@ -47,7 +48,7 @@ def large_chain() -> None:
     print("The `stats` command on a 500 MB CosmoMC run of 50 columns, and the peers only loading it.")
     with tempfile.TemporaryDirectory() as folder:
         root, *_ = writers.getdist(Path(folder), int(LARGE_BYTES / (50 * 16)), extra=43)
-        ours = command_cost(Path(sys.executable).with_name("cosmotension"), "stats", root, repeats=2)
+        ours = command_cost(sys.executable, "-m", "cosmotension", "stats", root, repeats=2)
         costs = {"cosmotension": ours}
         costs |= {name: command_cost(sys.executable, "-c", code, root) for name, code in PEERS.items()}
     print_table(
@@ -59,6 +60,23 @@ def large_chain() -> None:
     )
 
 
+def narrow_chains_and_a_full_folder() -> None:
+    print(
+        "Loading every column of three chains of 300,000 × 17, and finding a run among 900 files. CPU seconds."
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        root, *_ = writers.getdist(Path(folder), 300_000, extra=10)
+        ours = cpu_seconds(lambda: [ct.read(root).samples for _ in range(3)], repeats=2)
+        theirs = cpu_seconds(lambda: [anesthetic.read_chains(root) for _ in range(3)], repeats=2)
+    with tempfile.TemporaryDirectory() as folder:
+        writers.getdist(Path(folder))
+        for count in range(900):
+            writers.text(f"{folder}/spectrum{count}.txt", "2 0.1 0.2\n3 0.1 0.2\n")
+        finding = cpu_seconds(lambda: ct.read(folder), repeats=2)
+    print_table(["", "cosmotension", "anesthetic"], [["Three chains", ours, theirs], ["Folder", finding, ""]])
+
+
 if __name__ == "__main__":
+    narrow_chains_and_a_full_folder()
     large_chain()
     scaling()

@@ -177,3 +177,12 @@ def test_a_nested_run_thinned_by_anesthetic_is_its_posterior(tmp_path):
             stats = ct.read(source).stats()
             assert stats.log_z is None and stats.mean_log_l.error > 0.9 * whole.mean_log_l.error
             assert stats.mean_log_l.value == pytest.approx(PEAK - 1, abs=0.25)
+
+
+def test_what_a_spreadsheet_leaves_in_a_cell_never_loses_a_row_or_a_column(frame, tmp_path):
+    header, first, *rows = frame.to_csv(index=False).splitlines(keepends=True)
+    rest = first[first.index(",") :] + "".join(rows)
+    run = ct.read(text(tmp_path / "c.csv", header + "#N/A" + rest.replace("-", "−")), burn_in=0)
+    np.testing.assert_array_equal(run["x"], [np.nan, *frame.x[1:]])
+    with pytest.raises(ct.InputError, match="line 2: 'about 3' is not a number"):
+        ct.read(text(tmp_path / "c.csv", header + "about 3" + rest))

@@ -29,17 +29,21 @@ FORMULA = re.compile(r"'*[=+\-@]")
 
 
 def header(path: Path) -> tuple[Layout, list[list[str]]]:
-    """The rows of names, labels and index names; or none, if the header is a plain table's one row."""
+    """The row of names and those of labels and index names below it; or none, for a plain table's header."""
     above, first = head(path)
     lines = [line for line in above if line.strip(' \t,;"') and not line.startswith("#")]
     separator = max(",;\t", key=(first or "".join(lines)).count)
     rows = [split_cells(line, separator) for line in lines[-3:]]
-    while rows and "logl" not in map(str.lower, rows[0]):
-        del rows[0]
-    is_anesthetic = any(
-        row[0].lower() == "labels" or "weights" in map(str.lower, row[:2]) for row in rows[1:]
-    )
-    return Layout(len(above), separator), rows if is_anesthetic else []
+    top = next((i for i, row in enumerate(rows) if i and (_is_labels(row) or _is_index(row))), None)
+    return Layout(len(above), separator), rows[top - 1 :] if top else []
+
+
+def _is_labels(row: list[str]) -> bool:
+    return row[0].lower() == "labels"
+
+
+def _is_index(row: list[str]) -> bool:
+    return "weights" in map(str.lower, row) and "" in row and sum(map(bool, row)) <= 2
 
 
 def recognise(root: Root) -> bool:
@@ -52,16 +56,15 @@ def read(root: Root) -> Run:
     """The nested run or the chains in a CSV file."""
     path = root.need(".csv", "the points")
     layout, rows = header(path)
-    if any(len(row) != len(rows[0]) for row in rows):
-        raise InputError(f"{path}: the rows of its header, for names, labels and weights, differ in length.")
     names, *below = [[_unescaped(cell) for cell in row] for row in rows]
     if "logL" not in names:  # someone has changed the letter case
         spellings = {name.lower(): name for name in OWN_COLUMNS}
         names = [spellings.get(name.lower(), name) for name in names]
-    for column, cell in enumerate(below[-1][:2]):
-        if cell.lower() == "weights":
-            names[column] = "weights"
-    labels = dict(zip(names, below[0], strict=True)) if below[0][0].lower() == "labels" else {}
+    if "logL" not in names or "labels" in names or any(len(row) != len(names) for row in below):
+        raise InputError(f"{path} lacks anesthetic's header: rows of names (with logL), labels and weights.")
+    if _is_index(below[-1]):
+        names[[cell.lower() for cell in below[-1]].index("weights")] = "weights"
+    labels = dict(zip(names, below[0], strict=True)) if _is_labels(below[0]) else {}
     table = read_table(path, list(_roles(names).values()), layout)
     table.expect_width(len(names), "its header")
     return _run(Columns(names, table.load, table.refuse), labels, Facts(warnings=list(table.warnings)))

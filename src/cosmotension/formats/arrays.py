@@ -39,7 +39,9 @@ def from_array(array: Any, names: Sequence[str] | None = None) -> Run:
     if array.dtype.names:
         return from_arrays({name: array[name] for name in array.dtype.names}, names=names)
     if names is None or array.ndim not in (2, 3):
-        raise InputError(f"an array needs rows of points, and does not name its columns. {HOW_TO_STATE}.")
+        raise InputError(
+            f"this array has no names for its columns, or is not rows of points. {HOW_TO_STATE}."
+        )
     return from_arrays(dict(enumerate(np.moveaxis(array, -1, 0))), names=names)
 
 

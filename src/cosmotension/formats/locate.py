@@ -174,9 +174,9 @@ def _nothing_at(given: Root, format: str | None) -> InputError:
         )
     if file := given.find() or given.find(".txt"):
         return InputError(
-            f"{file} is not a run that names and headers identify: it has no column named as log L, or a "
-            f"companion file is missing. {HOW_TO_STATE}. For a sampler's own file, put the sampler in "
-            "front, as in polychord:FILE."
+            f"{file} is not a run that we can identify: no header names each column and one as log L, "
+            f"or a companion file is missing. {HOW_TO_STATE}. For a sampler's own file, put the "
+            "sampler in front, as in polychord:FILE."
         )
     if format:
         return InputError(f"{given}: no {format} run is there. Check the path and the format.")

@@ -2,18 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from cosmotension.core.errors import require
-from cosmotension.formats import anesthetic
+from cosmotension.core.errors import InputError, require
+from cosmotension.formats import anesthetic, tuning
 from cosmotension.formats.arrays import from_array, from_arrays
 from cosmotension.formats.columns import Columns, filled_in, plain_run
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.roles import Role, has_likelihood, role_of, roles_of
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.table import MISSING, Layout, head, read_table, separator_of, split_cells
+from cosmotension.formats.table import (
+    MISSING,
+    Layout,
+    first_rows,
+    head,
+    read_table,
+    separator_of,
+    split_cells,
+)
 from cosmotension.formats.text import is_number, parsing, refuse_pointer, words
 from cosmotension.runs.run import Run
 
@@ -72,29 +81,31 @@ class _Text:
                     break
 
     def read(self, stated: Sequence[str] | None) -> Run:
-        facts, first = Facts(), split_cells(self.row, self.separator)
-        names = filled_in(stated or self.names or ["..."], len(first))
+        facts, layout = Facts(), Layout(len(self.above), self.separator)
+        rows = first_rows(self.path, layout, tuning.ROWS_THAT_SHOW_TEXT)
+        if not rows:
+            raise InputError(f"{self.path} has no row of numbers.")
+        names = filled_in(stated or self.names or ["..."], len(rows[0]))
         text_columns = [
-            i for i, cell in enumerate(first) if _is_text(cell) and role_of(names[i]) in _MAY_BE_TEXT
+            column
+            for column, cells in enumerate(zip(*rows, strict=False))
+            if _is_text(cells) and role_of(names[column]) in (None, Role.BOOKKEEPING, Role.CHAIN)
         ]
         for column in text_columns:
             if role_of(names[column]) is not Role.BOOKKEEPING:
                 facts.warn("column-not-read", f"the column {names[column]} holds text, and was left out.")
             names[column] = ""
-        layout = Layout(len(self.above), self.separator, text_columns)
+        layout = replace(layout, text_columns=text_columns)
         table = read_table(self.path, list(roles_of(names).values()) or [-1], layout)
         facts.warnings += table.warnings
         return plain_run(Columns(names, table.load, table.refuse), facts, stated=stated is not None)
 
 
-_MAY_BE_TEXT = (None, Role.BOOKKEEPING, Role.CHAIN)
-
-
-def _is_text(cell: str) -> bool:
-    """Whether a cell is not even a badly written number, which the table's reader would report."""
-    return not (
-        is_number(cell) or cell.lower() in MISSING or re.fullmatch(r"[-+−]?[\d.,' ]+([eE].\d+)?", cell)
-    )
+def _is_text(cells: Sequence[str]) -> bool:
+    """Whether a column has words, and not even a badly written number, which the reader would report."""
+    filled = [cell for cell in cells if cell.lower() not in MISSING]
+    numbers = (is_number(cell) or re.fullmatch(r"[-+−]?[\d.,' ]+([eE].\d+)?", cell) for cell in filled)
+    return bool(filled) and not any(numbers)
 
 
 FORMAT = Format("table", ("",), lambda root: bool(_path(root)), read)

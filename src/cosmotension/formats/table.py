@@ -23,6 +23,7 @@ from cosmotension.formats.text import is_number, number, opened, words
 
 MISSING = ("", "na", "n/a", "null", "none", "--")
 """What programs write in a cell that has no value."""
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?)")  # which is not a comment
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ def head(path: Path, is_header: Callable[[str], bool] = lambda line: False) -> t
     with opened(path) as stream:
         while line := stream.readline(tuning.MAX_LINE_CHARACTERS):
             size += len(line)
-            row = line.partition("#")[0].rstrip("\n")
+            row = _uncommented(line).rstrip("\n")
             found = words(row)
             is_row = 2 * sum(map(is_number, found)) > len(found) and not is_header(row)
             if is_row or "\0" in line or size > tuning.MAX_LINE_CHARACTERS:
@@ -153,9 +154,17 @@ def head(path: Path, is_header: Callable[[str], bool] = lambda line: False) -> t
     return above, ""
 
 
+def first_rows(path: Path, layout: Layout, count: int) -> list[list[str]]:
+    """The cells of the first few rows."""
+    with opened(path) as stream:
+        lines = iter(lambda: stream.readline(tuning.MAX_LINE_CHARACTERS), "")
+        rows = filter(_holds_data, islice(lines, layout.skip, layout.skip + 100 * count))
+        return [cells(row, layout.separator) for row in islice(rows, count)]
+
+
 def cells(line: str, separator: str | None) -> list[str]:
     """A row's cells, without any comment."""
-    return split_cells(line.partition("#")[0], separator)
+    return split_cells(_uncommented(line), separator)
 
 
 def split_cells(line: str, separator: str | None) -> list[str]:
@@ -220,6 +229,8 @@ def _blocks(path: Path, stream: TextIO, skip: int) -> Iterator[_Block]:
         following = stream.read(tuning.BLOCK_CHARACTERS)
         if len(following) < tuning.BLOCK_CHARACTERS:
             text, following = text + following, ""
+        if "#" in text:
+            text = _SPREADSHEET_ERROR.sub("nan", text)
         block = _Block(text, start, is_last=not following)
         yield block
         start, text = start + block.count(), following
@@ -319,8 +330,12 @@ class _Parser:
         return InputError(f"{self.path}, line {line}: {cause}.")
 
 
+def _uncommented(line: str) -> str:
+    return _SPREADSHEET_ERROR.sub("nan", line).partition("#")[0] if "#" in line else line
+
+
 def _holds_data(line: str) -> bool:
-    return bool(line.partition("#")[0].strip(' \t\n,;"'))
+    return bool(_uncommented(line).strip(' \t\n,;"'))
 
 
 def _version(path: Path) -> tuple[int, int]:

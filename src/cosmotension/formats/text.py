@@ -23,6 +23,7 @@ _FORTRAN = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:[dD]([+-]?\d+)|([+-]\d{3}))
 
 def number(word: str) -> float:
     """`float`, with Fortran's exponents."""
+    word = word.replace("−", "-")
     if "_" in word or not word.isascii():
         raise ValueError(word)
     try:

@@ -16,6 +16,8 @@ NARROW_COLUMNS = 24
 """A table with no more columns than this is read whole."""
 ROWS_THAT_SHOW_THE_ENDING = 200
 """A last line with no newline is whole if it ends as one of this many rows above it does."""
+ROWS_THAT_SHOW_TEXT = 10
+"""A plain table's column is text if it has no number in this many rows."""
 PRINTED_PRECISION = 1e-4
 """Columns that should agree do so to this share, however few digits were printed."""
 

@@ -92,7 +92,7 @@ def _getdist(run: Run, root: str) -> None:
 
 def _anesthetic(run: Run, path: str) -> None:
     for name in run.names:
-        if name in anesthetic.OWN_COLUMNS or name != " ".join(name.split()):
+        if name in (*anesthetic.OWN_COLUMNS, "labels") or name != " ".join(name.split()):
             raise InputError(f"anesthetic's files cannot hold a parameter named {name!r}. Rename it.")
     target = Path(path if path.lower().endswith(".csv") else f"{path}.csv")
     _refuse_foreign(target)
