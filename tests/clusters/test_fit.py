@@ -103,8 +103,9 @@ def test_added_members_are_flagged_by_their_numbers_and_the_concentration():
     result = fit(table, checks=False, **options)
     assert codes(result) >= {"cluster-members", "low-concentration"}
     with pytest.warns(UserWarning) as caught:
-        cluster_dataset(read_catalogue(table), CLUSTER, **options)
+        dataset = cluster_dataset(read_catalogue(table), CLUSTER, **options)
     assert {each.message.args[0].code for each in caught} == codes(result)
+    assert codes(ct.sample(dataset, ct.Prior({}), nlive=20, refine=False).stats()) >= codes(result)
 
 
 def test_a_diluted_core_sets_inner_against_outer_galaxies():

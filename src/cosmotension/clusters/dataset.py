@@ -12,6 +12,7 @@ from cosmotension.clusters.redshifts import SourceRedshift
 from cosmotension.clusters.selection import select_galaxies
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import Note
 from cosmotension.lensing.populations import Population
 
 
@@ -32,7 +33,7 @@ def cluster_dataset(
     """The likelihood of `log10_mass` and `concentration`, with default priors that a shared prior overrides.
 
     The arguments are those of `fit_cluster`, and so are the checks, apart from the splits. Each doubt is
-    issued as a Python warning whose argument is its `Note`.
+    issued as a Python warning, and is carried by every run of the dataset.
 
     Returns:
         A dataset whose prior also derives `log10_m200c`, `log10_m500c` and `log10_m200m`.
@@ -64,6 +65,10 @@ def cluster_dataset(
         peak, prior, line_of_sight=line_of_sight, free_centre=free_centre, free_population=free_population
     )
     diagnosis = diagnose(likelihood)
-    for note in (*galaxies.catalogue.warnings, *diagnosis.caveats, *diagnosis.warnings):
+    notes = (*galaxies.catalogue.warnings, *diagnosis.caveats, *diagnosis.warnings)
+    if not diagnosis.is_detected:
+        notes += (Note("no-detection", "no lens is clearly detected, so the mass depends on the prior."),)
+    for note in notes:
         warnings.warn(UserWarning(note.about(catalogue.source)), stacklevel=2)
-    return Dataset(likelihood, prior=likelihood.prior, name=f"cluster shapes with x pointing {chosen.name}")
+    name = f"cluster shapes with x pointing {chosen.name}"
+    return Dataset(likelihood, prior=likelihood.prior, name=name, warnings=notes)

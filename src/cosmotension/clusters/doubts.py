@@ -40,6 +40,7 @@ class Diagnosis:
     """What the rings and the galaxies' positions say of a fit, with no sampling.
 
     Attributes:
+        is_detected: Whether the rings favour a lens over none by 100 to 1.
         cross_shear: The null test.
         member_excess: The excess of sources in the core.
         goodness_of_fit: That of the best halo.
@@ -47,6 +48,7 @@ class Diagnosis:
         warnings: The other doubts.
     """
 
+    is_detected: bool
     cross_shear: NullTest
     member_excess: Estimate | None
     goodness_of_fit: GoodnessOfFit | None
@@ -62,6 +64,7 @@ def diagnose(likelihood: ClusterLikelihood) -> Diagnosis:
     posterior = Posterior.of(mass, weights)
     caveats = (*_prior_edges(rings, prior, posterior), *_extrapolation(galaxies, posterior))
     found = Diagnosis(
+        is_detected=bool(is_detected),
         cross_shear=null_test(galaxies),
         member_excess=member_excess(galaxies),
         goodness_of_fit=rings.goodness_of_fit(mass, concentration),

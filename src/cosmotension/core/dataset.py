@@ -12,6 +12,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.calling import call_checked, each_in_turn, teach_jax_parameters
 from cosmotension.core.distributions import same_distribution
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import Note
 from cosmotension.core.parameters import Columns, Parameters, Point
 from cosmotension.core.prior import Prior
 from cosmotension.core.problem import DataRecord, InMemory
@@ -39,6 +40,7 @@ class Dataset:
             run must list each among its `overlaps`.
         key: For a built-in dataset, the name that identifies it in every program.
         theory: The name of the theory that makes its predictions.
+        warnings: Doubts about the data, which every run of it carries.
         check_prior: Called with a run's whole prior before it starts. It raises `InputError` if the
             likelihood would ignore a parameter that it should depend on.
     """
@@ -55,6 +57,7 @@ class Dataset:
     needs: tuple[str, ...]
     key: str
     theory: str
+    warnings: tuple[Note, ...]
     check_prior: Callable[[Prior], None] | None = None
 
     def __init__(
@@ -72,6 +75,7 @@ class Dataset:
         needs: Collection[str] = (),
         key: str = "",
         theory: str = "",
+        warnings: Sequence[Note] = (),
         check_prior: Callable[[Prior], None] | None = None,
     ) -> None:
         if not callable(log_likelihood):
@@ -91,6 +95,7 @@ class Dataset:
             needs=_names(needs),
             key=key,
             theory=theory,
+            warnings=tuple(warnings),
             check_prior=check_prior,
         )
 

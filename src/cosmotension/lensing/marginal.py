@@ -37,10 +37,20 @@ def log_marginal(
 ) -> Floats:
     """log P(e_obs | g) = log ∫ d²z p(|z|) / 2π|z| · N₂(e_obs − f_g(z); noise²).
 
-    `e_obs` and the reduced shear `g` are complex, and `noise` is the standard deviation of each component.
-    They broadcast with each other and with a Gaussian population's `sigma`. `convention` is "epsilon" or
-    "chi". `method` is "exact", "laplace" (NaN where the integrand has no proper maximum) or "var_add".
-    Large batches run on `workers` threads: by default, one a core.
+    Args:
+        e_obs: The observed ellipticities, as e1 + 1j * e2.
+        g: The reduced shears, also complex.
+        noise: The standard deviation of the noise on each component.
+        population: The intrinsic shapes. A Gaussian's `sigma` broadcasts with the three arrays.
+        convention: "epsilon" or "chi".
+        method: "exact", "laplace" (NaN where the integrand has no proper maximum) or "var_add".
+        workers: The number of threads for large batches: by default, one per core.
+
+    Returns:
+        log P, in the shape to which the arguments broadcast.
+
+    Raises:
+        InputError: If a value is masked or out of range, or the shapes do not broadcast.
     """
     if method not in METHODS:
         raise unknown("method", str(method), METHODS)
@@ -69,7 +79,13 @@ def laplace_mode(
     convention: str = "epsilon",
     workers: int | None = None,
 ) -> LaplaceMode:
-    """The highest local maximum of the integrand with |z| < 1 and a finite density, and its Hessian."""
+    """The highest local maximum of the integrand with |z| < 1 and a finite density, and its Hessian.
+
+    The arguments are those of `log_marginal`.
+
+    Returns:
+        For each galaxy, the `intrinsic` ellipticity at the maximum, the `hessian` and `log_marginal`.
+    """
     shape, columns = _galaxies(e_obs, g, noise, population)
     log_p, modes = _evaluate("laplace", columns, is_chi(convention), population, workers, keep_modes=True)
     modes[np.isnan(log_p)] = complex(np.nan, np.nan)

@@ -40,7 +40,7 @@ class Population(ABC):
 
 
 class GaussianPopulation(Population):
-    """A Gaussian of width `sigma` in each component, cut at r = 1. `sigma` may be one value a galaxy."""
+    """A Gaussian of width `sigma` in each component, cut at r = 1. `sigma` may be one value per galaxy."""
 
     def __init__(self, sigma: ArrayLike) -> None:
         precision = np.asarray(bounded("sigma", sigma, *SIGMA_RANGE) ** -2.0)
@@ -62,6 +62,7 @@ class GaussianPopulation(Population):
 
     @property
     def sigma(self) -> Floats:
+        """The width before the cut."""
         return self._sigma[()]
 
     @property
@@ -93,10 +94,12 @@ class BetaPopulation(Population):
 
     @property
     def alpha(self) -> float:
+        """α, from 1 to 100, which shapes the density near r = 0."""
         return self._alpha
 
     @property
     def beta(self) -> float:
+        """β, from 1 to 100, which shapes the density near r = 1."""
         return self._beta
 
     def _radii(self, n: int, rng: np.random.Generator) -> Floats:

@@ -19,7 +19,13 @@ def is_chi(convention: str) -> bool:
 
 
 def apply_shear(intrinsic: ArrayLike, g: ArrayLike, *, convention: str = "epsilon") -> Complexes:
-    """The ellipticity that reduced shear `g`, of any size, gives a galaxy. Both arguments are complex."""
+    """The ellipticity that reduced shear `g`, of any size, gives a galaxy.
+
+    Args:
+        intrinsic: Complex ellipticities, within the unit disc.
+        g: Complex reduced shears, which broadcast with them.
+        convention: "epsilon" or "chi", for both the intrinsic and the lensed ellipticity.
+    """
     z, g = finite("intrinsic", intrinsic, 1 + 1e-12), finite("g", g, MAX_SHEAR)
     common_shape(intrinsic=z, g=g)
     if is_chi(convention):

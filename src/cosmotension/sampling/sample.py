@@ -118,7 +118,10 @@ def sample(
             run = _by_importance(target, hints, settings, allowed, rng, show)
 
     record = {**asdict(settings), **run.info.settings, "calls": target.calls, "version": __version__}
-    run = run.with_info(problem=problem, settings=record).with_prior(allowed_fraction=allowed)
+    warnings = (*(note for dataset in source.datasets for note in dataset.warnings), *run.info.warnings)
+    run = run.with_info(problem=problem, settings=record, warnings=warnings).with_prior(
+        allowed_fraction=allowed
+    )
     for dataset in source.datasets:
         if dataset.check:
             weights = run.posterior.weights

@@ -46,6 +46,10 @@ def refuse_unknown_calibrations(file: TableFile, stated: Mapping[str, str], skip
         "extra_m": f"If it adds to m, give --columns {use}",
         "": "If it is a sheared copy, add a column `response` that holds (e_1p − e_1m) / 2Δg",
     }[role]
+    if role == "response" and stated.get("extra_response"):
+        meaning += f" (and extra_response= too, if it already includes {stated['extra_response']})"
+    elif role.startswith("extra_") and stated.get(role):
+        meaning = f"If it is a further term, add it to the column {stated[role]}, and then pass over it"
     raise InputError(
         f"{file.source}: column {name!r}, with a median of {middle:.3g}, may calibrate the shear. {meaning}. "
         f"If the shapes need nothing from it, give --columns {','.join(f'_={each}' for each in advice)}. "
