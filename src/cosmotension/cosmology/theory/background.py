@@ -77,8 +77,13 @@ def hubble_rate(p: Columns, z: Iterable[float]) -> Floats:
 
 def has_big_bang(p: Columns) -> Bools:
     """Whether H² is positive at every past time."""
-    inverse = _inverse_rates(_universes(p), hubble_constant(p) / 100, _BIG_BANG_CHECKS)
-    return np.asarray(np.isfinite(inverse.sum(axis=1)))
+    h, omk = hubble_constant(p) / 100, _value(p, "omk")
+    # Only closed space or negative dark energy can halt the expansion. The margin is for radiation.
+    exists = (omk >= 0) & (omega_matter(p) + omk < 0.99)
+    doubtful = np.flatnonzero(~exists)
+    inverse = _inverse_rates(_universes(p)[:, doubtful], h[doubtful], _BIG_BANG_CHECKS)
+    exists[doubtful] = np.isfinite(inverse.sum(axis=1))
+    return np.asarray(exists)
 
 
 def hubble_constant(p: Columns) -> Floats:
@@ -111,7 +116,7 @@ def sound_travelled(p: Columns, z: Floats) -> Floats:
 def neutrino_density(p: Columns) -> Any:
     """Ω_ν h² of the massive neutrino: (n,), or one number if neither mnu nor nnu is given."""
     share, mass = _massive_neutrino(p)
-    energy = np.hypot(np.asarray(mass)[..., None], MOMENTA[0]) @ MOMENTA[1]
+    energy = np.sqrt(np.add.outer(mass**2, MOMENTA[0] ** 2)) @ MOMENTA[1]
     return (mass > 0) * share * MASSLESS_NEUTRINO * energy
 
 

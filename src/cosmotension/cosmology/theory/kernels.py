@@ -218,8 +218,9 @@ def _solve(u: Universe, sound: Floats, light: Floats, theta: float, limits: Floa
         if u.omk != 0 or not _is_lambda(u):  # or else h has no hold on the early universe
             horizon = _integral(sound, h)
         angle, log_slope = _angle(u, horizon, light, h)
-        step = math.log(theta / angle) / log_slope
-        following = h * math.exp(step)
+        # A step in log h, with Padé's forms for the logarithm and the exponential, which are quicker.
+        step = 2 * (theta - angle) / ((theta + angle) * log_slope)
+        following = h * (2 + step) / (2 - step)
         if abs(step) < 3e-4:  # which leaves an error of about its square
             return following if limits[0] <= following <= limits[1] else np.nan
         # With no big bang, either dark energy is negative or the universe is too closed.
