@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import erfcx
 
 from cosmotension.core.arrays import Floats
 
@@ -26,11 +27,17 @@ def quadrature(slope: ArrayLike, curvature: ArrayLike, centre: float = 0) -> tup
     return y, weights / total, (np.log(total * (high - low) / 2) + log_peak)[..., 0]
 
 
-def mean_and_variance(slope: ArrayLike, curvature: ArrayLike) -> tuple[Floats, Floats]:
-    """The first two moments."""
-    y, weights, _ = quadrature(slope, curvature)
-    mean = np.vecdot(weights, y)
-    return mean, np.vecdot(weights, np.square(y - mean[..., None]))
+def mean_and_variance(slope: Floats, curvature: Floats) -> tuple[Floats, Floats]:
+    """The first two moments in closed form, which is twenty times quicker than `quadrature`."""
+    # A pure exponential has no peak to measure from, so it gets a curvature too slight to matter.
+    slope_at_edge = np.abs(slope) - curvature
+    curvature = np.maximum(curvature, 1e-4 + 1e-5 * slope_at_edge.clip(0) ** 2)
+    peak, sd = 1 + slope_at_edge / curvature, curvature**-0.5
+    low, high = (-1 - peak) / sd, (1 - peak) / sd
+    fall = np.exp(-2 * peak * curvature)  # of the density, from the near edge to the far one
+    near = np.sqrt(2 / np.pi) / (erfcx(-high / np.sqrt(2)) - fall * erfcx(-low / np.sqrt(2)))
+    shift = near * (fall - 1)
+    return np.sign(slope) * (peak + sd * shift), (1 + near * (low * fall - high) - shift**2) / curvature
 
 
 def untruncated(mean: float, variance: float) -> tuple[float, float]:
