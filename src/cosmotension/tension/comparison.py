@@ -114,7 +114,7 @@ class Comparison(Statistics):
     @cached_property
     def location(self) -> Location:
         """Where the tension lies. It loads the parameters, and raises InputError if none are shared."""
-        return locate(self.runs, self.joint, self.between, self.log_s, self.params, self.seed)
+        return locate(self.runs, self.joint, self.between, self.params, self.seed)
 
     def __repr__(self) -> str:
         keys = "log_r", "log_i", "log_s", "d", "p", "sigma"

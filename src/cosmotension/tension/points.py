@@ -61,6 +61,13 @@ class Points:
     def effective_size(self) -> float:
         return effective_size(self.weights)
 
+    @property
+    def independent_size(self) -> float:
+        """The effective size, or less if the scatter of the groups' means shows autocorrelation."""
+        standard = (self.values - self.mean) / self.sd
+        sums = np.array([np.bincount(self.groups, self.weights * column, GROUPS) for column in standard.T])
+        return min(float(1 / np.square(sums).sum(axis=1).mean()), self.effective_size)
+
     def with_values(self, values: Floats) -> "Points":
         return replace(self, values=values)
 

@@ -12,7 +12,7 @@ from cosmotension.core.arrays import Bools, Floats
 from cosmotension.tension.calibration import tuning
 from cosmotension.tension.points import Points
 from cosmotension.tension.truncated import mean_and_variance, untruncated
-from cosmotension.tension.tuning import FEW_POINTS, GROUPS
+from cosmotension.tension.tuning import FEW_POINTS
 
 _UNIFORM_PRECISION = 3.0
 
@@ -48,7 +48,7 @@ class GaussianLikelihood:
             gradient, prior_curvature = _pull_of_data(points, bounded)
             curvature = np.eye(len(root)) - (root.T * prior_curvature) @ root
             # Data that are taken as weaker than they are would give too narrow a null, so err the other way.
-            margin = min(tuning.CURVATURE_MARGIN / _independent_samples(points) ** 0.5, 1)
+            margin = min(tuning.CURVATURE_MARGIN / points.independent_size**0.5, 1)
         shares, axes = np.linalg.eigh(curvature)
         shares = shares.clip(0) + margin * (1 - shares.clip(0, 1))
         fisher = (whiten @ axes * shares) @ (whiten @ axes).T
@@ -135,10 +135,3 @@ def _quadratic(points: Points) -> tuple[Floats, Floats] | None:
     form = np.zeros((x.shape[1],) * 2)
     form[first, second] = coefficients
     return form[0, 1:], -(form + form.T)[1:, 1:]
-
-
-def _independent_samples(points: Points) -> float:
-    """The effective samples, from the scatter of the groups' means, which allows for autocorrelation."""
-    standard = (points.values - points.mean) / points.sd
-    sums = np.array([np.bincount(points.groups, points.weights * column, GROUPS) for column in standard.T])
-    return float(1 / max(np.square(sums).sum(axis=1).mean(), 1 / points.effective_size))

@@ -1,6 +1,7 @@
 """Other estimators of a tension: those of Raveri & Hu (2019) and Raveri & Doux (2021)."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,15 +10,49 @@ from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.runs.run import Run
+from cosmotension.tension.goodness_of_fit import goodness_of_fit
+from cosmotension.tension.location.constrained import constrained_frame, straightened
 from cosmotension.tension.location.results import CrossCheck
 from cosmotension.tension.parameter_shift import shift_probability
 from cosmotension.tension.points import Points, jackknife_covariance
 from cosmotension.tension.statistics import log_chi2_tail, sigma_of
 from cosmotension.tension.tuning import GROUPS
 
+_MEANS, _SHIFT = "difference in means", "parameter shift"
 _LEAST_UPDATE = 0.05
 """A mode whose variance changes by a smaller share than this is noise."""
 _PEAK_REACHED = 0.25
+_MISSED_PEAK = 1.0
+"""In χ²."""
+
+
+def cross_checks(
+    samples: Sequence[Points],
+    runs: Sequence[Run],
+    labels: Sequence[str],
+    prior_precision: Floats,
+    prior_curvature: Floats,
+    rng: np.random.Generator,
+) -> tuple[CrossCheck, ...]:
+    """All four, for two posteriors and their joint one if there is one."""
+    frame, count = constrained_frame(samples[:2], prior_precision)
+    straight = straightened(
+        [points.with_values(np.linalg.solve(frame, points.values.T).T) for points in samples]
+    )
+    update = updated_difference(
+        dict(zip(labels, straight, strict=False)), straight[2] if straight[2:] else None
+    )
+    loss = goodness_of_fit_loss(samples, runs, prior_precision)
+    if count == 0:
+        note = "there is no direction that both datasets constrain well"
+        return CrossCheck(name=_MEANS, note=note), update, loss, CrossCheck(name=_SHIFT, note=note)
+    a, b = (points.columns(range(count)) for points in straight[:2])
+    means = difference_in_means(a, b, (frame.T @ prior_curvature @ frame)[:count, :count])
+    shift = parameter_shift(a, b, rng)
+    if count < len(frame):
+        note = f"over the {count} of {len(frame)} directions that both constrain"
+        means, shift = (replace(check, note=check.note or note) for check in (means, shift))
+    return means, update, loss, shift
 
 
 def _modes(matrix: Floats, reference: Floats) -> tuple[Floats, Floats]:
@@ -40,7 +75,7 @@ def _chi2_check(
 
 def difference_in_means(a: Points, b: Points, prior_curvature: Floats) -> CrossCheck:
     """Q_DM. A Gaussian prior pulls both means the same way, so their difference scatters less."""
-    name = "difference in means"
+    name = _MEANS
 
     def modes(a: Points, b: Points) -> tuple[Floats, Floats]:
         total, common = a.covariance + b.covariance, a.covariance @ prior_curvature @ b.covariance
@@ -78,27 +113,38 @@ def updated_difference(separate: dict[str, Points], joint: Points | None) -> Cro
 
 
 def goodness_of_fit_loss(
-    samples: Sequence[Points], runs: Sequence[Run], prior_precision: Floats, log_s: Estimate
+    samples: Sequence[Points], runs: Sequence[Run], prior_precision: Floats
 ) -> CrossCheck:
     """Q_DMAP: how much worse the joint best fit is than the separate ones. The joint run is the third.
 
-    N_eff counts the parameters that the data constrain. Samples do not reach the peak in many dimensions:
-    log L there is then taken as ⟨log L⟩ + N_eff / 2, which is exact for Gaussians.
+    The best fits come from the data or a minimiser's files; or, in few dimensions, from the best samples.
     """
     name = "goodness-of-fit loss"
     if len(samples) < 3:
         return CrossCheck(name=name, note="it needs the joint run of just these two")
-    counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in samples]
-    dof = max(float(counts[0] + counts[1] - counts[2]), 1)
-    peaks, spreads = np.array([_best_fit(run) for run in runs]).T
-    if spreads.max() < _PEAK_REACHED:
-        chi2, error, note = 2 * float(peaks @ [1, 1, -1]), 2 * float(np.linalg.norm(spreads)), ""
+    fits = [fit for fit in map(goodness_of_fit, runs) if fit]
+    if len(fits) == len(runs):
+        chi2, error = fits[2].chi2 - fits[0].chi2 - fits[1].chi2, 0.0
     else:
-        chi2, error = dof - 2 * log_s.value, 2 * (log_s.error or 0)
-        note = "from log S, as the samples do not reach the best fits: not an independent check"
+        peaks, spreads = np.array([_best_fit(run) for run in runs]).T
+        if spreads.max() > _PEAK_REACHED:
+            return CrossCheck(
+                name=name, note="the samples do not reach the best fits, and no file gives them"
+            )
+        chi2, error = 2 * float(peaks @ [1, 1, -1]), 2 * float(np.linalg.norm(spreads))
+    if chi2 < -_MISSED_PEAK:
+        return CrossCheck(name=name, note="the joint fit is the better, so a best fit was missed")
+
+    def shared_directions(samples: Sequence[Points]) -> float:
+        counts = [len(each.mean) - np.trace(prior_precision @ each.covariance) for each in samples]
+        return max(float(counts[0] + counts[1] - counts[2]), 1)
+
+    dof = shared_directions(samples)
+    other_dofs = [shared_directions([points.without(group) for points in samples]) for group in range(GROUPS)]
+    variance = jackknife_covariance(sigma_of(log_chi2_tail(chi2, other_dofs))[:, None])[0, 0]
     log_p, *ends = log_chi2_tail(chi2 + error * np.array([0, -1, 1]), dof)
-    sigma = Estimate(float(sigma_of(log_p)), float(np.ptp(sigma_of(ends)) / 2))
-    return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=chi2, dof=dof, note=note)
+    sigma = Estimate(float(sigma_of(log_p)), float(np.hypot(np.ptp(sigma_of(ends)) / 2, variance**0.5)))
+    return CrossCheck(name=name, sigma=sigma, p=float(np.exp(log_p)), chi2=chi2, dof=dof)
 
 
 def _best_fit(run: Run) -> tuple[float, float]:
@@ -112,7 +158,7 @@ def _best_fit(run: Run) -> tuple[float, float]:
 
 
 def parameter_shift(a: Points, b: Points, rng: np.random.Generator) -> CrossCheck:
-    name = "parameter shift"
+    name = _SHIFT
     try:
         p = shift_probability(a, b, rng)
     except InputError as error:

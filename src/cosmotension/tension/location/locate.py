@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from cosmotension.core.errors import InputError
-from cosmotension.core.estimate import Estimate
 from cosmotension.core.notes import Note
 from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.estimate.box_cox import BoxCox
 from cosmotension.tension.estimate.gaussian_fits import local_log_prior
 from cosmotension.tension.estimate.shape import skewness, straightest_parameters
-from cosmotension.tension.location import cross_checks
+from cosmotension.tension.location.cross_checks import cross_checks
 from cosmotension.tension.location.direction import beyond_the_prior, chi2_of, direction_of, shift_of
 from cosmotension.tension.location.posterior_average import log_r_by_eq_7
 from cosmotension.tension.location.results import Location
 from cosmotension.tension.marginals import Marginal, common_columns, marginals_of, shared_parameters
-from cosmotension.tension.prior_points import prior_frame, prior_points, prior_precision
+from cosmotension.tension.prior_points import prior_points, prior_precision
 from cosmotension.tension.statistics import log_chi2_tail
 from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, NON_GAUSSIAN
 
@@ -29,7 +27,6 @@ def locate(
     runs: Sequence[Run],
     joint: Run | None,
     labels: Sequence[str],
-    log_s: Estimate,
     params: Sequence[str] | None,
     seed: int,
 ) -> Location:
@@ -57,15 +54,7 @@ def locate(
     first, second = scale.of(a), scale.of(b)
     both = scale.of(Marginal(joint, "joint", names).points(names)) if joint and usable else None
     samples = [first, second, both] if both else [first, second]
-    checks = [
-        cross_checks.difference_in_means(first, second, curvature),
-        cross_checks.updated_difference({between[0]: first, between[1]: second}, both),
-        cross_checks.goodness_of_fit_loss(samples, [*two, joint] if joint else two, precision, log_s),
-        cross_checks.parameter_shift(first, second, rng),
-    ]
-    if loose := round(prior_frame([first, second], precision)[2].sum()):
-        note = f"diluted: the prior limits {loose} of its {len(names)} directions"
-        checks[0], checks[3] = (replace(each, note=each.note or note) for each in (checks[0], checks[3]))
+    checks = cross_checks(samples, [*two, joint] if joint else two, between, precision, curvature, rng)
     unexplained = beyond_the_prior(first, second, precision)
     log_r = None
     if not params and not (common := to_common_prior(two, between, rng)).withheld:
@@ -88,7 +77,7 @@ def locate(
         parameters=names,
         direction=direction_of(every[0], every[1], columns, unexplained * scale.half_width),
         shifts=tuple(sorted(shifts, key=lambda shift: -shift.sigma.value)),
-        checks=tuple(checks),
+        checks=checks,
         log_r=log_r,
         warnings=tuple(warnings),
     )
