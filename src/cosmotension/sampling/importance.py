@@ -58,10 +58,13 @@ def _laplace_proposal(space: Space, peak: Peak, rng: Generator) -> Proposal:
     colour = np.linalg.inv(np.linalg.cholesky(precision(space, peak)))
     z = space.folded(peak.z + rng.standard_normal((size, d)) @ colour)
     q = fit_proposal(z, np.ones(size), space, splits=0)
-    model = Target(space, lambda theta: control_variates.quadratic(space, peak, space.coordinates(theta)))
     for _ in range(2):
-        draws = _draw(model, _heavy_tailed(q), size, rng)
-        q = fit_proposal(*_training_set(draws.z, draws.log_weight, 10 * d), space, splits=0)
+        z, log_ratio, _ = _heavy_tailed(q).draw(size, rng)
+        allowed = space.allows(z)
+        if allowed.sum() < 10 * d:
+            raise NeedsNestedSampling("the prior's cut leaves too little room about the peak")
+        log_weight = np.where(allowed, log_ratio + control_variates.quadratic(space, peak, z), -np.inf)
+        q = fit_proposal(*_training_set(z, log_weight, 10 * d), space, splits=0)
     return _heavy_tailed(q)
 
 

@@ -52,7 +52,7 @@ class Replacer:
         self._q: Proposal | None = None
         # Since the last whole fit: the compression, the calls at that time, and the best fit seen.
         self._log_x, self._fitted_at, self._least_misfit, self._stale = 0.0, 0, math.inf, True
-        self._success = 0.3  # of draws for rejection
+        self._success, self._fits_well = 0.3, False  # of draws for rejection
         self._jumps, self._unmoved = 8.0, 0.3  # for each chain, and the share of chains that all fail
         self._arc, self._forgetting = math.pi, 0.2  # of slides: their bracket, and −log(memory) for each
 
@@ -81,6 +81,7 @@ class Replacer:
         z, log_l = live.z[:0], live.log_l[:0]
         if (bound := self._bound(q, log_ratio, trained)) is not None:
             z, log_l = self._by_rejection(n, q, bound, floor)
+        self._fits_well = len(z) == n and self._success > tuning.GOOD_SUCCESS
         if (found := len(z)) < n:
             starts = live.take(np.resize(shuffled, n - found))
             chains = Chains(starts.z, starts.log_l, q, floor)
@@ -120,7 +121,8 @@ class Replacer:
         self._least_misfit = min(self._least_misfit, misfit)
         worse = misfit > self._least_misfit + 0.15 + 4 * log_ratio.std() / math.sqrt(len(log_ratio))
         old = -self._log_x > 2 + self._target.space.dimensions / 2
-        self._stale = worse or old or self._target.calls - self._fitted_at > 2 * self._calls_for_a_fit
+        has_paid = self._target.calls - self._fitted_at > 2 * self._calls_for_a_fit
+        self._stale = worse or ((old or has_paid) and not self._fits_well)
 
     def _bound(self, q: Proposal, held_out: Floats, trained: Floats) -> float | None:
         """A bound on log(π / q) inside the contour, from its values at held-out points, if one is of use."""
