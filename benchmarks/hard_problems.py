@@ -13,7 +13,8 @@ SCHOOL_ERRORS = np.array([15.0, 10, 16, 11, 9, 11, 10, 18])
 
 
 def _log_normal(x, mean, sd):
-    return -0.5 * ((x - mean) / sd) ** 2 - np.log(sd * math.sqrt(2 * math.pi))
+    with np.errstate(over="ignore"):  # far down a funnel, where −inf is right
+        return -0.5 * ((x - mean) / sd) ** 2 - np.log(sd * math.sqrt(2 * math.pi))
 
 
 def two_modes(d=6, broad=0.03, narrow=0.01):

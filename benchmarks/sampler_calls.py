@@ -1,5 +1,6 @@
 """Likelihood calls of the importance method, beside nautilus at the same accuracy. About 10 minutes."""
 
+import logging
 import math
 import sys
 
@@ -72,6 +73,7 @@ def nautilus(name):
 
 
 def main(samplers=("ours", "nautilus")):
+    logging.disable(logging.WARNING)
     rows = []
     if "ours" in samplers:
         names = "Gaussian 6", "Gaussian 26", "planck_2018", "planck_2018+desi_dr2", "planck_2018+des_y1"
@@ -79,7 +81,6 @@ def main(samplers=("ours", "nautilus")):
     if "nautilus" in samplers:
         for name in ("Gaussian 6", "planck_2018"):
             rows.append(nautilus(name))
-            print(rows[-1], file=sys.stderr)
     print(
         f"Every likelihood call, over {SEEDS} seeds, with the mean and the scatter of each result. Joint runs "
         f"start from their separate runs. nautilus ran once, with its networks and {NAUTILUS_LIVE} live points, "

@@ -1,4 +1,4 @@
-"""CPU time × error² and calls × error² on log Z, beside blackjax, dynesty and nautilus. About 4 minutes."""
+"""CPU time × error² and calls × error² on log Z, beside blackjax, dynesty and nautilus. About 6 minutes."""
 
 import os
 import time
@@ -12,8 +12,8 @@ from benchmarks.peer_samplers import Run, run_blackjax, run_dynesty, run_nautilu
 from benchmarks.problems import PROBLEMS
 
 PLAN = {  # seeds, blackjax's live points, and the CPU seconds that a peer's run may take
-    "Gaussian 6": (10, 1000, 40),
-    "Gaussian 26": (10, 500, 8),
+    "Gaussian 6": (40, 1000, 40),
+    "Gaussian 26": (20, 500, 8),
     "Curved 26": (4, 500, 8),
 }
 
@@ -76,7 +76,7 @@ def main():
         ratios.append([name, *(best / scores["cosmotension"].costs), *like_with_like])
     print(
         "One core, compilation left out, a likelihood of under 1 µs a point. The error is the rms about the "
-        "true log Z over the runs, so its square is itself uncertain by 45% for ten runs; for a single run "
+        "true log Z over the runs, so its square is itself uncertain by 22% for 40 runs; for a single run "
         "it is the quoted one. cosmotension has its defaults; blackjax has 1000 live points in 6 dimensions "
         "and 500 in 26, with two slices a dimension; dynesty has 500; nautilus has 2000 and no networks. "
         "A peer that had not finished in the time shown was stopped, and is left out of the ratios."

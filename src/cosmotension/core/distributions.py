@@ -239,7 +239,7 @@ def restricted(distribution: Distribution, low: float, high: float) -> Distribut
         return distribution
     low, high = max(low, start), min(high, stop)
     if isinstance(distribution, Uniform | LogUniform):
-        return type(distribution)(low, high)
+        return (Uniform if isinstance(distribution, Periodic) else type(distribution))(low, high)
     if isinstance(distribution, Normal | TruncatedNormal):
         return TruncatedNormal(distribution.mean, distribution.sd, low, high)
     ends = cdf(distribution, np.array([low, high])).clip(1e-12, 1 - 1e-12)

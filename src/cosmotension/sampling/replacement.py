@@ -72,15 +72,19 @@ class Replacer:
             unrelated[:] = True
         others = shuffled[len(held_out) :]
         trained = live.z[others[unrelated[live.family[others]]]]
-        q = self._fit(trained, unrelated)
+        q, ball = self._fit(trained, unrelated)
         log_ratio = q.log_ratio(live.z[held_out])
         self._judge(log_ratio, len(shuffled) / (len(shuffled) + n))
 
         family = self._families + np.arange(n)
         self._families += n
         z, log_l = live.z[:0], live.log_l[:0]
-        if (bound := self._bound(q, log_ratio, trained)) is not None:
-            z, log_l = self._by_rejection(n, q, bound, floor)
+        envelopes = [(q, log_ratio)]
+        if ball:
+            envelopes.append((ball, ball.log_ratio(live.z[held_out])))
+        envelope, log_ratio = min(envelopes, key=lambda each: _cost(each[1], each[1].max()))
+        if (bound := self._bound(envelope, log_ratio, trained)) is not None:
+            z, log_l = self._by_rejection(n, envelope, bound, floor)
         self._fits_well = len(z) == n and self._success > tuning.GOOD_SUCCESS
         if (found := len(z)) < n:
             starts = live.take(np.resize(shuffled, n - found))
@@ -89,7 +93,8 @@ class Replacer:
             z, log_l = np.concatenate([z, chains.z]), np.concatenate([log_l, chains.log_l])
         return Live(z, log_l, np.full(n, floor), family)
 
-    def _fit(self, live: Floats, unrelated: Bools) -> Proposal:
+    def _fit(self, live: Floats, unrelated: Bools) -> tuple[Proposal, Proposal | None]:
+        """q and, where it may serve for rejection, the same with a flat profile."""
         z = self._training(live, unrelated)
         if self._q is None or self._stale:
             self._q = fit_proposal(z, np.ones(len(z)), self._target.space, 2, self._q)
@@ -98,8 +103,12 @@ class Replacer:
             self._q = self._q.updated(z)
         q, d = self._q, self._target.space.dimensions
         if d <= 4 or len(live) < 2 * tuning.MIN_HELD_OUT:  # where a fitted profile's noise outweighs its gain
-            return q.with_profile(Radial.guarded(d))
-        return q.with_profile(Radial.fitted(d, q.mixture.left_out_distances(q.latent(live), self._rng)))
+            return q.with_profile(Radial.guarded(d)), None
+        r2 = q.mixture.left_out_distances(q.latent(live), self._rng)
+        reach = r2.max() * tuning.BALL_MARGIN ** (2 / d)
+        waste = d / 2 * np.log(reach / np.median(r2)) - np.log(2)  # its volume over the contour's, in logs
+        ball = q.with_profile(Radial.ball(d, reach)) if waste < np.log(tuning.MAX_REJECTION_COST) else None
+        return q.with_profile(Radial.fitted(d, r2)), ball
 
     def _training(self, live: Floats, unrelated: Bools) -> Floats:
         """The newest points, and older ones for small modes, which would die out by chance if q lost them."""
@@ -173,5 +182,10 @@ class Replacer:
         return ~unmoved
 
 
+def _cost(log_ratio: Floats, bound: float) -> float:
+    """Draws from q for each point that rejection keeps, given log(π / q) at points inside the contour."""
+    return float(np.exp(np.minimum(bound - log_ratio, 50)).mean())
+
+
 def _cheap(log_ratio: Floats, bound: float) -> bool:
-    return bool(np.exp(np.minimum(bound - log_ratio, 50)).mean() < tuning.MAX_REJECTION_COST)
+    return _cost(log_ratio, bound) < tuning.MAX_REJECTION_COST

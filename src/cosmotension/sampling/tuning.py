@@ -62,6 +62,7 @@ MEMORY = 0.1  # a chain has mixed when it remembers this much of its start
 CAREFUL_MEMORY = 0.002  # the same, in a second attempt
 MAX_JUMPS = 40  # per chain
 MAX_REJECTION_COST = 20.0  # draws from q for each one inside the contour; chains are cheaper beyond
+BALL_MARGIN = 1.5  # in volume, about the furthest live point
 GOOD_SUCCESS = 0.15  # of draws for rejection, at which q needs no new fit
 MIN_HELD_OUT = 20  # live points that q was not fitted to, for a bound on π / q
 

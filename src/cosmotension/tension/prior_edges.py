@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosmotension.core.distributions import support
+from cosmotension.core.distributions import Periodic, support
 from cosmotension.tension.marginals import Marginal, is_generic
 from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN
 from cosmotension.tension.verdict import Qualifier, listed
@@ -33,6 +33,8 @@ def pressed_edges(separate: Sequence[Marginal]) -> list[Qualifier]:
 
 def _pressed_edge(marginal: Marginal, name: str) -> float | None:
     points, prior = marginal.points([name]), marginal.run.prior
+    if isinstance(prior.distributions.get(name), Periodic):
+        return None
     values, mean, sd = points.values[:, 0], points.mean[0], points.sd[0]
     edge = float(min(values.min(), values.max(), key=lambda end: abs(end - mean)))
     near = EDGE_WIDTH * sd

@@ -4,6 +4,8 @@ A unit Gaussian point of squared length χ² is moved along its ray to r². log 
 in log χ², so the map, its inverse and its density are all exact.
 """
 
+from functools import cache
+
 import numpy as np
 from scipy.special import chdtri, fdtri, ndtr
 
@@ -12,6 +14,12 @@ from cosmotension.sampling import tuning
 
 FAR = 1500.0  # beyond the log of any float
 QUANTILES = np.array([0.03, 0.15, 0.35, 0.6, 0.8, 0.93, 1.0])
+BALL_QUANTILES = np.concatenate([np.geomspace(1e-4, 0.1, 12, endpoint=False), np.linspace(0.1, 1, 37)])
+
+
+@cache
+def _ball_knots(d: int) -> Floats:
+    return np.asarray(np.log(chdtri(d, 1 - BALL_QUANTILES * (1 - tuning.PROFILE_BEYOND))))
 
 
 class Radial:
@@ -43,6 +51,12 @@ class Radial:
         log_chi2 = np.log(chdtri(d, 1 - QUANTILES * (1 - tuning.PROFILE_BEYOND)))
         log_r2 = np.log(np.sort(r2)[(QUANTILES * (len(r2) - 1)).astype(int)] + 1e-300)
         return cls(d, log_chi2, log_r2 + 1e-3 * (log_chi2 - log_chi2[0]), tuning.PROFILE_OUTER_SLOPE)
+
+    @classmethod
+    def ball(cls, d: int, r2: float) -> "Radial":
+        """Flat out to this squared radius, with a long tail beyond."""
+        log_r2 = np.log(r2) + 2 / d * np.log(BALL_QUANTILES)
+        return cls(d, _ball_knots(d), log_r2, tuning.PROFILE_OUTER_SLOPE)
 
     def outward(self, chi2: Floats) -> tuple[Floats, Floats]:
         """r / χ, and the log density there."""
