@@ -1,7 +1,7 @@
 """The parameters that runs share, and each run's posterior in them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,12 +26,20 @@ class Marginal:
 
     @cached_property
     def _table(self) -> Points:
-        return Points.of(self.run, self.names, with_log_l=True)
+        """The named columns, then each point's chain, then its log L."""
+        posterior = self.run.posterior
+        chain = np.zeros(len(posterior)) if posterior.chain is None else posterior.chain
+        return Points.of(self.run, self.names, chain, posterior.log_l)
+
+    @cached_property
+    def log_l(self) -> Points:
+        """The posterior of log L alone, for which no column is read."""
+        return Points.of(self.run, (), self.run.posterior.log_l)
 
     @cached_property
     def usable(self) -> tuple[str, ...]:
         """The columns that vary, and that have a value almost everywhere."""
-        values = self._table.values[:, :-1]
+        values = self._table.values[:, : len(self.names)]
         finite = np.isfinite(values)
         complete = self._table.weights @ ~finite < tuning.MOST_MISSING
         varies = values.max(0, where=finite, initial=-np.inf) > values.min(0, where=finite, initial=np.inf)
@@ -39,9 +47,25 @@ class Marginal:
 
     def points(self, names: Sequence[str], *, with_log_l: bool = False) -> Points:
         """The points that have a value for each of `names`. `with_log_l` adds log L as a last column."""
-        points = self._table.columns([self.names.index(name) for name in names] + [-1] * with_log_l)
+        return self._finite([self.names.index(name) for name in names] + [-1] * with_log_l)
+
+    def with_chain(self, name: str) -> tuple[Points, Floats]:
+        """The points in one parameter, and the number of each one's Markov chain."""
+        both = self._finite([self.names.index(name), -2])
+        return both.columns([0]), both.values[:, 1]
+
+    def mean_and_sd(self, name: str) -> tuple[float, float]:
+        points = self.points([name])
+        return float(points.mean[0]), float(points.sd[0])
+
+    def _finite(self, places: Sequence[int]) -> Points:
+        points = self._table.columns(places)
         finite = np.isfinite(points.values)
         return points if finite.all() else points.rows(finite.all(axis=1))
+
+    def may_sample(self, name: str) -> bool:
+        """Whether a parameter is not known to be derived."""
+        return name in (self.run.prior.sampled or self.names)
 
     def samples(self, name: str) -> bool:
         """Whether the run is known to sample a parameter."""
@@ -103,6 +127,11 @@ def shared_parameters(
     if min(np.linalg.eigvalsh(points.columns(kept).correlation)[0] for points in samples) < 1e-13:
         raise InputError("some of the shared parameters are functions of the others: choose with `params`.")
     return tuple(names[i] for i in kept)
+
+
+def could_be(name: str, quantities: Collection[str]) -> bool:
+    """Whether some code uses a name for one of these standard quantities."""
+    return any(meaning.quantity in quantities for meaning in possible_meanings(name))
 
 
 def is_generic(name: str) -> bool:

@@ -23,8 +23,8 @@ class Points:
     """Columns that only the prior limits, whose own shape says nothing of the data."""
 
     @classmethod
-    def of(cls, run: Run, names: Sequence[str], *, with_log_l: bool = False) -> "Points":
-        """The run's posterior, thinned if it is long. `with_log_l` adds log L as a last column."""
+    def of(cls, run: Run, names: Sequence[str], *extra: Floats | Ints) -> "Points":
+        """The run's posterior, thinned if it is long. Any `extra` columns follow the named ones."""
         posterior = run.posterior
         rows = np.flatnonzero(posterior.weights > NEGLIGIBLE_POSTERIOR / len(posterior))
         kept, weights = _thinned(posterior.weights[rows] / posterior.weights[rows].sum(), MAX_POINTS)
@@ -32,8 +32,7 @@ class Points:
         stored = posterior.stored.only(names)
         places = [stored.place(name) for name in names]
         values = stored.table[np.ix_(rows, places)] if names else np.empty((len(rows), 0))
-        if with_log_l:
-            values = np.column_stack([values, posterior.log_l[rows]])
+        values = np.column_stack([values, *(column[rows] for column in extra)])
         groups = order % GROUPS if posterior.chain is None else order * GROUPS // len(rows)
         return cls(values, weights, groups)
 

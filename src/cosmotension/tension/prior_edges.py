@@ -9,7 +9,7 @@ from cosmotension.tension.marginals import Marginal, is_generic
 from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN
 from cosmotension.tension.verdict import Qualifier, listed
 
-_EITHER_SIGN = {"w", "w0", "wa", "omk", "nrun"}
+_EITHER_SIGN = {"w", "wa", "omk", "nrun"}
 """For any other parameter, such as a mass, an edge at zero is taken as physical."""
 
 
@@ -40,7 +40,7 @@ def _pressed_edge(marginal: Marginal, name: str) -> float | None:
     near = EDGE_WIDTH * sd
     if abs(mean - edge) > PRESSED_MEAN * sd or points.weights @ (np.abs(values - edge) < near) < EDGE_SHARE:
         return None
-    if abs(edge) < near and name not in _EITHER_SIGN:
+    if abs(edge) < near and not could_be(name, _EITHER_SIGN):
         return None
     if name not in prior.distributions:
         return edge

@@ -56,6 +56,34 @@ FIXED_TOLERANCE = 0.01
 """Codes' defaults for a fixed parameter differ by less than this, as N_eff of 3.044 and 3.046 do."""
 ABSURD_LOG_S, ORDINARY_LOG_S = 100, (-50, 20)
 """Runs with no parameters are in the wrong order if log S is absurd in it, and ordinary in another."""
+ORDERS_TRIED = 3
+SAME_RANGE = 0.2
+"""Nested runs under one prior reach the same limits, to this share of their range."""
+UNIT_MISMATCH = 0.2
+"""Means are a power of ten apart if the logarithm of their ratio is this close to a whole number."""
+
+# The joint run's log L against the sum of the others'. Limits are in nats.
+LEAST_LIMIT, LIMIT_ERRORS, TAIL_DOUBT = 0.5, 3.0, 0.1
+"""The limit is the first, plus so many errors, plus this share of the fall in log L to the joint run."""
+SHARP_LIMIT, LOOSE_LIMIT = 2.0, 3.0
+"""A residual under the first limit confirms a joint run. With one over the second, it counts as unchecked."""
+GOOD_ENOUGH = 0.05
+REGRESSION_POINTS = 6000
+LOCALITIES = (0.0, 0.5, 2.0)
+"""The precision of the kernel that centres a fit on the joint posterior, in units of the run's own."""
+MAX_DEGREE, MAX_TERMS, POINTS_PER_TERM = 7, 500, 3
+SHAPE_SHARE = 0.5
+RIDGE = 1e-10
+
+# Convergence
+UNCONVERGED = 0.3
+"""With R − 1 above this, parts of the chains lie further apart than most of their own spread."""
+TOO_FEW_SAMPLES = 10
+
+# Nothing to test
+NEARLY_ZERO = 0.15
+SHARP_D = 0.2
+"""With a smaller error than this, d = 0 cannot be mistaken for d = 1."""
 
 # The estimate with no joint run
 NON_GAUSSIAN = 0.1

@@ -1,62 +1,142 @@
 """Refuse runs that do not belong together, with the cause and a way forward."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.same_data import match_data
-from cosmotension.runs.draws import Draws
-from cosmotension.runs.run import Run
-from cosmotension.tension.belonging import records
+from cosmotension.tension import tuning
+from cosmotension.tension.belonging import layout, records
+from cosmotension.tension.belonging.sum_rule import Residual, residual_of
 from cosmotension.tension.marginals import Marginal
-from cosmotension.tension.tuning import ABSURD_LOG_S, ORDINARY_LOG_S
 from cosmotension.tension.verdict import Qualifier, listed
 
 
+@dataclass(frozen=True)
+class _Finding:
+    """What the checks make of the last run as the joint one."""
+
+    fault: str | None = None
+    confirmed: bool = False
+    doubt: str | None = None
+    """Why it could not be checked, or not closely."""
+
+
 def check_joint(
-    runs: Sequence[Run], marginals: Sequence[Marginal], drawn: Sequence[Draws], trust_joint: bool
+    marginals: Sequence[Marginal], params: Sequence[str], prior_conflict: str | None, trust_joint: bool
 ) -> list[Qualifier]:
     """Refuse a joint run (the last) that is not that of the others, unless it is trusted."""
-    labels = [each.label for each in marginals]
-    *separate, joint = runs
-    match = match_data([run.problem for run in separate], joint.problem, labels[-1], listed(labels[:-1]))
-    cause = (
-        records.repeated_run(runs, labels) or records.shared_data(separate, labels[:-1]) or match.difference
-    )
-    if not cause and not match.certain:
-        cause = records.other_model(runs, labels) or records.other_parameters(runs, labels)
-    meant = None if match.certain else _joint_by_log_l(drawn)
-    if meant is not None and meant != len(runs) - 1:
-        cause = (
-            f"the joint run seems to be {labels[meant]}. The order that fits is: {_order(marginals, meant)}"
+    finding = _examine(marginals, params)
+    fault = finding.fault or prior_conflict
+    if not finding.confirmed and not trust_joint:
+        _refuse_another_joint(marginals, params, range(len(marginals) - 1))
+    if fault and not trust_joint:
+        raise InputError(
+            f"the runs do not belong together: {fault}. Give the run that has just these data together, "
+            "under the same model and prior; or leave the joint run out, for an estimate. "
+            "If you are sure of it, `trust_joint` (--trust-joint) overrides this check."
         )
-    if not cause:
-        return []
-    if trust_joint:
-        return [Qualifier("trusted-joint", "joint run taken on trust", f"This takes on trust that {cause}.")]
-    raise InputError(f"the runs do not belong together: {cause}.")
-
-
-def check_separate(
-    runs: Sequence[Run], marginals: Sequence[Marginal], drawn: Sequence[Draws], params: Sequence[str]
-) -> list[Qualifier]:
-    """Refuse runs that are not of independent data under one model."""
-    labels = [each.label for each in marginals]
-    if (meant := _joint_by_log_l(drawn)) is not None:
-        raise InputError(f"{labels[meant]} seems to be the joint run. Give: {_order(marginals, meant)}")
-    if cause := records.shared_data(runs, labels) or (not params and records.other_model(runs, labels)):
-        raise InputError(f"the runs do not belong together: {cause}.")
+    if fault:
+        text = f"The joint run is taken on trust, although {fault}."
+        return [Qualifier("trusted-joint", "joint run taken on trust", text)]
+    if finding.doubt:
+        text = f"The joint run could not be checked against the others: {finding.doubt}."
+        return [Qualifier("unchecked-joint", "joint run unchecked", text)]
     return []
 
 
-def _joint_by_log_l(drawn: Sequence[Draws]) -> int | None:
-    """The one run whose ⟨log L⟩ is plainly the sum of the others'."""
-    means = [float(each.mean_log_l.mean()) for each in drawn]
-    log_s = [2 * mean - sum(means) for mean in means]
-    best, second, *others = sorted(range(len(drawn)), key=lambda i: abs(log_s[i]))
-    low, high = ORDINARY_LOG_S
-    return best if others and low < log_s[best] < high and abs(log_s[second]) > ABSURD_LOG_S else None
+def check_separate(marginals: Sequence[Marginal], params: Sequence[str]) -> list[Qualifier]:
+    """Refuse runs, with no joint one, that are not of independent data under one model."""
+    runs, labels = [each.run for each in marginals], [each.label for each in marginals]
+    _refuse_another_joint(marginals, params, range(len(marginals)))
+    if not params and (fault := records.other_model(runs, labels)):
+        raise InputError(f"{fault}. Make the runs under one model, or name what to compare with `params`.")
+    if records.repeated_run(runs, labels) or records.are_of_the_same_data(runs):
+        text = "The runs seem to be of the same data, so this tests only whether they reproduce each other."
+        return [Qualifier("same-data", "same data", text)]
+    if fault := records.shared_data(runs, labels):
+        raise InputError(f"the runs are not independent: {fault}.")
+    return []
 
 
-def _order(marginals: Sequence[Marginal], joint: int) -> str:
-    paths = [each.run.info.source or each.label for each in marginals]
-    return f"{' '.join(paths[:joint] + paths[joint + 1 :])} --joint {paths[joint]}"
+def _examine(marginals: Sequence[Marginal], params: Sequence[str]) -> _Finding:
+    runs, labels = [each.run for each in marginals], [each.label for each in marginals]
+    *separate, joint = runs
+    match = match_data([run.problem for run in separate], joint.problem, labels[-1], listed(labels[:-1]))
+    fault = records.repeated_run(runs, labels) or records.shared_data(separate, labels[:-1], joint)
+    fault = fault or match.difference
+    if fault or match.certain:
+        return _Finding(fault, confirmed=not fault)
+    if fault := (
+        records.other_likelihoods(runs, labels)
+        or records.other_model(runs, labels)
+        or records.other_parameters(runs, labels)
+    ):
+        return _Finding(fault)
+
+    if len(separate) == 1:
+        return _unchecked(marginals, "there is only one separate run")
+    if not all(run.names for run in runs):
+        return _unchecked(marginals, "a run has no parameters")
+    is_guess = layout.are_numbered(runs) and not params
+    unnamed = "their columns have no names, so list the shared ones in `params`"
+    shared = layout.shared_by_each(marginals, params)
+    if is_guess and not all(shared):
+        return _unchecked(marginals, unnamed)
+    residual = residual_of(marginals, shared)
+    if residual is None:
+        return _unchecked(marginals, "they have too few samples for their parameters")
+    if residual.fails:
+        if is_guess and not layout.priors_confirm_the_guess(runs):
+            return _unchecked(marginals, unnamed)
+        return _Finding(_in_words(residual, marginals))
+    if residual.offset_limit > max(tuning.LOOSE_LIMIT, abs(_log_s(marginals)) / 2):
+        return _Finding(doubt=f"an error of up to {residual.offset_limit:.0f} in log S would not show")
+    return _Finding(confirmed=residual.confirms)
+
+
+def _unchecked(marginals: Sequence[Marginal], reason: str) -> _Finding:
+    """With only log L to go by, the joint run must still fit no better than the separate best fits do."""
+    *separate, joint = (each.log_l for each in marginals)
+    # A peak lies d/2 = Var(log L) above the mean, beyond the samples where there are many parameters.
+    peaks = [max(each.values.max(), each.mean[0] + 2 * each.covariance[0, 0]) for each in separate]
+    if (excess := joint.mean[0] - sum(peaks)) > tuning.LEAST_LIMIT:
+        return _Finding(f"log L in {marginals[-1].label} is {excess:.1f} above the others' best fits together")
+    return _Finding(doubt=reason)
+
+
+def _in_words(residual: Residual, marginals: Sequence[Marginal]) -> str:
+    *separate, joint = (each.label for each in marginals)
+    fault = f"the log L of {joint} is not the sum of those of {listed(separate)}, at the same parameters"
+    if residual.shape > residual.shape_limit:
+        return f"{fault}: its posterior is not the product of theirs, as with other data or another model"
+    log_s = _log_s(marginals)
+    return (
+        f"{fault}: it gives log S = {log_s:.1f}, but their posteriors give {log_s - residual.offset:.1f}, "
+        "as with a changed data file or normalisation, or a likelihood that is added, left out or repeated"
+    )
+
+
+def _refuse_another_joint(marginals: Sequence[Marginal], params: Sequence[str], places: Sequence[int]) -> None:
+    """Refuse the runs if one of those in `places` turns out to be the joint run of all the others."""
+    if len(marginals) < 3:
+        return
+    orders = [[*marginals[:i], *marginals[i + 1 :], marginals[i]] for i in range(len(marginals))]
+    log_s = [_log_s(order) for order in orders]
+    # Runs whose log L are all near zero can fit in any order, and the joint run's posterior is the narrowest.
+    for i in sorted(places, key=lambda i: abs(log_s[i]))[: tuning.ORDERS_TRIED]:
+        others = [abs(each) for j, each in enumerate(log_s) if j != i]
+        low, high = tuning.ORDINARY_LOG_S
+        is_plain = low < log_s[i] < high and min(others) > tuning.ABSURD_LOG_S
+        finding = _examine(orders[i], params)
+        if finding.confirmed or (is_plain and finding.doubt and not finding.fault):
+            *separate, joint = (each.run.info.source or each.label for each in orders[i])
+            raise InputError(
+                f"{marginals[i].label} is the joint run of the others, by its log L. "
+                f"The order that fits is: {' '.join(separate)} --joint {joint}"
+            )
+
+
+def _log_s(marginals: Sequence[Marginal]) -> float:
+    *separate, joint = (float(each.log_l.mean[0]) for each in marginals)
+    return joint - sum(separate)

@@ -1,7 +1,7 @@
 """What the runs' records say of whether they belong together. Each check gives a cause in words, or None."""
 
 from collections.abc import Sequence
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 import numpy as np
 
@@ -35,13 +35,51 @@ def repeated_run(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
     return None
 
 
-def shared_data(separate: Sequence[Run], labels: Sequence[str]) -> str | None:
+def shared_data(separate: Sequence[Run], labels: Sequence[str], joint: Run | None = None) -> str | None:
+    """Data that two separate runs both hold."""
     for (a, first), (b, second) in combinations(zip(separate, labels, strict=True), 2):
-        for ours in a.problem.data:
-            for theirs in b.problem.data:
-                if cause := ours.overlap(theirs):
-                    return f"{first} and {second} share data: {cause}"
+        # Where both list the same names, those may be any functions' names.
+        names_tell = _names(a) != _names(b) and a.info.program == b.info.program != ""
+        for ours, theirs in product(a.problem.data, b.problem.data):
+            same_name = names_tell and (ours.name, ours.settings) == (theirs.name, theirs.settings)
+            same_values = joint is None and _have_the_same_values(ours, a, theirs, b)
+            cause = ours.overlap(theirs) or (f"both hold {ours.name}" if same_name or same_values else None)
+            if cause:
+                return (
+                    f"{first} and {second} share data: {cause}, which would count twice. Keep it on one "
+                    "side: in place of X+Y against X+Z, compare X+Y against Z, with X+Y+Z as the joint run"
+                )
     return None
+
+
+def are_of_the_same_data(runs: Sequence[Run]) -> bool:
+    """Whether the runs' records list the very same data."""
+    first, *others = ([(each.name, each.settings, each.probes) for each in run.problem.data] for run in runs)
+    return bool(first) and all(first == other for other in others)
+
+
+def _have_the_same_values(ours: DataRecord, a: Run, theirs: DataRecord, b: Run) -> bool:
+    informative = len({value for value in ours.probes if np.isfinite(value)}) > 1
+    return informative and a.problem.probe_rows == b.problem.probe_rows and ours.probes == theirs.probes
+
+
+def other_likelihoods(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
+    """By the names that another program's files give, likelihoods that the joint run adds or lacks."""
+    *separate, joint = map(_names, runs)
+    programs = {run.info.program for run in runs}
+    if len(programs) > 1 or "" in programs or not all([*separate, joint]):
+        return None
+    together = set().union(*separate)
+    added, lacked = sorted(joint - together), sorted(together - joint)
+    if added and lacked:  # it may only have renamed them, which the posteriors will show
+        return None
+    if added:
+        return f"{labels[-1]} also holds {listed(added)}, which no separate run does"
+    return f"{labels[-1]} lacks {listed(lacked)}" if lacked else None
+
+
+def _names(run: Run) -> set[str]:
+    return {each.name for each in run.problem.data}
 
 
 def other_model(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
@@ -51,8 +89,8 @@ def other_model(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
         if one and other and one.name != other.name and one.parameters and one.parameters == other.parameters:
             return f"the parameters are those of {one.name} in {first}, and of {other.name} in {second}"
         ours, theirs = _fixed(a), _fixed(b)
-        for name in filter(ours.__contains__, _EXTENSIONS):
-            if name in _GEOMETRY and name in (b.prior.sampled or ()):
+        for name in (name for name in ours if could_be(name, _EXTENSIONS)):
+            if could_be(name, _GEOMETRY) and name in (b.prior.sampled or ()):
                 return f"{first} and {second} are runs of different models: only {second} has {name} free"
             if abs(ours[name] - theirs.get(name, ours[name])) > FIXED_TOLERANCE:
                 return f"{name} is fixed to {ours[name]:g} in {first}, and to {theirs[name]:g} in {second}"
@@ -67,7 +105,7 @@ def _fixed(run: Run) -> dict[str, float]:
 def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
     """A joint run (the last) samples what the separate runs do between them, and no more."""
     *separate, joint = runs
-    if not all(run.prior.sampled for run in runs):
+    if not all(map(_free, runs)):
         return None
     if len(separate) == 1:
         if len(_free(separate[0])) > len(_free(joint)):
@@ -76,6 +114,8 @@ def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
             f"one separate run stands for correlated datasets, each with its own copy of the shared "
             f"parameters, but {labels[0]} has no more parameters than {labels[1]}"
         )
+    if not all(run.prior.sampled for run in runs):
+        return None
     # Unknown names alone prove nothing: a run may rename a parameter, or sample another in its place.
     only_joint = [name for name in _free(joint) if not any(_has(run, name) for run in separate)]
     if only_joint and len(_free(joint)) > sum(len(_free(run)) for run in separate) - _repeats(separate):
@@ -94,7 +134,7 @@ def _has(run: Run, name: str) -> bool:
 
 
 def _free(run: Run) -> tuple[str, ...]:
-    return run.prior.sampled or ()
+    return run.prior.sampled or run.names
 
 
 def _repeats(runs: Sequence[Run]) -> int:

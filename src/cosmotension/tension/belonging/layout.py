@@ -1,0 +1,58 @@
+"""Which parameters each separate run shares with the others, as far as names and priors tell."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from cosmotension.core.arrays import Floats
+from cosmotension.runs.run import Run
+from cosmotension.tension.marginals import Marginal, is_generic
+from cosmotension.tension.tuning import SAME_RANGE
+
+
+def shared_by_each(marginals: Sequence[Marginal], params: Sequence[str]) -> list[list[str]]:
+    """For each separate run, the parameters that another one and the joint run (the last) have too."""
+    *separate, joint = marginals
+    runs = [each.run for each in marginals]
+    sampled = {name for run in runs for name in run.prior.sampled or ()}
+    allowed = [name for name in joint.usable if name in sampled or not sampled]
+    if are_numbered(runs):
+        allowed = list(params) or _leading(runs)
+    return [
+        [name for name in allowed if name in each.usable and sum(name in run for run in runs[:-1]) > 1]
+        for each in separate
+    ]
+
+
+def are_numbered(runs: Sequence[Run]) -> bool:
+    """Whether columns are only numbered, and differ between the runs, so that names do not match them."""
+    return len({run.names for run in runs}) > 1 and any(is_generic(name) for run in runs for name in run.names)
+
+
+def _leading(runs: Sequence[Run]) -> list[str]:
+    """Numbered columns usually begin with the shared ones, whose count follows from the runs' own."""
+    *separate, joint = (run.prior.sampled or run.names for run in runs)
+    count = (sum(map(len, separate)) - len(joint)) // (len(separate) - 1)
+    return list(joint[: max(count, 0)])
+
+
+def priors_confirm_the_guess(runs: Sequence[Run]) -> bool:
+    """Whether nested runs' ranges show the joint run's columns to be the shared ones, then each run's own."""
+    if any(run.log_widths is None for run in runs) or len(runs) > 5:
+        return False
+    count = len(_leading(runs))
+    *separate, joint = map(_ranges, runs)
+
+    def same(first: Floats, second: Floats) -> bool:
+        width = np.ptp(first, axis=1, keepdims=True)
+        return first.shape == second.shape and bool(np.all(np.abs(first - second) < SAME_RANGE * width))
+
+    return all(same(each[:count], joint[:count]) for each in separate) and any(
+        same(np.vstack([each[count:] for each in order]), joint[count:]) for order in permutations(separate)
+    )
+
+
+def _ranges(run: Run) -> Floats:
+    values = run.stored.columns(run.prior.sampled or run.names)
+    return np.column_stack([values.min(axis=0), values.max(axis=0)])

@@ -1,0 +1,123 @@
+"""Whether the joint run's log L is the sum of the separate runs', where its own posterior lies.
+
+At given shared parameters, each dataset's nuisance parameters have the same posterior in its own run as in
+the joint one. So the mean of log L at those parameters adds up exactly, whatever the posteriors' shapes. A
+constant in one likelihood shows as an offset, and other data or another model as a slope or a curvature.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cosmotension.core.arrays import Floats
+from cosmotension.tension import tuning
+from cosmotension.tension.belonging.regression import Prediction, noise_of_sums, predictions
+from cosmotension.tension.marginals import Marginal
+from cosmotension.tension.points import Points
+
+
+@dataclass(frozen=True)
+class Residual:
+    """log L of the joint run less the separate runs', over the joint posterior, and what chance allows.
+
+    Attributes:
+        offset: Its mean, which goes straight into log S.
+        offset_limit: The largest offset that a sound joint run would give.
+        shape: The standard deviation of its slopes and curvatures. A slope of 1 moves the posterior by 1σ.
+        shape_limit: The largest that a sound joint run would give.
+    """
+
+    offset: float
+    offset_limit: float
+    shape: float
+    shape_limit: float
+
+    @property
+    def fails(self) -> bool:
+        return abs(self.offset) > self.offset_limit or self.shape > self.shape_limit
+
+    @property
+    def confirms(self) -> bool:
+        """Whether it passes, and is sharp enough that other data would hardly have done so."""
+        return not self.fails and self.offset_limit < tuning.SHARP_LIMIT
+
+
+def residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) -> Residual | None:
+    """The residual of a joint run (the last), or None where the runs have too few points to tell.
+
+    `shared` names the parameters that each separate run shares with the others.
+    """
+    residual = _residual(marginals, shared, [[names] for names in shared])
+    if residual and residual.confirms:
+        return residual
+    # Other columns cost a second reading, but may straighten a curve or explain the nuisances' noise.
+    choices = [_other_columns(each, marginals[-1], names) for each, names in zip(marginals, shared, strict=False)]
+    needed = {name for each in choices for names in each for name in names}
+    if needed == {name for names in shared for name in names}:
+        return residual
+    wider = [Marginal(each.run, each.label, tuple(filter(needed.__contains__, each.run.names))) for each in marginals]
+    return _residual(wider, shared, choices) or residual
+
+
+def _other_columns(separate: Marginal, joint: Marginal, shared: Sequence[str]) -> list[Sequence[str]]:
+    own = [name for name in separate.run.prior.sampled or () if name not in shared]
+    has_all = all(name in joint.run and name in separate.run and not is_generic(name) for name in own)
+    is_small = math.comb(len(shared) + len(own) + 2, 2) < tuning.MAX_TERMS
+    return [[*shared, *own], shared] if own and has_all and is_small else [shared]
+
+
+def _residual(
+    marginals: Sequence[Marginal], shared: Sequence[Sequence[str]], choices: Sequence[Sequence[Sequence[str]]]
+) -> Residual | None:
+    *separate, joint = marginals
+    columns = list(dict.fromkeys(name for each in choices for names in each for name in names))
+    columns = [name for name in columns if name in joint.usable]
+    targets = joint.points(columns, with_log_l=True).thinned(tuning.REGRESSION_POINTS)
+    every_shared = {name for names in shared for name in names}
+    probes = _probes(targets.columns([i for i, name in enumerate(columns) if name in every_shared]))
+
+    def candidates(marginal: Marginal, curved: int, options: Sequence[Sequence[str]]) -> Iterator[Prediction]:
+        for option in options:
+            names = [name for name in option if name in columns and name in marginal.usable]
+            known = marginal.points(names, with_log_l=True).thinned(tuning.REGRESSION_POINTS)
+            yield from predictions(known, targets.columns([columns.index(n) for n in names]), probes, curved)
+
+    difference, variances, fall = targets.values[:, -1].copy(), np.zeros(2), 0.0
+    for marginal, names, options in zip(separate, shared, choices, strict=True):
+        best = _best(candidates(marginal, len(names), options))
+        if best is None:
+            return None
+        difference -= best.log_l
+        variances += [best.offset_error**2, best.shape_error**2]
+        fall += abs(marginal.log_l.mean[0] - probes[0] @ best.log_l)
+
+    offset = float(probes[0] @ difference)
+    sums = probes @ (difference - offset)
+    noise = noise_of_sums(probes * (difference - offset), targets)
+    errors = np.sqrt(variances + [noise[0] ** 2, noise[1:] @ noise[1:]])
+    # No fit can vouch for a likelihood's tail beyond its run's last points.
+    limits = tuning.LEAST_LIMIT + tuning.LIMIT_ERRORS * errors + tuning.TAIL_DOUBT * fall
+    return Residual(offset, float(limits[0]), float(np.linalg.norm(sums[1:])), float(limits[1]))
+
+
+def _best(candidates: Iterator[Prediction]) -> Prediction | None:
+    """The first prediction that is good enough, or else the best."""
+    tried = []
+    for prediction in candidates:
+        if prediction.offset_error < tuning.GOOD_ENOUGH:
+            return prediction
+        tried.append(prediction)
+    return min(tried, key=lambda prediction: prediction.offset_error, default=None)
+
+
+def _probes(points: Points) -> Floats:
+    """Weights whose sums with a function give its mean, and its slopes and curvatures along each axis."""
+    variances, axes = np.linalg.eigh(points.correlation)
+    kept = variances > tuning.DETERMINED
+    white = ((points.values - points.mean) / points.sd) @ axes[:, kept] / np.sqrt(variances[kept])
+    shapes = np.column_stack([np.ones(len(white)), white, white**2]) * np.sqrt(points.weights)[:, None]
+    orthonormal = np.linalg.qr(shapes)[0].T * np.sqrt(points.weights)
+    orthonormal[0] = points.weights
+    return np.asarray(orthonormal)

@@ -1,0 +1,38 @@
+"""Whether datasets constrain anything in common. If not, they could not have disagreed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cosmotension.core.estimate import Estimate
+from cosmotension.tension.marginals import Marginal, common_columns
+from cosmotension.tension.prior_points import prior_frame, prior_points, prior_precision
+from cosmotension.tension.statistics import Statistics
+from cosmotension.tension.tuning import CLEARLY, NEARLY_ZERO, SHARP_D
+
+
+def is_nothing_to_test(statistics: Statistics, separate: Sequence[Marginal], rng: np.random.Generator) -> bool:
+    """Independent constraints give d = log I = log S = 0. Where d is too noisy to say, the posteriors do."""
+    values = [each for each in (statistics.d, statistics.log_s, statistics.log_i) if each is not None]
+    if statistics.in_tension or not all(map(_may_be_zero, values)):
+        return False
+    # Top-hats have no d, however well they constrain.
+    is_sharp = (statistics.d.error or 0) < SHARP_D and any(each.log_l.sd[0] > NEARLY_ZERO for each in separate)
+    return is_sharp or (len(separate) == 2 and _share_no_direction(separate, rng))
+
+
+def _may_be_zero(estimate: Estimate) -> bool:
+    return abs(estimate) < NEARLY_ZERO + CLEARLY * (estimate.error or 0)
+
+
+def _share_no_direction(separate: Sequence[Marginal], rng: np.random.Generator) -> bool:
+    names = common_columns(separate)
+    if not names:
+        return all(each.run.names for each in separate)
+    samples = [each.points(names) for each in separate]
+    precision, _ = prior_precision(prior_points(separate[0].run, names, rng))
+    try:
+        _, _, unconstrained = prior_frame(samples, precision)
+    except np.linalg.LinAlgError:  # some columns are functions of the others
+        return False
+    return bool(np.all(unconstrained == 1))
