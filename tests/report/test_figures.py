@@ -81,8 +81,8 @@ def test_log_r_falls_with_the_priors_volume_and_log_s_does_not(comparison):
     assert np.ptp(log_r[:, 0]) > 5
     slopes = [np.polyfit(*each.T, 1)[0] for each in (log_r, log_s, log_i)]
     assert slopes == pytest.approx([1, 0, 1], abs=0.05)
-    with pytest.raises(ct.InputError, match="no prior here"):
-        report.plot_sensitivity(replace(comparison, sensitivity=None, no_sensitivity_reason="no prior here"))
+    with pytest.raises(ct.InputError, match="no joint run"):
+        report.plot_sensitivity(replace(comparison, search=None))
 
 
 def test_the_stated_prior_is_drawn_with_its_cut(comparison):

@@ -8,14 +8,17 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
-from cosmotension.runs.draws import Draws, generator
+from cosmotension.runs.draws import generator
 from cosmotension.runs.prior_change import Bounds, checked_bounds
 from cosmotension.runs.run import Run
 from cosmotension.runs.tuning import DEFAULT_DRAWS
 from cosmotension.tension.belonging.check import check_joint, check_separate
 from cosmotension.tension.belonging.records import refuse_unread_parameters
+from cosmotension.tension.belonging.units import refuse_other_units
+from cosmotension.tension.common_ground import unless_nothing_to_test
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.comparison import Comparison
+from cosmotension.tension.convergence import check_convergence
 from cosmotension.tension.estimate.gaussian_fits import gaussian_estimate
 from cosmotension.tension.judging import NOT_ASKED_FOR, calibration_of, with_calibration, with_fits
 from cosmotension.tension.marginals import marginals_of, shared_parameters
@@ -70,10 +73,11 @@ def compare(
     refuse_unread_parameters(every)
 
     if joint is None:
-        result = _estimated(runs, names, draws, rng)
+        result = _estimated(runs, names, trust_joint, draws, rng)
     else:
         result = _with_joint(every, names, limits, trust_joint, draws, rng)
-    warnings = (*result.warnings, *verdict_notes(result.p, result.log_s, result.d))
+    doubts = [] if result.verdict == "nothing to test" else verdict_notes(result.p, result.log_s, result.d)
+    warnings = (*result.warnings, *doubts)
     result = replace(result, warnings=warnings, runs=runs, joint=joint, params=names or None, seed=seed)
     return with_calibration(with_fits(result), calibration_of(result) if calibrate else NOT_ASKED_FOR)
 
@@ -92,9 +96,13 @@ def _with_joint(
     marginals = marginals_of(common.runs, labels, params, has_joint=True)
     if params and len(runs) == 3:
         shared_parameters(marginals[:-1], params)  # a misspelt name is refused now, not when it is first used
-    qualifiers = check_joint(runs, marginals, drawn, trust_joint) + pressed_edges(marginals)
+    own_warnings = [run.warnings(each) for run, each in zip(runs, drawn, strict=True)]
+    qualifiers = check_convergence(marginals, own_warnings)
+    refuse_other_units(marginals)
+    qualifiers += check_joint(marginals, params, common.conflict, trust_joint)
+    qualifiers += pressed_edges(marginals[:-1])
 
-    warnings = [*common.notes, *_own_warnings(runs, drawn, labels)]
+    warnings = [*common.notes, *_labelled(own_warnings, labels)]
     if lacking := [label for label, run in zip(labels, runs, strict=True) if not run.has_evidence]:
         text = f"log R and log I need every run's evidence, and there is none for {listed(lacking)}."
         way = "A Markov chain can give one from its own samples: --evidence, or evidence=True."
@@ -107,7 +115,7 @@ def _with_joint(
 
     search = SensitivitySearch(common.runs, drawn, labels, bounds, rng)
     return Comparison(
-        **vars(statistics_of_runs(drawn)),
+        **vars(unless_nothing_to_test(statistics_of_runs(drawn), marginals[:-1], rng)),
         method="joint",
         between=tuple(labels[:-1]),
         warnings=tuple(warnings),
@@ -118,27 +126,31 @@ def _with_joint(
 
 
 def _estimated(
-    runs: Sequence[Run], params: Sequence[str], draws: int, rng: np.random.Generator
+    runs: Sequence[Run], params: Sequence[str], trust: bool, draws: int, rng: np.random.Generator
 ) -> Comparison:
     labels = labels_of(runs, has_joint=False)
-    drawn = [run.draws(draws, rng) for run in runs]
     common = to_common_prior(runs, labels, rng)
     marginals = marginals_of(common.runs, labels, params, derived=True)
-    qualifiers = check_separate(runs, marginals, drawn, params) + pressed_edges(marginals)
+    own_warnings = [run.warnings(run.draws(draws, rng)) for run in runs]
+    qualifiers = check_convergence(marginals, own_warnings)
+    refuse_other_units(marginals)
+    qualifiers += check_separate(marginals, params, trust)
+    qualifiers += pressed_edges(marginals)
+
     estimate = gaussian_estimate(marginals, params, draws, rng)
     return Comparison(
-        **vars(estimate.statistics),
+        **vars(unless_nothing_to_test(estimate.statistics, marginals, rng)),
         method="gaussian",
         between=tuple(labels),
-        warnings=(*estimate.notes, *common.notes, *_own_warnings(runs, drawn, labels)),
+        warnings=(*estimate.notes, *common.notes, *_labelled(own_warnings, labels)),
         qualifiers=(_ESTIMATED, *qualifiers),
         non_gaussianity=estimate.non_gaussianity,
+        marginals=tuple(marginals),
     )
 
 
-def _own_warnings(runs: Sequence[Run], drawn: Sequence[Draws], labels: Sequence[str]) -> list[Note]:
-    each_run = zip(runs, drawn, labels, strict=True)
-    return [warning.about(label) for run, each, label in each_run for warning in run.warnings(each)]
+def _labelled(warnings: Sequence[Sequence[Note]], labels: Sequence[str]) -> list[Note]:
+    return [note.about(label) for notes, label in zip(warnings, labels, strict=True) for note in notes]
 
 
 def labels_of(runs: Sequence[Run], *, has_joint: bool = True) -> list[str]:

@@ -11,7 +11,7 @@ from cosmotension.runs.run import Run
 from cosmotension.tension.calibration.result import Calibration
 from cosmotension.tension.location.locate import locate
 from cosmotension.tension.location.results import Location
-from cosmotension.tension.marginals import Marginal
+from cosmotension.tension.marginals import Marginal, marginals_of
 from cosmotension.tension.sensitivity import Sensitivity, SensitivitySearch
 from cosmotension.tension.statistics import Statistics
 from cosmotension.tension.tuning import BOTH_SIGMAS
@@ -114,7 +114,11 @@ class Comparison(Statistics):
     @cached_property
     def location(self) -> Location:
         """Where the tension lies. It loads the parameters, and raises InputError if none are shared."""
-        return locate(self.runs, self.joint, self.between, self.params, self.seed)
+        # An estimate has read the derived columns already.
+        separate = (
+            marginals_of(self.runs, self.between, self.params, derived=True) if self.joint else self.marginals
+        )
+        return locate(separate, self.joint, self.params, self.seed)
 
     def __repr__(self) -> str:
         keys = "log_r", "log_i", "log_s", "d", "p", "sigma"

@@ -23,8 +23,8 @@ def check_convergence(marginals: Sequence[Marginal], warnings: Sequence[Sequence
         own = [_OWN_DOUBTS[note.code] for note in notes if note.code in _OWN_DOUBTS]
         if spread > UNCONVERGED:
             raise InputError(
-                f"{label} has not converged: R − 1 on {name} is {spread:.2g}, where a verdict needs less than "
-                f"{UNCONVERGED}. Run the chains for longer, or cut more of their start with `burn_in`."
+                f"{label} has not converged: R − 1 on {name} is {spread:.2g}, where a verdict needs less "
+                f"than {UNCONVERGED}. Run the chains for longer, or cut more of their start with `burn_in`."
             )
         if own and (size := marginal.run.diagnostics.effective_samples) < TOO_FEW_SAMPLES:
             raise InputError(

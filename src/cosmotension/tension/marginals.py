@@ -7,7 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.quantities import QUANTITIES, possible_meanings
 from cosmotension.runs.run import Run
 from cosmotension.tension import tuning
 from cosmotension.tension.points import Points
@@ -37,13 +39,16 @@ class Marginal:
         return Points.of(self.run, (), self.run.posterior.log_l)
 
     @cached_property
+    def missing(self) -> dict[str, float]:
+        """The share of the posterior that has no value, in each column."""
+        shares = self._table.weights @ ~np.isfinite(self._table.values)
+        return dict(zip(self.names, shares, strict=False))
+
+    @cached_property
     def usable(self) -> tuple[str, ...]:
         """The columns that vary, and that have a value almost everywhere."""
-        values = self._table.values[:, : len(self.names)]
-        finite = np.isfinite(values)
-        complete = self._table.weights @ ~finite < tuning.MOST_MISSING
-        varies = values.max(0, where=finite, initial=-np.inf) > values.min(0, where=finite, initial=np.inf)
-        return tuple(name for name, kept in zip(self.names, complete & varies, strict=True) if kept)
+        complete = (name for name in self.names if self.missing[name] < tuning.MOST_MISSING)
+        return tuple(name for name in complete if np.ptp(self.points([name]).values) > 0)
 
     def points(self, names: Sequence[str], *, with_log_l: bool = False) -> Points:
         """The points that have a value for each of `names`. `with_log_l` adds log L as a last column."""
@@ -149,12 +154,37 @@ def _checked(marginals: Sequence[Marginal], params: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(params))
 
 
+def _spanning(marginals: Sequence[Marginal], names: Sequence[str], common: Sequence[str]) -> list[str]:
+    """Standard derived quantities that add a direction, where each run samples it in a form of its own."""
+    room = min(len(each.run.prior.sampled or each.run.names) for each in marginals) - len(names)
+    added: list[str] = []
+    for quantity in QUANTITIES:
+        for name in common:
+            if len(added) < room and name not in (*names, *added) and could_be(name, [quantity]):
+                given = [*names, *added]
+                samples = (each.points([*given, name]).thinned(tuning.FEW_POINTS) for each in marginals)
+                if all(each.unexplained(len(given), range(len(given))) > tuning.SPANNED for each in samples):
+                    added.append(name)
+    return added
+
+
 def _found(marginals: Sequence[Marginal], joint: Run | None) -> list[str]:
     runs = [each.run for each in marginals]
     common = [name for name in common_columns(marginals) if not (joint and joint.names) or name in joint]
     # Where runs sampled different parameters, one run's choice spans the shared space.
     choices = [list(filter(each.samples, common)) for each in marginals if each.run.prior.sampled]
     names = max(choices, key=len) if choices else common
+    names += _spanning(marginals, names, common)
+    for name in marginals[0].names:
+        is_shared = all(name in each.names for each in marginals) and any(
+            each.samples(name) for each in marginals
+        )
+        for each in marginals if is_shared else ():
+            if each.missing[name] >= tuning.MOST_MISSING:
+                raise InputError(
+                    f"{each.label} has no value of {name} in {each.missing[name]:.0%} of its posterior. "
+                    "Mend that, or name the parameters to compare with `params`."
+                )
     if not names:
         offer = f" Name derived ones with `params`, from: {', '.join(common)}." if common else ""
         raise InputError(f"the runs share no sampled parameter.{offer}")

@@ -99,7 +99,7 @@ class Points:
     def unexplained(self, target: int, given: Sequence[int]) -> float:
         """The share of one column's variance that no quadratic in some others explains."""
         standard = (self.values - self.mean) / self.sd
-        design = np.column_stack([np.ones(len(standard)), standard[:, given]])
+        design = np.column_stack([np.ones(len(standard)), standard[:, list(given)]])
         first, second = np.triu_indices(design.shape[1])
         if 10 * len(first) <= min(self.effective_size, 1000):  # more terms would explain anything
             design = design[:, first] * design[:, second]

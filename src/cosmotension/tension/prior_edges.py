@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosmotension.core.distributions import Periodic, support
-from cosmotension.tension.marginals import Marginal, is_generic
+from cosmotension.tension.marginals import Marginal, could_be, is_generic
 from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN
 from cosmotension.tension.verdict import Qualifier, listed
 

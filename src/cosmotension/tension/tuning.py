@@ -89,6 +89,7 @@ SHARP_D = 0.2
 NON_GAUSSIAN = 0.1
 """Nats of divergence from a Gaussian above which the estimate is rough."""
 FIT_POINTS = 10_000
+FIT_STEPS, REFIT_STEPS = 100, 100
 MAX_SWAP_PARAMETERS = 12
 CLEAR_GAIN = 8
 """In log-likelihood: more than noise gives."""
@@ -97,6 +98,11 @@ TRUNCATED_MISFIT = 0.02
 UNRELATED = 0.9
 """A column may be fitted as truncated if the free ones leave this share of its variance."""
 SWEEPS = 8
+CHECKED_DIMENSIONS = 3
+SHAPE_MARGIN = 0.5
+"""In sigma. On sound posteriors the estimate and the parameter shift differ by less, beyond their noise."""
+SPANNED = 0.01
+"""A derived parameter adds a direction if the shared ones leave this share of its variance in every run."""
 
 # Estimators that assume no shape
 MAX_DIMENSIONS = 6

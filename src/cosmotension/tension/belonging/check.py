@@ -11,6 +11,8 @@ from cosmotension.tension.belonging.sum_rule import Residual, residual_of
 from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.verdict import Qualifier, listed
 
+_OVERRIDE = "If you are sure, `trust_joint` (--trust-joint) overrides this check."
+
 
 @dataclass(frozen=True)
 class _Finding:
@@ -33,8 +35,7 @@ def check_joint(
     if fault and not trust_joint:
         raise InputError(
             f"the runs do not belong together: {fault}. Give the run that has just these data together, "
-            "under the same model and prior; or leave the joint run out, for an estimate. "
-            "If you are sure of it, `trust_joint` (--trust-joint) overrides this check."
+            f"under the same model and prior; or leave the joint run out, for an estimate. {_OVERRIDE}"
         )
     if fault:
         text = f"The joint run is taken on trust, although {fault}."
@@ -45,17 +46,22 @@ def check_joint(
     return []
 
 
-def check_separate(marginals: Sequence[Marginal], params: Sequence[str]) -> list[Qualifier]:
+def check_separate(marginals: Sequence[Marginal], params: Sequence[str], trust: bool) -> list[Qualifier]:
     """Refuse runs, with no joint one, that are not of independent data under one model."""
     runs, labels = [each.run for each in marginals], [each.label for each in marginals]
-    _refuse_another_joint(marginals, params, range(len(marginals)))
+    if not trust:
+        _refuse_another_joint(marginals, params, range(len(marginals)))
     if not params and (fault := records.other_model(runs, labels)):
         raise InputError(f"{fault}. Make the runs under one model, or name what to compare with `params`.")
     if records.repeated_run(runs, labels) or records.are_of_the_same_data(runs):
         text = "The runs seem to be of the same data, so this tests only whether they reproduce each other."
         return [Qualifier("same-data", "same data", text)]
     if fault := records.shared_data(runs, labels):
-        raise InputError(f"the runs are not independent: {fault}.")
+        if not trust:
+            raise InputError(f"the runs are not independent: {fault}. {_OVERRIDE}")
+        return [
+            Qualifier("trusted-joint", "independence taken on trust", f"This is on trust, although {fault}.")
+        ]
     return []
 
 
@@ -101,7 +107,9 @@ def _unchecked(marginals: Sequence[Marginal], reason: str) -> _Finding:
     # A peak lies d/2 = Var(log L) above the mean, beyond the samples where there are many parameters.
     peaks = [max(each.values.max(), each.mean[0] + 2 * each.covariance[0, 0]) for each in separate]
     if (excess := joint.mean[0] - sum(peaks)) > tuning.LEAST_LIMIT:
-        return _Finding(f"log L in {marginals[-1].label} is {excess:.1f} above the others' best fits together")
+        return _Finding(
+            f"log L in {marginals[-1].label} is {excess:.1f} above the others' best fits together"
+        )
     return _Finding(doubt=reason)
 
 
@@ -117,7 +125,9 @@ def _in_words(residual: Residual, marginals: Sequence[Marginal]) -> str:
     )
 
 
-def _refuse_another_joint(marginals: Sequence[Marginal], params: Sequence[str], places: Sequence[int]) -> None:
+def _refuse_another_joint(
+    marginals: Sequence[Marginal], params: Sequence[str], places: Sequence[int]
+) -> None:
     """Refuse the runs if one of those in `places` turns out to be the joint run of all the others."""
     if len(marginals) < 3:
         return

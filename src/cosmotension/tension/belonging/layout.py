@@ -27,7 +27,9 @@ def shared_by_each(marginals: Sequence[Marginal], params: Sequence[str]) -> list
 
 def are_numbered(runs: Sequence[Run]) -> bool:
     """Whether columns are only numbered, and differ between the runs, so that names do not match them."""
-    return len({run.names for run in runs}) > 1 and any(is_generic(name) for run in runs for name in run.names)
+    return len({run.names for run in runs}) > 1 and any(
+        is_generic(name) for run in runs for name in run.names
+    )
 
 
 def _leading(runs: Sequence[Run]) -> list[str]:

@@ -6,8 +6,9 @@ from itertools import combinations, permutations, product
 import numpy as np
 
 from cosmotension.core.errors import InputError
+from cosmotension.core.problem import DataRecord
 from cosmotension.runs.run import Run
-from cosmotension.tension.marginals import is_generic
+from cosmotension.tension.marginals import could_be, is_generic
 from cosmotension.tension.tuning import FIXED_TOLERANCE
 from cosmotension.tension.verdict import listed
 

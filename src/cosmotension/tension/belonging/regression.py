@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.moments import effective_size, mean_and_covariance
+from cosmotension.core.moments import effective_size, mean_and_covariance, whitener
 from cosmotension.tension import tuning
 from cosmotension.tension.points import Points
 
@@ -46,10 +46,14 @@ def predictions(known: Points, targets: Points, probes: Floats, curved: int) -> 
         weights = known.weights * np.exp(-locality * (distance - distance.min()) / 2)
         local = Points(white, weights / weights.sum(), known.groups)
         for prediction in _by_degree(local, log_l, goal, probes, curved):
-            yield Prediction(prediction.log_l + known.mean[-1], prediction.offset_error, prediction.shape_error)
+            yield Prediction(
+                prediction.log_l + known.mean[-1], prediction.offset_error, prediction.shape_error
+            )
 
 
-def _by_degree(known: Points, log_l: Floats, goal: Floats, probes: Floats, curved: int) -> Iterator[Prediction]:
+def _by_degree(
+    known: Points, log_l: Floats, goal: Floats, probes: Floats, curved: int
+) -> Iterator[Prediction]:
     most_terms = min(tuning.MAX_TERMS, effective_size(known.weights) / tuning.POINTS_PER_TERM)
     terms, ends = _monomials(known.values.shape[1], curved, most_terms)
     if len(ends) < 2:
@@ -63,7 +67,7 @@ def _by_degree(known: Points, log_l: Floats, goal: Floats, probes: Floats, curve
     basis, at_goal = to_orthonormal @ design, to_orthonormal @ at_goal
     coefficients, effects = basis @ (root * log_l), probes @ at_goal.T
 
-    for end, next_end in zip(ends, ends[1:], strict=False):
+    for end, next_end in pairwise(ends):
         leverage = np.einsum("tn,tn->n", basis[:end], basis[:end]).clip(max=0.9)
         residuals = (root * log_l - coefficients[:end] @ basis[:end]) / (1 - leverage)
         noise = noise_of_sums(effects[:, :end] @ basis[:end] * residuals, known)

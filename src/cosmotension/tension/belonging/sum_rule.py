@@ -7,14 +7,17 @@ constant in one likelihood shows as an offset, and other data or another model a
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.quantities import QUANTITIES
+from cosmotension.runs.run import Run
 from cosmotension.tension import tuning
 from cosmotension.tension.belonging.regression import Prediction, noise_of_sums, predictions
-from cosmotension.tension.marginals import Marginal
+from cosmotension.tension.estimate.shape import straightest_parameters
+from cosmotension.tension.marginals import Marginal, could_be, is_generic
 from cosmotension.tension.points import Points
 
 
@@ -52,20 +55,29 @@ def residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) 
     residual = _residual(marginals, shared, [[names] for names in shared])
     if residual and residual.confirms:
         return residual
-    # Other columns cost a second reading, but may straighten a curve or explain the nuisances' noise.
-    choices = [_other_columns(each, marginals[-1], names) for each, names in zip(marginals, shared, strict=False)]
-    needed = {name for each in choices for names in each for name in names}
-    if needed == {name for names in shared for name in names}:
+    # Other columns cost a second reading, but may explain the nuisances' noise or straighten a curve.
+    joint = marginals[-1].run
+    standard = [name for name in joint.names if could_be(name, QUANTITIES)]
+    extended = [
+        _with_nuisances(each.run, joint, names) for each, names in zip(marginals, shared, strict=False)
+    ]
+    needed = {name for names in (*extended, *shared, standard) for name in names}
+    if needed <= set(marginals[-1].names):
         return residual
-    wider = [Marginal(each.run, each.label, tuple(filter(needed.__contains__, each.run.names))) for each in marginals]
+    wider = [replace(each, names=tuple(filter(needed.__contains__, each.run.names))) for each in marginals]
+    choices = []
+    for each, names, with_nuisances in zip(wider, shared, extended, strict=False):
+        straight = straightest_parameters([each, wider[-1]], names) if names else ()
+        choices.append(list(dict.fromkeys([with_nuisances, tuple(names), straight])))
     return _residual(wider, shared, choices) or residual
 
 
-def _other_columns(separate: Marginal, joint: Marginal, shared: Sequence[str]) -> list[Sequence[str]]:
-    own = [name for name in separate.run.prior.sampled or () if name not in shared]
-    has_all = all(name in joint.run and name in separate.run and not is_generic(name) for name in own)
-    is_small = math.comb(len(shared) + len(own) + 2, 2) < tuning.MAX_TERMS
-    return [[*shared, *own], shared] if own and has_all and is_small else [shared]
+def _with_nuisances(separate: Run, joint: Run, shared: Sequence[str]) -> tuple[str, ...]:
+    """The shared parameters, and the run's own too if the joint run has them and they are few enough."""
+    own = [name for name in separate.prior.sampled or () if name not in shared]
+    has_all = all(name in joint and name in separate and not is_generic(name) for name in own)
+    are_few = math.comb(len(shared) + len(own) + 2, 2) < tuning.MAX_TERMS
+    return (*shared, *own) if has_all and are_few else tuple(shared)
 
 
 def _residual(
@@ -96,7 +108,7 @@ def _residual(
     offset = float(probes[0] @ difference)
     sums = probes @ (difference - offset)
     noise = noise_of_sums(probes * (difference - offset), targets)
-    errors = np.sqrt(variances + [noise[0] ** 2, noise[1:] @ noise[1:]])
+    errors = np.sqrt(variances + np.array([noise[0] ** 2, noise[1:] @ noise[1:]]))
     # No fit can vouch for a likelihood's tail beyond its run's last points.
     limits = tuning.LEAST_LIMIT + tuning.LIMIT_ERRORS * errors + tuning.TAIL_DOUBT * fall
     return Residual(offset, float(limits[0]), float(np.linalg.norm(sums[1:])), float(limits[1]))

@@ -16,7 +16,11 @@ def refuse_other_units(marginals: Sequence[Marginal]) -> None:
         one_prior = ours.distributions.keys() & theirs.distributions.keys()
         one_prior -= set(ours.differing_distributions(theirs))
         for name in common_columns([large, small]):
-            if is_generic(name) or name in one_prior or not (large.may_sample(name) or small.may_sample(name)):
+            if (
+                is_generic(name)
+                or name in one_prior
+                or not (large.may_sample(name) or small.may_sample(name))
+            ):
                 continue
             (mean, sd), (other_mean, other_sd) = large.mean_and_sd(name), small.mean_and_sd(name)
             if abs(other_mean) < CLEARLY * other_sd or mean * other_mean <= 0:

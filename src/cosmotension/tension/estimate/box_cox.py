@@ -7,6 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.tension.points import Points
+from cosmotension.tension.tuning import FIT_STEPS
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,14 @@ class BoxCox:
         high = np.max([points.values.max(axis=0) for points in samples], axis=0)
         return cls((low + high) / 2, (high - low) / 2, np.zeros((2, len(low))))
 
+    @property
+    def bends(self) -> bool:
+        return bool(self.shape.any())
+
     def __call__(self, x: Floats) -> tuple[Floats, Floats]:
         """y, and log dy/du."""
         u = (x - self.centre) / self.half_width
-        if not self.shape.any():
+        if not self.bends:
             return u, np.zeros(u.shape)
         inside = u.clip(-1, 1)
         b, rate = (np.where(each == 0, 1e-30, each) for each in (np.tanh(self.shape[0]), self.shape[1]))
@@ -43,7 +48,7 @@ class BoxCox:
     def of(self, points: Points) -> Points:
         return points.with_values(self(points.values)[0])
 
-    def refitted(self, samples: Sequence[Points]) -> "BoxCox":
+    def refitted(self, samples: Sequence[Points], steps: int = FIT_STEPS) -> "BoxCox":
         """The transform, from this one on, under which Gaussians fit the samples best."""
         from scipy.optimize import minimize
 
@@ -55,7 +60,7 @@ class BoxCox:
 
         moves = [i not in self.fixed for i in range(len(self.centre))]
         limits = [(-limit * each, limit * each) for limit in (4, 6) for each in moves]
-        options = {"maxiter": 100, "ftol": 1e-8, "maxcor": 30}
+        options = {"maxiter": steps, "ftol": 1e-8, "maxcor": 30}
         best = minimize(loss, self.shape.ravel(), jac=True, method="L-BFGS-B", bounds=limits, options=options)
         return replace(self, shape=best.x.reshape(2, -1))
 

@@ -1,32 +1,29 @@
-"""log S and d with no joint run, from Gaussian fits to the posteriors of the shared parameters.
-
-The joint posterior is P_A P_B / π. Under a wide flat prior this gives Eq. 26 and d = the number of
-parameters. A direction in which a posterior is the prior adds nothing to either.
-"""
+"""The estimate of log S and d with no joint run, from Gaussian fits in the shared parameters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.runs.draws import gaussian_draws
 from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import is_derived
 from cosmotension.tension.estimate.box_cox import BoxCox, fit_box_cox
-from cosmotension.tension.estimate.quadratic import Quadratic
 from cosmotension.tension.estimate.shape import non_gaussianity, skewness, straightest_parameters
-from cosmotension.tension.estimate.truncation import between_edges, cut_columns, edges_in
-from cosmotension.tension.location.cross_checks import parameter_shift
+from cosmotension.tension.estimate.shape_check import shape_fault
+from cosmotension.tension.estimate.suspiciousness import local_log_prior, log_s_and_d
+from cosmotension.tension.estimate.truncation import cut_columns
 from cosmotension.tension.marginals import Marginal, common_columns, shared_parameters
 from cosmotension.tension.points import Points, jackknife_covariance
-from cosmotension.tension.prior_points import prior_frame, prior_points, prior_precision
-from cosmotension.tension.statistics import Statistics, sigma_of, statistics_of
-from cosmotension.tension.tuning import FIT_POINTS, GROUPS, MAX_DIMENSIONS, MODERATE, NON_GAUSSIAN, STRONG
+from cosmotension.tension.prior_points import prior_points
+from cosmotension.tension.statistics import Statistics, log_tension_probability, sigma_of, statistics_of
+from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, GROUPS, NON_GAUSSIAN, REFIT_STEPS
+from cosmotension.tension.verdict import listed
 
 
 @dataclass(frozen=True)
@@ -41,49 +38,79 @@ class GaussianEstimate:
 def gaussian_estimate(
     marginals: Sequence[Marginal], params: Sequence[str], draws: int, rng: np.random.Generator
 ) -> GaussianEstimate:
-    names = shared_parameters(marginals, params)
+    """Fit the posteriors, and refuse the result if their own samples contradict it."""
+    shared = names = shared_parameters(marginals, params)
     if not params:
         _refuse_partly_shared(marginals)
-        names = straightest_parameters(marginals, names)
-    samples = [each.points(names) for each in marginals]
-    widest = marginals[int(np.argmax([points.log_volume for points in samples]))].run
-    prior = prior_points(widest, names, rng)
-    unknown = [name for name, value in zip(names, prior.values[0], strict=True) if np.isnan(value)]
-    thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in samples]
-    transform, fitted = _best_transform(BoxCox.identity(samples), thinned)
-    cut = transform.fixed
-    # An edge is counted once: in its own factor, and not in the prior's moments.
-    prior = prior.with_values(np.where(np.isin(range(len(names)), cut), np.nan, prior.values))
+        names = straightest_parameters(marginals, shared)
+    fits = _Fits(marginals, names, rng)
+    spread = jackknife_covariance(np.array([fits.without(group) for group in range(GROUPS)]))
+    statistics = statistics_of(*gaussian_draws(fits.log_s_and_d(range(len(marginals))), spread, draws, rng))
 
-    def estimate(transform: BoxCox, samples: Sequence[Points], prior: Points) -> Floats:
-        local = local_log_prior(widest, names, thinned, transform)
-        return _suspiciousness([transform.of(points) for points in samples], transform.of(prior), local, cut)
-
-    def without(group: int) -> Floats:
-        refit = transform.refitted([each.without(group) for each in fitted]) if bent else transform
-        return estimate(refit, [points.without(group) for points in samples], prior.without(group))
-
-    bent = transform.shape.any()
-    covariance = jackknife_covariance(np.array([without(group) for group in range(GROUPS)]))
-    log_s, d = gaussian_draws(estimate(transform, samples, prior), covariance, draws, rng)
-
-    divergence = max(non_gaussianity(transform.of(points), rng) for points in fitted)
-    notes = [
-        f"with no joint run, this is an estimate from Gaussian fits in {', '.join(names)}"
-        f"{', after a Box-Cox transform' if bent else ''}, and there is no log R or log I. "
-        f"The posteriors are {divergence:.2f} nats from Gaussian; up to {NON_GAUSSIAN} is close."
-    ]
-    if cut:
-        notes[0] += f" The fits are truncated at the prior's edge in {', '.join(names[i] for i in cut)}."
-    if unknown:
-        notes.append(
-            f"the prior on {', '.join(unknown)} is unknown, and is taken as flat and wide. If a dataset "
-            "leaves some parameter unconstrained, leave it out with `params`."
-        )
-    judged = statistics_of(log_s, d)
+    for i, j in combinations(range(len(marginals)), 2):
+        sigma = float(sigma_of(log_tension_probability(*fits.log_s_and_d([i, j]))))
+        if fault := shape_fault(fits.transformed[i], fits.transformed[j], sigma, rng):
+            raise InputError(
+                f"the posteriors of {marginals[i].label} and {marginals[j].label} are too curved, or have "
+                f"too many modes, for an estimate with no joint run: {fault}. "
+                "Make a joint run, or choose straighter parameters with `params`."
+            )
+    divergence = max(non_gaussianity(fits.transform.of(points), rng) for points in fits.fitted)
+    notes = [Note("estimate", _description(fits, names, _left_out(marginals, shared)))]
     if divergence > NON_GAUSSIAN:
-        notes.insert(1, _doubt(samples, judged, any(points.free for points in thinned), rng))
-    return GaussianEstimate(judged, tuple(Note("estimate", text) for text in notes), divergence)
+        text = (
+            f"the posteriors are not Gaussian ({divergence:.2f} nats off; {NON_GAUSSIAN} is close), "
+            "so the estimate is rough: make a joint run."
+        )
+        notes.append(Note("non-gaussian", text))
+    return GaussianEstimate(statistics, tuple(notes), divergence)
+
+
+class _Fits:
+    """Each posterior and their prior, in variables that make the posteriors as Gaussian as they can be."""
+
+    def __init__(self, marginals: Sequence[Marginal], names: Sequence[str], rng: np.random.Generator) -> None:
+        self._samples = [each.points(names) for each in marginals]
+        source = _knowing_the_prior(marginals, self._samples, names)
+        prior = prior_points(source, names, rng)
+        self.unknown_priors = [name for name, x in zip(names, prior.values[0], strict=True) if np.isnan(x)]
+        thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in self._samples]
+        self.transform, self.fitted = _best_transform(BoxCox.identity(self._samples), thinned)
+        self.transformed = [self.transform.of(points) for points in self._samples]
+        # An edge is counted once: in its own factor, and not in the prior's moments.
+        is_cut = np.isin(range(len(names)), self.transform.fixed)
+        self._prior = prior.with_values(np.where(is_cut, np.nan, prior.values))
+        few = [points.thinned(FEW_POINTS) for points in thinned]
+        self._log_prior_under = partial(local_log_prior, source, names, few)
+        self._log_prior = self._log_prior_under(self.transform)
+
+    def log_s_and_d(self, places: Sequence[int]) -> Floats:
+        """For some of the runs."""
+        posteriors = [self.transformed[i] for i in places]
+        return log_s_and_d(posteriors, self.transform.of(self._prior), self._log_prior, self.transform.fixed)
+
+    def without(self, group: int) -> Floats:
+        """log S and d for all the runs, with one group of every sample left out."""
+        transform, posteriors, log_prior = self.transform, self.transformed, self._log_prior
+        if transform.bends:
+            transform = transform.refitted([points.without(group) for points in self.fitted], REFIT_STEPS)
+            posteriors, log_prior = (
+                [transform.of(each) for each in self._samples],
+                self._log_prior_under(transform),
+            )
+        posteriors, prior = [points.without(group) for points in posteriors], self._prior.without(group)
+        return log_s_and_d(posteriors, transform.of(prior), log_prior, transform.fixed)
+
+
+def _knowing_the_prior(marginals: Sequence[Marginal], samples: Sequence[Points], names: Sequence[str]) -> Run:
+    """The run that knows most of the prior, and of those the one whose posterior sees most of it."""
+
+    def rank(i: int) -> tuple[int, float]:
+        run = marginals[i].run
+        known = names if run.log_widths is not None else run.prior.distributions
+        return sum(name in known for name in names), samples[i].log_volume
+
+    return marginals[max(range(len(marginals)), key=rank)].run
 
 
 def _best_transform(identity: BoxCox, samples: Sequence[Points]) -> tuple[BoxCox, list[Points]]:
@@ -105,86 +132,25 @@ def _best_transform(identity: BoxCox, samples: Sequence[Points]) -> tuple[BoxCox
     return min(truncated, fit(()), key=lambda each: misfit(*each))
 
 
-def _doubt(samples: Sequence[Points], judged: Statistics, diluted: bool, rng: np.random.Generator) -> str:
-    """The warning for non-Gaussian posteriors. An estimate whose verdict is plainly wrong is refused.
-
-    A `diluted` parameter shift counts directions that only the prior limits, so it may read low.
-    """
-    doubt = "the posteriors are not Gaussian, so the estimate may be far off: make a joint run."
-    if len(samples) > 2 or len(samples[0].mean) > MAX_DIMENSIONS:
-        return doubt
-    shift = parameter_shift(samples[0], samples[1], rng)
-    found = f"gives {shift.sigma} sigma" if shift.sigma else f"finds that {shift.note}"
-    other = f"The parameter-shift estimator, which assumes no shape, {found}."
-    ours, thresholds = judged.sigma.value, sigma_of(np.log([MODERATE, STRONG]))
-    # Beyond the samples, p is below one in their number.
-    theirs = float(shift.sigma or sigma_of(-np.log(min(points.effective_size for points in samples))))
-    too_high = shift.sigma is not None and not diluted and ours > theirs + 1
-    if (too_high or theirs > ours + 1) and np.any((ours > thresholds) != (theirs > thresholds)):
-        raise InputError(
-            "the posteriors are too curved, or have too many modes, for an estimate with no joint run: "
-            f"Gaussian fits give {ours:.1f} sigma. {other} "
-            "Make a joint run, or choose straighter parameters with `params`."
+def _description(fits: _Fits, names: Sequence[str], left_out: Sequence[str]) -> str:
+    text = f"with no joint run, there is no log R. The estimate is from Gaussian fits in {listed(names)}"
+    text += ", after a Box-Cox transform." if fits.transform.bends else "."
+    if cut := [names[i] for i in fits.transform.fixed]:
+        text += f" They are truncated at the prior's edge in {listed(cut)}."
+    if fits.unknown_priors:
+        text += (
+            f" The prior on {listed(fits.unknown_priors)} is taken as flat and wide, so use `params` to "
+            "leave out any that a dataset does not constrain."
         )
-    return f"{doubt} {other}"
+    return text + (f" Sampled, but not compared: {'; '.join(left_out)}." if left_out else "")
 
 
-def local_log_prior(
-    run: Run, names: Sequence[str], samples: Sequence[Points], transform: BoxCox
-) -> Quadratic:
-    """log π in the new variables, Jacobian included, as a quadratic across the posteriors."""
-    x = np.concatenate([points.values for points in samples])
-    root = np.sqrt(np.concatenate([points.weights for points in samples]))
-    y, log_slope = transform(x)
-    stated, fits = run.prior.distributions, []
-    for i, name in enumerate(names):
-        log_prior = (log_density(stated[name], x[:, i]) if name in stated else 0) - log_slope[:, i]
-        used = np.isfinite(log_prior)
-        design = np.array([np.ones(len(y)), y[:, i], -(y[:, i] ** 2) / 2]).T * root[:, None]
-        fits.append(np.linalg.lstsq(design[used], (log_prior * root)[used])[0])
-    _, slope, curvature = np.array(fits).T
-    return Quadratic(slope, np.diag(curvature))
-
-
-def _suspiciousness(
-    posteriors: Sequence[Points], prior: Points, local: Quadratic, cut: Sequence[int]
-) -> Floats:
-    """(log S, d) of Gaussian posteriors, truncated in the columns `cut`."""
-    log_prior = _log_prior(posteriors, prior, local)
-    separate, joint_log_l = np.zeros(2), Quadratic(0 * local.slope, 0 * local.curvature)
-    for posterior in posteriors:
-        edges, shape = edges_in(posterior, cut)
-        # L = P / π, which cannot curve upward: no posterior is taken as wider than the prior.
-        own, root = log_prior + edges, np.linalg.cholesky(posterior.covariance)
-        shares, axes = np.linalg.eigh(root.T @ own.curvature @ root)
-        frame = np.linalg.solve(root.T, axes)
-        fisher = (frame * (1 - shares).clip(0)) @ frame.T
-        log_l = Quadratic(fisher @ posterior.mean - own.gradient(posterior.mean), fisher)
-        separate += log_l.moments(posterior.mean, posterior.covariance, shape)
-        joint_log_l += log_l
-    joint = joint_log_l.moments(*between_edges(joint_log_l + log_prior, cut))
-    return np.array([joint[0] - separate[0], separate[1] - joint[1]])
-
-
-def _log_prior(posteriors: Sequence[Points], prior: Points, local: Quadratic) -> Quadratic:
-    """log π: its local form along directions that every dataset constrains, where its edges are far away.
-
-    Along the others it is the Gaussian with the prior's moments, so that it divides out of a posterior
-    that is only the prior.
-    """
-    precision, mean = prior_precision(prior)
-    frame, spread, wide = prior_frame(posteriors, precision)
-    narrow = np.sqrt(1 - wide)
-
-    weights = [np.linalg.inv(each.covariance) for each in posteriors]
-    centre = np.linalg.solve(
-        sum(weights), sum(w @ each.mean for w, each in zip(weights, posteriors, strict=True))
-    )
-    curvature = np.outer(narrow, narrow) * (frame.T @ local.curvature @ frame) + np.diag(wide * spread)
-    gradient = narrow**2 * (local.gradient(centre) @ frame) + wide * ((mean - centre) @ precision @ frame)
-    back = np.linalg.inv(frame)
-    curvature = back.T @ curvature @ back
-    return Quadratic(gradient @ back + curvature @ centre, curvature)
+def _left_out(marginals: Sequence[Marginal], shared: Sequence[str]) -> list[str]:
+    unused = {
+        each.label: [name for name in each.run.prior.sampled or each.run.names if name not in shared]
+        for each in marginals
+    }
+    return [f"{', '.join(names)} in {label}" for label, names in unused.items() if names]
 
 
 def _refuse_partly_shared(marginals: Sequence[Marginal]) -> None:

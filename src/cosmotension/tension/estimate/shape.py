@@ -19,12 +19,18 @@ def non_gaussianity(points: Points, rng: np.random.Generator) -> float:
     """
     from scipy.spatial import KDTree
 
-    few = points.with_values(_white(points)).thinned(min(int(points.effective_size), 3000))
+    dithered = points.with_values(points.values + _steps(points) * (rng.random(points.values.shape) - 0.5))
+    few = points.with_values(_white(dithered)).thinned(min(int(points.effective_size), 3000))
     known, free = few.groups % 2 == 0, len(points.free)
     gaussian = np.column_stack([few.values[:, :free], rng.standard_normal(few.values[:, free:].shape)])
     ideal, real = (KDTree(z[known]).query(z[~known], k=[4])[0][:, 0] for z in (gaussian, few.values))
     gaps = gaussian.shape[1] * np.log(ideal.clip(1e-9) / real.clip(1e-9))
     return max(skewness(points), float(gaps.mean() - 2 * gaps.std() / len(gaps) ** 0.5))
+
+
+def _steps(points: Points) -> Floats:
+    """The steps in which each column is stored. Rounded points would seem to crowd each other."""
+    return np.array([np.median(np.diff(np.unique(column))) for column in points.values.T])
 
 
 def _white(points: Points) -> Floats:

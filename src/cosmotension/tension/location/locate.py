@@ -11,8 +11,8 @@ from cosmotension.core.notes import Note
 from cosmotension.runs.run import Run
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.estimate.box_cox import BoxCox
-from cosmotension.tension.estimate.gaussian_fits import local_log_prior
 from cosmotension.tension.estimate.shape import skewness, straightest_parameters
+from cosmotension.tension.estimate.suspiciousness import local_log_prior
 from cosmotension.tension.location.cross_checks import cross_checks
 from cosmotension.tension.location.direction import beyond_the_prior, chi2_of, direction_of, shift_of
 from cosmotension.tension.location.posterior_average import log_r_by_eq_7
@@ -24,15 +24,13 @@ from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, NON_GAUSSIAN
 
 
 def locate(
-    runs: Sequence[Run],
+    marginals: Sequence[Marginal],
     joint: Run | None,
-    labels: Sequence[str],
     params: Sequence[str] | None,
     seed: int,
 ) -> Location:
     """Where the two runs that differ most do so."""
     rng = np.random.default_rng(seed)
-    marginals = marginals_of(runs, labels, params, derived=True)
     pair, shared, names = _furthest_pair(marginals, joint, params)
     chosen = [marginals[i] for i in pair]
     two, between = [each.run for each in chosen], (chosen[0].label, chosen[1].label)
@@ -50,7 +48,7 @@ def locate(
     ).curvature
     prior = prior_points(widest, names, rng)
     precision = prior_precision(scale.of(prior))[0]
-    usable = joint is not None and len(runs) == 2 and set(names) <= set(joint.names)
+    usable = joint is not None and len(marginals) == 2 and set(names) <= set(joint.names)
     first, second = scale.of(a), scale.of(b)
     both = scale.of(Marginal(joint, "joint", names).points(names)) if joint and usable else None
     samples = [first, second, both] if both else [first, second]
