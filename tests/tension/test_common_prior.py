@@ -30,9 +30,9 @@ def test_log_r_is_withheld_where_the_common_prior_cuts_a_posterior():
     assert within(result.log_s, true_ratios([A, B], {"x": (-10, 2.5)})[1])
 
 
-def test_priors_with_nothing_in_common_are_reported():
-    result = compared(triple((-10, 1), (1, 10), (-10, 10)))
-    assert result.log_r is None and "do not share a prior" in result.warnings[0]
+def test_priors_with_nothing_in_common_are_refused():
+    with pytest.raises(ct.InputError, match="the prior on x"):
+        compared(triple((-10, 1), (1, 10), (-10, 10)))
 
 
 def test_priors_of_different_shapes_take_the_joint_runs():

@@ -139,7 +139,7 @@ def test_two_modes_are_reported_and_refused_if_the_estimate_misses_their_tension
         return Peak(x=(0.2, 0.02))({"x": abs(p["x"] - 0.5)})
 
     assert "not Gaussian" in ct.compare(*Grid(SQUARE, modes, Peak(x=(0.7, 0.02))).runs(3000)[:2]).warnings[1]
-    with pytest.raises(ct.InputError, match="beyond the samples"):
+    with pytest.raises(ct.InputError, match="too many modes"):
         ct.compare(*Grid(SQUARE, modes, Peak(x=(0.5, 0.02))).runs(3000)[:2])
 
 
@@ -175,8 +175,17 @@ def test_parameters_that_may_not_be_shared_are_refused(pancakes):
         ct.compare(draws(first, 0), draws(second, 1), params=["X"])
     with pytest.raises(ct.InputError, match="too few"):
         ct.compare(draws(first, 0, size=10), draws(second, 1))
-    with pytest.raises(ct.InputError, match="in pairs"):
-        ct.compare(draws(first, 0), draws(second, 1), draws(second, 2, "xyw"))
+    with pytest.raises(ct.InputError, match="shares no"):
+        ct.compare(draws(first, 0), draws(second, 1), draws(second, 2, "abc"))
+
+
+def test_three_runs_may_share_different_parameters():
+    first = Gaussian([0, 0, 0], [[1, 0.5, 0.6], [0.5, 1, 0], [0.6, 0, 2]])
+    second, third = Gaussian([2, -1], np.diag([1, 0.5])), Gaussian(-3, 1)
+    result = ct.compare(draws(first, 0), draws(second, 1, "xy"), draws(third, 2, "z"))
+    chi2 = -2 * (first * Gaussian([2, -1, -3], np.diag([1, 0.5, 1]))).log_l_max
+    assert result.d.value == pytest.approx(3, abs=0.1)
+    assert within(result.log_s, (3 - chi2) / 2) and result.log_s.error < 0.2
 
 
 def test_an_unmarked_derived_column_is_no_extra_dimension():

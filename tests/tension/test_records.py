@@ -39,7 +39,7 @@ def codes(result):
 )
 def test_a_joint_run_of_other_data_is_refused_unless_it_is_trusted(groups):
     runs = sampled(*groups)
-    with pytest.raises(ct.InputError, match="do not belong together"):
+    with pytest.raises(ct.InputError, match=r"do not belong together|order that fits"):
         compared(runs)
     assert "trusted-joint" in codes(compared(runs, trust_joint=True))
 

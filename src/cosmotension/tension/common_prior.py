@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import permutations
 
 import numpy as np
@@ -29,13 +29,15 @@ class CommonPrior:
         runs: The runs, reweighted where that was needed.
         notes: What differed, and what was done about it.
         withheld: Whether their evidences still cannot be compared.
-        conflict: How the priors differ, if that changes a posterior beyond what reweighting can undo.
+        difference: How the priors differed.
+        is_conflict: Whether that changes a posterior beyond what reweighting can undo.
     """
 
     runs: tuple[Run, ...]
     notes: tuple[Note, ...] = ()
     withheld: bool = False
-    conflict: str | None = None
+    difference: str = ""
+    is_conflict: bool = False
 
 
 def is_derived(run: Run, name: str) -> bool:
@@ -119,7 +121,7 @@ def _brought_to(
         note = Note("evidence-withheld", f"{text}{losses[-1]}, so {_WITHHELD}.")
     else:
         note = Note("common-prior", text + (f", which moves log Z by {listed(shifts)}." if shifts else "."))
-    return CommonPrior(tuple(brought), (note,), withheld=bool(losses))
+    return CommonPrior(tuple(brought), (note,), bool(losses), difference)
 
 
 def _unshared(runs: Sequence[Run], difference: str, *, is_conflict: bool = False) -> CommonPrior:
@@ -127,7 +129,7 @@ def _unshared(runs: Sequence[Run], difference: str, *, is_conflict: bool = False
         f"the runs do not share a prior: {difference}. {_WITHHELD}, and log S holds only if "
         "the difference leaves the posteriors alone. Make the runs under one prior."
     )
-    return CommonPrior(tuple(runs), (Note("priors-differ", text),), True, difference if is_conflict else None)
+    return CommonPrior(tuple(runs), (Note("priors-differ", text),), True, difference, is_conflict)
 
 
 def _lacking_cuts(runs: Sequence[Run]) -> dict[int, Cut]:
@@ -135,12 +137,15 @@ def _lacking_cuts(runs: Sequence[Run]) -> dict[int, Cut]:
     priors = [run.prior.stated or Prior({}) for run in runs]
     lacking: dict[int, list[Prior]] = {}
     for (i, own), (j, other) in permutations(enumerate(priors), 2):
-        record, other_record = runs[i].prior, runs[j].prior
-        known_alike = None not in (record.cuts, other_record.cuts) and not other_record.difference(record)
-        if other.where not in (None, own.where) and not known_alike:
+        theirs = runs[j].prior
+        if theirs.cuts is not None and not any(set(cut.reads) <= set(runs[i].names) for cut in theirs.cuts):
+            continue
+        if None not in (theirs.cuts, runs[i].prior.cuts) and not theirs.difference(runs[i].prior):
+            continue
+        for cut in (replace(other, where=cut) for cut in other.cuts if cut not in own.cuts):
             with suppress(UnknownParameter):  # the cut is on parameters that this run does not have
-                if not all_cuts([other])(runs[i].columns()).all():
-                    lacking.setdefault(i, []).append(other)
+                if not all_cuts([cut])(runs[i].columns()).all():
+                    lacking.setdefault(i, []).append(cut)
     return {i: all_cuts(others) for i, others in lacking.items()}
 
 

@@ -99,7 +99,9 @@ def _with_joint(
     own_warnings = [run.warnings(each) for run, each in zip(runs, drawn, strict=True)]
     qualifiers = check_convergence(marginals, own_warnings)
     refuse_other_units(marginals)
-    qualifiers += check_joint(marginals, params, common.conflict, trust_joint)
+    qualifiers += check_joint(
+        marginals, params, common.difference if common.is_conflict else None, trust_joint
+    )
     qualifiers += pressed_edges(marginals[:-1])
 
     warnings = [*common.notes, *_labelled(own_warnings, labels)]
@@ -138,11 +140,15 @@ def _estimated(
     qualifiers += pressed_edges(marginals)
 
     estimate = gaussian_estimate(marginals, params, draws, rng)
+    warnings = [*estimate.notes, *_labelled(own_warnings, labels)]
+    if common.withheld:
+        text = f"the runs do not share a prior, which the estimate assumes: {common.difference}."
+        warnings.append(Note("priors-differ", text))
     return Comparison(
         **vars(unless_nothing_to_test(estimate.statistics, marginals, rng)),
         method="gaussian",
         between=tuple(labels),
-        warnings=(*estimate.notes, *common.notes, *_labelled(own_warnings, labels)),
+        warnings=tuple(warnings),
         qualifiers=(_ESTIMATED, *qualifiers),
         non_gaussianity=estimate.non_gaussianity,
         marginals=tuple(marginals),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,10 @@ from cosmotension.tension.points import Points
 
 _GENERIC = re.compile(r"p\d+")
 _NOT_PARAMETERS = re.compile(r"(chi2|minuslog|log_?(l|like|likelihood|prior|post)$)", re.IGNORECASE)
+
+
+class NothingShared(InputError):
+    """Runs have no sampled parameter in common."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,11 @@ class Marginal:
     def points(self, names: Sequence[str], *, with_log_l: bool = False) -> Points:
         """The points that have a value for each of `names`. `with_log_l` adds log L as a last column."""
         return self._finite([self.names.index(name) for name in names] + [-1] * with_log_l)
+
+    def with_columns(self, names: Collection[str]) -> "Marginal":
+        """The posterior in these columns too, where the run has them."""
+        more = [name for name in self.run.names if name in names and name not in self.names]
+        return replace(self, names=(*self.names, *more)) if more else self
 
     def with_chain(self, name: str) -> tuple[Points, Floats]:
         """The points in one parameter, and the number of each one's Markov chain."""
@@ -187,7 +196,7 @@ def _found(marginals: Sequence[Marginal], joint: Run | None) -> list[str]:
                 )
     if not names:
         offer = f" Name derived ones with `params`, from: {', '.join(common)}." if common else ""
-        raise InputError(f"the runs share no sampled parameter.{offer}")
+        raise NothingShared(f"the runs share no sampled parameter.{offer}")
     generic = list(filter(is_generic, names))
     have_priors = all(name in run.prior.distributions for name in generic for run in runs)
     if not have_priors and not (joint and all(run.names == joint.names for run in runs)):

@@ -21,6 +21,8 @@ class Points:
     groups: Ints
     free: tuple[int, ...] = ()
     """Columns that only the prior limits, whose own shape says nothing of the data."""
+    among: tuple[int, ...] | None = None
+    """Where the columns stand in a longer list of parameters, if they are only some of those."""
 
     @classmethod
     def of(cls, run: Run, names: Sequence[str], *extra: Floats | Ints) -> "Points":
@@ -43,6 +45,14 @@ class Points:
     @cached_property
     def covariance(self) -> Floats:
         return mean_and_covariance(self.values, self.weights)[1]
+
+    @property
+    def places(self) -> list[int]:
+        return list(range(self.values.shape[1]) if self.among is None else self.among)
+
+    def within(self, places: Sequence[int]) -> "Points":
+        """The columns that stand at these places."""
+        return self.columns([self.places.index(place) for place in places])
 
     @property
     def sd(self) -> Floats:
@@ -75,7 +85,9 @@ class Points:
 
     def rows(self, kept: Bools) -> "Points":
         weights = self.weights[kept]
-        return Points(self.values[kept], weights / weights.sum(), self.groups[kept], self.free)
+        return replace(
+            self, values=self.values[kept], weights=weights / weights.sum(), groups=self.groups[kept]
+        )
 
     def without(self, *groups: int) -> "Points":
         """The same points, with no weight in some groups."""
@@ -85,10 +97,11 @@ class Points:
     def thinned(self, size: int) -> "Points":
         """At most `size` of the points."""
         rows, weights = _thinned(self.weights, size)
-        return Points(self.values[rows], weights, self.groups[rows], self.free)
+        return replace(self, values=self.values[rows], weights=weights, groups=self.groups[rows])
 
     def with_free_columns(self, prior: "Points") -> "Points":
         """Mark, in turn, each column that spans most of its prior with those already marked held fixed."""
+        prior = prior.columns(self.places)
         known = np.flatnonzero(prior.sd > 0)
         left, free = (self.covariance / np.outer(prior.sd, prior.sd))[np.ix_(known, known)], []
         while len(known) and left[(i := np.diag(left).argmax()), i] > FREE:

@@ -63,12 +63,14 @@ UNIT_MISMATCH = 0.2
 """Means are a power of ten apart if the logarithm of their ratio is this close to a whole number."""
 
 # The joint run's log L against the sum of the others'. Limits are in nats.
-LEAST_LIMIT, LIMIT_ERRORS, TAIL_DOUBT = 0.5, 3.0, 0.1
+LEAST_LIMIT, LIMIT_ERRORS, TAIL_DOUBT = 0.5, 2.0, 0.1
 """The limit is the first, plus so many errors, plus this share of the fall in log L to the joint run."""
 SHARP_LIMIT, LOOSE_LIMIT = 2.0, 3.0
 """A residual under the first limit confirms a joint run. With one over the second, it counts as unchecked."""
 GOOD_ENOUGH = 0.05
-REGRESSION_POINTS = 6000
+EXACT = 0.05
+"""A run that nobody called the joint one is taken for it only if the residual is under this, beyond noise."""
+REGRESSION_POINTS = 10_000
 LOCALITIES = (0.0, 0.5, 2.0)
 """The precision of the kernel that centres a fit on the joint posterior, in units of the run's own."""
 MAX_DEGREE, MAX_TERMS, POINTS_PER_TERM = 7, 500, 3
@@ -90,9 +92,13 @@ NON_GAUSSIAN = 0.1
 """Nats of divergence from a Gaussian above which the estimate is rough."""
 FIT_POINTS = 10_000
 FIT_STEPS, REFIT_STEPS = 100, 100
+SHAPE_PENALTY = 1e-4
+"""It settles Box-Cox shapes that the samples cannot tell apart."""
 MAX_SWAP_PARAMETERS = 12
 CLEAR_GAIN = 8
 """In log-likelihood: more than noise gives."""
+TAIL_AT_EDGE = 0.002
+"""A Gaussian that is cut 2.5 deviations out has this share within `EDGE_WIDTH` of the cut."""
 TRUNCATED_MISFIT = 0.02
 """Nats from a truncated Gaussian."""
 UNRELATED = 0.9

@@ -30,7 +30,7 @@ def check_joint(
     """Refuse a joint run (the last) that is not that of the others, unless it is trusted."""
     finding = _examine(marginals, params)
     fault = finding.fault or prior_conflict
-    if not finding.confirmed and not trust_joint:
+    if (fault or finding.doubt) and not trust_joint:
         _refuse_another_joint(marginals, params, range(len(marginals) - 1))
     if fault and not trust_joint:
         raise InputError(
@@ -98,7 +98,7 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str]) -> _Finding:
         return _Finding(_in_words(residual, marginals))
     if residual.offset_limit > max(tuning.LOOSE_LIMIT, abs(_log_s(marginals)) / 2):
         return _Finding(doubt=f"an error of up to {residual.offset_limit:.0f} in log S would not show")
-    return _Finding(confirmed=residual.confirms)
+    return _Finding(confirmed=residual.is_exact and all(shared))
 
 
 def _unchecked(marginals: Sequence[Marginal], reason: str) -> _Finding:
@@ -116,7 +116,7 @@ def _unchecked(marginals: Sequence[Marginal], reason: str) -> _Finding:
 def _in_words(residual: Residual, marginals: Sequence[Marginal]) -> str:
     *separate, joint = (each.label for each in marginals)
     fault = f"the log L of {joint} is not the sum of those of {listed(separate)}, at the same parameters"
-    if residual.shape > residual.shape_limit:
+    if residual.is_misplaced:
         return f"{fault}: its posterior is not the product of theirs, as with other data or another model"
     log_s = _log_s(marginals)
     return (
@@ -133,13 +133,12 @@ def _refuse_another_joint(
         return
     orders = [[*marginals[:i], *marginals[i + 1 :], marginals[i]] for i in range(len(marginals))]
     log_s = [_log_s(order) for order in orders]
-    # Runs whose log L are all near zero can fit in any order, and the joint run's posterior is the narrowest.
     for i in sorted(places, key=lambda i: abs(log_s[i]))[: tuning.ORDERS_TRIED]:
         others = [abs(each) for j, each in enumerate(log_s) if j != i]
         low, high = tuning.ORDINARY_LOG_S
         is_plain = low < log_s[i] < high and min(others) > tuning.ABSURD_LOG_S
         finding = _examine(orders[i], params)
-        if finding.confirmed or (is_plain and finding.doubt and not finding.fault):
+        if finding.confirmed or (is_plain and not finding.fault):
             *separate, joint = (each.run.info.source or each.label for each in orders[i])
             raise InputError(
                 f"{marginals[i].label} is the joint run of the others, by its log L. "

@@ -7,7 +7,7 @@ constant in one likelihood shows as an offset, and other data or another model a
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from cosmotension.core.quantities import QUANTITIES
 from cosmotension.runs.run import Run
 from cosmotension.tension import tuning
 from cosmotension.tension.belonging.regression import Prediction, noise_of_sums, predictions
+from cosmotension.tension.estimate.box_cox import BoxCox
 from cosmotension.tension.estimate.shape import straightest_parameters
 from cosmotension.tension.marginals import Marginal, could_be, is_generic
 from cosmotension.tension.points import Points
@@ -27,19 +28,39 @@ class Residual:
 
     Attributes:
         offset: Its mean, which goes straight into log S.
-        offset_limit: The largest offset that a sound joint run would give.
+        offset_error: The error of that.
         shape: The standard deviation of its slopes and curvatures. A slope of 1 moves the posterior by 1σ.
-        shape_limit: The largest that a sound joint run would give.
+        shape_error: The error of that.
+        fall: How far the separate runs' log L fall, from their own posteriors to the joint one.
     """
 
     offset: float
-    offset_limit: float
+    offset_error: float
     shape: float
-    shape_limit: float
+    shape_error: float
+    fall: float
+
+    def limit(self, error: float) -> float:
+        """The most that a sound joint run would give. No fit can vouch for a tail beyond its run's points."""
+        return tuning.LEAST_LIMIT + tuning.LIMIT_ERRORS * error + tuning.TAIL_DOUBT * self.fall
+
+    @property
+    def offset_limit(self) -> float:
+        return self.limit(self.offset_error)
+
+    @property
+    def is_misplaced(self) -> bool:
+        return self.shape > self.limit(self.shape_error)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is zero within its noise, as independent data would be only by a rare chance."""
+        values = (abs(self.offset), self.offset_error), (self.shape, self.shape_error)
+        return self.confirms and all(x < tuning.EXACT + tuning.CLEARLY * error for x, error in values)
 
     @property
     def fails(self) -> bool:
-        return abs(self.offset) > self.offset_limit or self.shape > self.shape_limit
+        return abs(self.offset) > self.offset_limit or self.is_misplaced
 
     @property
     def confirms(self) -> bool:
@@ -62,14 +83,14 @@ def residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) 
         _with_nuisances(each.run, joint, names) for each, names in zip(marginals, shared, strict=False)
     ]
     needed = {name for names in (*extended, *shared, standard) for name in names}
-    if needed <= set(marginals[-1].names):
-        return residual
-    wider = [replace(each, names=tuple(filter(needed.__contains__, each.run.names))) for each in marginals]
+    wider = [each.with_columns(needed) for each in marginals]
     choices = []
     for each, names, with_nuisances in zip(wider, shared, extended, strict=False):
         straight = straightest_parameters([each, wider[-1]], names) if names else ()
-        choices.append(list(dict.fromkeys([with_nuisances, tuple(names), straight])))
-    return _residual(wider, shared, choices) or residual
+        choices.append(
+            list(dict.fromkeys([with_nuisances, straight] if with_nuisances != tuple(names) else [straight]))
+        )
+    return _residual(wider, shared, choices, straighten=True) or residual
 
 
 def _with_nuisances(separate: Run, joint: Run, shared: Sequence[str]) -> tuple[str, ...]:
@@ -81,7 +102,11 @@ def _with_nuisances(separate: Run, joint: Run, shared: Sequence[str]) -> tuple[s
 
 
 def _residual(
-    marginals: Sequence[Marginal], shared: Sequence[Sequence[str]], choices: Sequence[Sequence[Sequence[str]]]
+    marginals: Sequence[Marginal],
+    shared: Sequence[Sequence[str]],
+    choices: Sequence[Sequence[Sequence[str]]],
+    *,
+    straighten: bool = False,
 ) -> Residual | None:
     *separate, joint = marginals
     columns = list(dict.fromkeys(name for each in choices for names in each for name in names))
@@ -94,7 +119,10 @@ def _residual(
         for option in options:
             names = [name for name in option if name in columns and name in marginal.usable]
             known = marginal.points(names, with_log_l=True).thinned(tuning.REGRESSION_POINTS)
-            yield from predictions(known, targets.columns([columns.index(n) for n in names]), probes, curved)
+            goal = targets.columns([columns.index(name) for name in names])
+            if straighten and len(names) == curved > 0:
+                known, goal = _straightened(known, goal)
+            yield from predictions(known, goal, probes, curved)
 
     difference, variances, fall = targets.values[:, -1].copy(), np.zeros(2), 0.0
     for marginal, names, options in zip(separate, shared, choices, strict=True):
@@ -109,9 +137,16 @@ def _residual(
     sums = probes @ (difference - offset)
     noise = noise_of_sums(probes * (difference - offset), targets)
     errors = np.sqrt(variances + np.array([noise[0] ** 2, noise[1:] @ noise[1:]]))
-    # No fit can vouch for a likelihood's tail beyond its run's last points.
-    limits = tuning.LEAST_LIMIT + tuning.LIMIT_ERRORS * errors + tuning.TAIL_DOUBT * fall
-    return Residual(offset, float(limits[0]), float(np.linalg.norm(sums[1:])), float(limits[1]))
+    return Residual(offset, float(errors[0]), float(np.linalg.norm(sums[1:])), float(errors[1]), float(fall))
+
+
+def _straightened(known: Points, goal: Points) -> tuple[Points, Points]:
+    """Both, in variables that make the known points, whose last column is log L, nearly Gaussian."""
+    own = known.columns(goal.places)
+    transform = BoxCox.identity([own, goal]).refitted([own.thinned(tuning.FEW_POINTS)])
+    return known.with_values(np.column_stack([transform.of(own).values, known.values[:, -1]])), transform.of(
+        goal
+    )
 
 
 def _best(candidates: Iterator[Prediction]) -> Prediction | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.tension.points import Points
-from cosmotension.tension.tuning import FIT_STEPS
+from cosmotension.tension.tuning import FIT_STEPS, SHAPE_PENALTY
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,11 @@ class BoxCox:
 
     @classmethod
     def identity(cls, samples: Sequence[Points]) -> "BoxCox":
-        low = np.min([points.values.min(axis=0) for points in samples], axis=0)
-        high = np.max([points.values.max(axis=0) for points in samples], axis=0)
+        size = 1 + max(max(points.places) for points in samples)
+        low, high = np.full(size, np.inf), np.full(size, -np.inf)
+        for points in samples:
+            np.minimum.at(low, points.places, points.values.min(axis=0))
+            np.maximum.at(high, points.places, points.values.max(axis=0))
         return cls((low + high) / 2, (high - low) / 2, np.zeros((2, len(low))))
 
     @property
@@ -46,7 +49,11 @@ class BoxCox:
         return np.expm1(rate / b * log_base) / rate + (u - inside) * np.exp(log_slope), log_slope
 
     def of(self, points: Points) -> Points:
-        return points.with_values(self(points.values)[0])
+        return points.with_values(self.part(points.places)(points.values)[0])
+
+    def part(self, places: list[int]) -> "BoxCox":
+        """The transform of some of the columns."""
+        return BoxCox(self.centre[places], self.half_width[places], self.shape[:, places])
 
     def refitted(self, samples: Sequence[Points], steps: int = FIT_STEPS) -> "BoxCox":
         """The transform, from this one on, under which Gaussians fit the samples best."""
@@ -54,9 +61,12 @@ class BoxCox:
 
         def loss(flat: Floats) -> tuple[float, Floats]:
             trial = replace(self, shape=flat.reshape(2, -1))
-            values, slopes = zip(*map(trial.misfit, samples), strict=True)
-            # The small penalty settles shapes that the samples cannot tell apart.
-            return float(sum(values) + 1e-4 * flat @ flat), np.sum(slopes, axis=0).ravel() + 2e-4 * flat
+            total, slope = SHAPE_PENALTY * float(flat @ flat), 2 * SHAPE_PENALTY * trial.shape
+            for points in samples:
+                value, gradient = trial.part(points.places).misfit(points)
+                total += value
+                slope[:, points.places] += gradient
+            return total, slope.ravel()
 
         moves = [i not in self.fixed for i in range(len(self.centre))]
         limits = [(-limit * each, limit * each) for limit in (4, 6) for each in moves]
@@ -87,5 +97,8 @@ def fit_box_cox(identity: BoxCox, samples: Sequence[Points]) -> BoxCox:
     if not (free := identity.shape.size - 2 * len(identity.fixed)):
         return identity
     fitted = identity.refitted(samples)
-    gain = sum(each.effective_size * (identity.misfit(each)[0] - fitted.misfit(each)[0]) for each in samples)
+    gain = 0.0
+    for each in samples:
+        before, after = (transform.part(each.places).misfit(each)[0] for transform in (identity, fitted))
+        gain += each.effective_size * (before - after)
     return fitted if 2 * gain > free + 4 * (2 * free) ** 0.5 else identity

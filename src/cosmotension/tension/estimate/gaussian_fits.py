@@ -12,13 +12,13 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.runs.draws import gaussian_draws
 from cosmotension.runs.run import Run
-from cosmotension.tension.common_prior import is_derived
+from cosmotension.tension.estimate.basis import basis_of
 from cosmotension.tension.estimate.box_cox import BoxCox, fit_box_cox
-from cosmotension.tension.estimate.shape import non_gaussianity, skewness, straightest_parameters
+from cosmotension.tension.estimate.shape import non_gaussianity, skewness
 from cosmotension.tension.estimate.shape_check import shape_fault
 from cosmotension.tension.estimate.suspiciousness import local_log_prior, log_s_and_d
-from cosmotension.tension.estimate.truncation import cut_columns
-from cosmotension.tension.marginals import Marginal, common_columns, shared_parameters
+from cosmotension.tension.estimate.truncation import cut_columns, own_columns
+from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.points import Points, jackknife_covariance
 from cosmotension.tension.prior_points import prior_points
 from cosmotension.tension.statistics import Statistics, log_tension_probability, sigma_of, statistics_of
@@ -39,24 +39,26 @@ def gaussian_estimate(
     marginals: Sequence[Marginal], params: Sequence[str], draws: int, rng: np.random.Generator
 ) -> GaussianEstimate:
     """Fit the posteriors, and refuse the result if their own samples contradict it."""
-    shared = names = shared_parameters(marginals, params)
-    if not params:
-        _refuse_partly_shared(marginals)
-        names = straightest_parameters(marginals, shared)
+    names = basis_of(marginals, params)
     fits = _Fits(marginals, names, rng)
     spread = jackknife_covariance(np.array([fits.without(group) for group in range(GROUPS)]))
-    statistics = statistics_of(*gaussian_draws(fits.log_s_and_d(range(len(marginals))), spread, draws, rng))
+    best = fits.of(fits.transformed, list(range(len(names))))
+    statistics = statistics_of(*gaussian_draws(best, spread, draws, rng))
 
     for i, j in combinations(range(len(marginals)), 2):
-        sigma = float(sigma_of(log_tension_probability(*fits.log_s_and_d([i, j]))))
-        if fault := shape_fault(fits.transformed[i], fits.transformed[j], sigma, rng):
+        both = sorted({*fits.transformed[i].places} & {*fits.transformed[j].places})
+        if not both:
+            continue
+        first, second = fits.transformed[i].within(both), fits.transformed[j].within(both)
+        sigma = float(sigma_of(log_tension_probability(*fits.of([first, second], both))))
+        if fault := shape_fault(first, second, sigma, rng):
             raise InputError(
                 f"the posteriors of {marginals[i].label} and {marginals[j].label} are too curved, or have "
                 f"too many modes, for an estimate with no joint run: {fault}. "
                 "Make a joint run, or choose straighter parameters with `params`."
             )
     divergence = max(non_gaussianity(fits.transform.of(points), rng) for points in fits.fitted)
-    notes = [Note("estimate", _description(fits, names, _left_out(marginals, shared)))]
+    notes = [Note("estimate", _description(fits, names, _left_out(marginals, names)))]
     if divergence > NON_GAUSSIAN:
         text = (
             f"the posteriors are not Gaussian ({divergence:.2f} nats off; {NON_GAUSSIAN} is close), "
@@ -70,8 +72,8 @@ class _Fits:
     """Each posterior and their prior, in variables that make the posteriors as Gaussian as they can be."""
 
     def __init__(self, marginals: Sequence[Marginal], names: Sequence[str], rng: np.random.Generator) -> None:
-        self._samples = [each.points(names) for each in marginals]
-        source = _knowing_the_prior(marginals, self._samples, names)
+        source = _knowing_the_prior(marginals, names)
+        self._samples = [_in_those_it_has(each, names) for each in marginals]
         prior = prior_points(source, names, rng)
         self.unknown_priors = [name for name, x in zip(names, prior.values[0], strict=True) if np.isnan(x)]
         thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in self._samples]
@@ -84,10 +86,11 @@ class _Fits:
         self._log_prior_under = partial(local_log_prior, source, names, few)
         self._log_prior = self._log_prior_under(self.transform)
 
-    def log_s_and_d(self, places: Sequence[int]) -> Floats:
-        """For some of the runs."""
-        posteriors = [self.transformed[i] for i in places]
-        return log_s_and_d(posteriors, self.transform.of(self._prior), self._log_prior, self.transform.fixed)
+    def of(self, posteriors: Sequence[Points], places: list[int]) -> Floats:
+        """log S and d for some of the transformed posteriors, in the columns at `places`."""
+        prior = self.transform.of(self._prior).columns(places)
+        cut = [places.index(place) for place in self.transform.fixed if place in places]
+        return log_s_and_d(posteriors, prior, self._log_prior.part(places), cut)
 
     def without(self, group: int) -> Floats:
         """log S and d for all the runs, with one group of every sample left out."""
@@ -102,22 +105,29 @@ class _Fits:
         return log_s_and_d(posteriors, transform.of(prior), log_prior, transform.fixed)
 
 
-def _knowing_the_prior(marginals: Sequence[Marginal], samples: Sequence[Points], names: Sequence[str]) -> Run:
+def _in_those_it_has(marginal: Marginal, names: Sequence[str]) -> Points:
+    places = tuple(place for place, name in enumerate(names) if name in marginal.usable)
+    return replace(marginal.points([names[place] for place in places]), among=places)
+
+
+def _knowing_the_prior(marginals: Sequence[Marginal], names: Sequence[str]) -> Run:
     """The run that knows most of the prior, and of those the one whose posterior sees most of it."""
 
-    def rank(i: int) -> tuple[int, float]:
-        run = marginals[i].run
-        known = names if run.log_widths is not None else run.prior.distributions
-        return sum(name in known for name in names), samples[i].log_volume
+    def rank(marginal: Marginal) -> tuple[int, float]:
+        run, own = marginal.run, [name for name in names if name in marginal.usable]
+        known = (
+            own if run.log_widths is not None else [name for name in own if name in run.prior.distributions]
+        )
+        return len(known), marginal.points(own).log_volume
 
-    return marginals[max(range(len(marginals)), key=rank)].run
+    return max(marginals, key=rank).run
 
 
 def _best_transform(identity: BoxCox, samples: Sequence[Points]) -> tuple[BoxCox, list[Points]]:
     """The transform, with the columns that an edge cuts held fixed; and the samples, with those as free."""
 
     def fit(cut: Sequence[int]) -> tuple[BoxCox, list[Points]]:
-        marked = [replace(points, free=(*points.free, *cut)) for points in samples]
+        marked = [replace(points, free=(*points.free, *own_columns(points, cut))) for points in samples]
         return fit_box_cox(replace(identity, fixed=tuple(cut)), marked), marked
 
     def misfit(transform: BoxCox, marked: Sequence[Points]) -> float:
@@ -142,7 +152,7 @@ def _description(fits: _Fits, names: Sequence[str], left_out: Sequence[str]) -> 
             f" The prior on {listed(fits.unknown_priors)} is taken as flat and wide, so use `params` to "
             "leave out any that a dataset does not constrain."
         )
-    return text + (f" Sampled, but not compared: {'; '.join(left_out)}." if left_out else "")
+    return text + (f" Sampled, but not among these: {'; '.join(left_out)}." if left_out else "")
 
 
 def _left_out(marginals: Sequence[Marginal], shared: Sequence[str]) -> list[str]:
@@ -151,14 +161,3 @@ def _left_out(marginals: Sequence[Marginal], shared: Sequence[str]) -> list[str]
         for each in marginals
     }
     return [f"{', '.join(names)} in {label}" for label, names in unused.items() if names]
-
-
-def _refuse_partly_shared(marginals: Sequence[Marginal]) -> None:
-    everywhere = common_columns(marginals)
-    for pair in combinations(marginals, 2):
-        for name in common_columns(pair):
-            if name not in everywhere and any(not is_derived(each.run, name) for each in pair):
-                raise InputError(
-                    f"only some of the runs have {name}. With no joint run, compare them in pairs, "
-                    "or name the parameters to use with `params`."
-                )

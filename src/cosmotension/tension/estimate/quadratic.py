@@ -17,6 +17,15 @@ class Quadratic:
     def __add__(self, other: "Quadratic") -> "Quadratic":
         return Quadratic(self.slope + other.slope, self.curvature + other.curvature)
 
+    def part(self, places: list[int]) -> "Quadratic":
+        """Its terms in some of the parameters."""
+        return Quadratic(self.slope[places], self.curvature[np.ix_(places, places)])
+
+    def among(self, places: list[int], size: int) -> "Quadratic":
+        """The same function of `size` parameters, of which its own stand at `places`."""
+        embedding = np.eye(size)[places]
+        return Quadratic(self.slope @ embedding, embedding.T @ self.curvature @ embedding)
+
     def gradient(self, y: Floats) -> Floats:
         return self.slope - self.curvature @ y
 

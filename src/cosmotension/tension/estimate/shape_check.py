@@ -1,4 +1,4 @@
-"""The estimate, which extrapolates Gaussian fits, held against the parameter shift, which assumes no shape."""
+"""The estimate, which extrapolates Gaussian fits, against the parameter shift, which assumes no shape."""
 
 import numpy as np
 

@@ -15,7 +15,14 @@ from cosmotension.core.arrays import Floats
 from cosmotension.tension.estimate.box_cox import BoxCox
 from cosmotension.tension.estimate.quadratic import Quadratic
 from cosmotension.tension.points import Points
-from cosmotension.tension.tuning import CLEAR_GAIN, SWEEPS, TRUNCATED_MISFIT, UNRELATED
+from cosmotension.tension.tuning import (
+    CLEAR_GAIN,
+    EDGE_WIDTH,
+    SWEEPS,
+    TAIL_AT_EDGE,
+    TRUNCATED_MISFIT,
+    UNRELATED,
+)
 
 _FLAT = 1e-9
 
@@ -23,22 +30,39 @@ _FLAT = 1e-9
 def cut_columns(samples: Sequence[Points]) -> list[int]:
     """The columns that truncated Gaussians fit clearly better than any Box-Cox transform does."""
     found: list[int] = []
-    for i in range(len(samples[0].mean)):
-        # A ridge that runs from edge to edge is a curve to be straightened, not a peak that is cut.
-        if any(
-            i in points.free or points.unexplained(i, [*points.free, *found]) < UNRELATED
-            for points in samples
-        ):
+    for place in sorted({place for points in samples for place in points.places}):
+        having = [points for points in samples if place in points.places]
+        if any(_is_on_a_ridge(points, place, found) for points in having):
             continue
-        parts = [points.columns([i]) for points in samples]
+        parts = [points.within([place]) for points in having]
+        if not any(map(_reaches_an_edge, parts)):
+            continue
         identity = BoxCox.identity(parts)
         fitted, gain = identity.refitted(parts), 0.0
         for part in parts:
             gaussian = fitted.misfit(part)[0] + np.log(2 * np.pi * np.e) / 2
             gain += part.effective_size * (gaussian - _untruncated(identity.of(part), 0)[2])
         if gain > CLEAR_GAIN and all(_misfit(identity.of(part)) < TRUNCATED_MISFIT for part in parts):
-            found.append(i)
+            found.append(place)
     return found
+
+
+def _reaches_an_edge(column: Points) -> bool:
+    """Whether the points end abruptly, where a tail would thin out."""
+    values, near = column.values[:, 0], EDGE_WIDTH * column.sd[0]
+    ends = values < values.min() + near, values > values.max() - near
+    return max(column.weights @ end for end in ends) > TAIL_AT_EDGE
+
+
+def _is_on_a_ridge(points: Points, place: int, cut: Sequence[int]) -> bool:
+    """A ridge that runs from edge to edge is a curve to be straightened, not a peak that is cut."""
+    column, given = points.places.index(place), [*points.free, *own_columns(points, cut)]
+    return column in points.free or (bool(given) and points.unexplained(column, given) < UNRELATED)
+
+
+def own_columns(points: Points, places: Sequence[int]) -> list[int]:
+    """The points' columns for those of the places that they have."""
+    return [points.places.index(place) for place in places if place in points.places]
 
 
 def _misfit(points: Points) -> float:
