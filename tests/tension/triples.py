@@ -80,4 +80,6 @@ def shifted(run, constant):
         return ct.NestedRun(**likelihoods, samples=run.samples, names=run.names, info=run.info)
     info = replace(run.info, logged_log_z=None)
     points = {"weights": run.weights, "chain": run.chain, "independent": run.chain is None}
-    return ct.WeightedRun(log_l=run.log_l + constant, samples=run.samples, names=run.names, info=info, **points)
+    return ct.WeightedRun(
+        log_l=run.log_l + constant, samples=run.samples, names=run.names, info=info, **points
+    )
