@@ -8,5 +8,6 @@ from .figures.null import plot_null as plot_null
 from .figures.posteriors import plot_contours as plot_contours
 from .figures.posteriors import plot_direction as plot_direction
 from .figures.priors import plot_prior_posterior as plot_prior_posterior
+from .figures.triangle import plot_triangle as plot_triangle
 from .latex import latex_table as latex_table
 from .page import write_report as write_report

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import jinja2
 from matplotlib import style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 import cosmotension
@@ -46,7 +47,8 @@ def picture(caption: str, draw: Callable[[Figure], object], size: tuple[float, f
             draw(figure)
         except InputError as error:
             return Picture(caption, reason=str(error))
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        # Not savefig, which draws everything twice.
+        FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None, "Creator": None})
     return Picture(caption, "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode())
 
 

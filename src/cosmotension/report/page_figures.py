@@ -12,6 +12,7 @@ from cosmotension.report.figures.null import plot_null
 from cosmotension.report.figures.posteriors import plot_contours, plot_direction
 from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
 from cosmotension.report.figures.style import COLUMN, panels
+from cosmotension.report.figures.triangle import USUAL_SIZE, plot_triangle, triangle_size
 from cosmotension.report.html import Picture, picture
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
@@ -23,7 +24,8 @@ _PANELS_A_PICTURE = 9
 
 def location_pictures(comparison: Comparison) -> list[Picture]:
     location = comparison.location
-    pair, single = most_telling(comparison, 2), most_telling(comparison, 1)[0]
+    several, single = most_telling(comparison, USUAL_SIZE), most_telling(comparison, 1)[0]
+    pair = several[:2]
     pictures = []
     if len(pair) == 2:
         caption = f"68% and 95% contours of {pair[0]} and {pair[1]}, the pair that shows the difference best."
@@ -37,6 +39,10 @@ def location_pictures(comparison: Comparison) -> list[Picture]:
             "The combination that differs most. It was chosen for that, so the gap can overstate the tension."
         )
         pictures.append(picture(caption, lambda figure: plot_direction(comparison, ax=figure.subplots())))
+    if len(several) > 2:
+        caption = "The parameters that differ most, with 68% and 95% contours."
+        draw = partial(_triangle, comparison, several)
+        pictures.append(picture(caption, draw, triangle_size(len(several))))
     return pictures
 
 
@@ -45,6 +51,10 @@ def null_pictures(comparison: Comparison) -> list[Picture]:
         return []
     caption = "log S for data that agree. The calibrated p is the share of the mocks to the left of the line."
     return [picture(caption, lambda figure: plot_null(comparison, ax=figure.subplots()))]
+
+
+def _triangle(comparison: Comparison, names: list[str], figure: Figure) -> None:
+    plot_triangle(comparison, names, figure=figure)
 
 
 def sensitivity_pictures(comparison: Comparison) -> list[Picture]:
@@ -73,9 +83,7 @@ def prior_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:
     """Each dataset's parameters, a few to a picture, so that they can be read on a phone."""
 
     def draw(figure: Figure, runs: RunsByPrior, names: list[str]) -> None:
-        axes = panels(figure, max(len(names), 3), 3)
-        for spare in axes[len(names) :]:
-            spare.set_axis_off()
+        axes = panels(figure, len(names), 3)
         plot_prior_posterior(runs if len(runs) > 1 else next(iter(runs.values())), names, axes=axes)
 
     pictures = []

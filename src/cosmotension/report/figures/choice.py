@@ -12,7 +12,7 @@ _AS_GOOD = 0.7
 
 
 def most_telling(comparison: Comparison, count: int) -> list[str]:
-    """The one or two parameters that both datasets constrain, and in which they differ most."""
+    """Up to `count` parameters that both datasets constrain, and in which they differ most."""
     location = comparison.location
     names = [shift.name for shift in location.shifts[:_CANDIDATES]]
     a, b = (Points.of(comparison.runs[i], names) for i in location.pair)
@@ -23,7 +23,11 @@ def most_telling(comparison: Comparison, count: int) -> list[str]:
         return [names[order[0]]]
     # Many pairs span nearly the same plane; the plainest view of it has axes that tell by themselves.
     best = max(pairs.values())
-    return [names[i] for i in next(pair for pair, score in pairs.items() if score >= _AS_GOOD * best)]
+    chosen = list(next(pair for pair, score in pairs.items() if score >= _AS_GOOD * best))
+    for i in order:
+        if len(chosen) < count and i not in chosen and all(_span_a_plane(a, b, i, j) for j in chosen):
+            chosen.append(i)
+    return [names[i] for i in chosen]
 
 
 def _score(a: Points, b: Points, columns: list[int]) -> float:

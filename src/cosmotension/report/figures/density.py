@@ -19,7 +19,7 @@ from cosmotension.runs.run import Run
 MASSES = (0.68, 0.95)
 MIN_SAMPLES = 40
 """Effective samples, below which a density would be an invention."""
-_MOST_POINTS, _FEWEST_CELLS = 40_000, 4
+_MOST_POINTS, _FEWEST_CELLS = 20_000, 4
 
 Limits = tuple[float, float]
 Edges = tuple[float | None, float | None]
@@ -40,7 +40,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class Surface:
+class Contours:
     """A density on a grid, which may be sheared, and the heights of the contours that hold `MASSES`."""
 
     x: Floats
@@ -61,7 +61,7 @@ def posterior_curve(run: Run, name: str, values: Callable[[Run], Floats] | None 
     return curve(name, column, best.weights, chain=best.chain is not None, limits=prior_limits(run, name))
 
 
-def posterior_surface(run: Run, names: list[str]) -> Surface:
+def posterior_surface(run: Run, names: list[str]) -> Contours:
     best, limits = run.posterior, [prior_limits(run, name) for name in names]
     columns = [best[name] for name in names]
     return surface(names, columns, best.weights, chain=best.chain is not None, limits=limits)
@@ -87,7 +87,7 @@ def surface(
     *,
     chain: bool = False,
     limits: Sequence[Limits] = (_UNLIMITED, _UNLIMITED),
-) -> Surface:
+) -> Contours:
     columns, weights = _usable(names, values, weights)
     units = [_Unit.of(column, weights, each) for column, each in zip(columns, limits, strict=True)]
     points, edges = np.array([unit.values for unit in units]), [unit.edges for unit in units]
@@ -109,7 +109,7 @@ def surface(
     inner, outer = density.getContourLevels(MASSES)
     if np.sum(inner <= density.P) < _FEWEST_CELLS:
         raise InputError(f"the peak in {names[0]} and {names[1]} is too sharp beside the tails for contours.")
-    return Surface(x, y, density.P, (float(inner), float(outer)))
+    return Contours(x, y, density.P, (float(inner), float(outer)))
 
 
 @dataclass(frozen=True)
@@ -149,11 +149,14 @@ def prior_limits(run: Run, name: str) -> Limits:
 
 def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Floats, Floats]:
     """The points that carry the posterior, thinned evenly in weight if there are very many."""
-    kept = np.flatnonzero(weights > 1e-9 * weights.max())
-    weights = weights[kept] / weights[kept].sum()
-    if len(kept) > _MOST_POINTS:
-        counts = np.diff(np.floor(np.cumsum(weights) * _MOST_POINTS + 0.5), prepend=0)
-        kept, weights = kept[counts > 0], counts[counts > 0] / counts.sum()
+    if np.count_nonzero(weights) > _MOST_POINTS:
+        totals = np.cumsum(weights)
+        steps = (np.arange(_MOST_POINTS) + 0.5) * (totals[-1] / _MOST_POINTS)
+        kept, counts = np.unique(np.searchsorted(totals, steps), return_counts=True)
+        weights = counts / _MOST_POINTS
+    else:
+        kept = np.flatnonzero(weights > 1e-9 * weights.max())
+        weights = weights[kept] / weights[kept].sum()
     columns = np.array([each[kept] for each in values])
     if effective_size(weights) < MIN_SAMPLES:
         raise InputError(

@@ -1,29 +1,20 @@
 """Users' names and labels as Matplotlib text."""
 
+import functools
 from collections.abc import Iterable
 
 from matplotlib.mathtext import MathTextParser
 
+from cosmotension.core.quantities import QUANTITIES, meaning_of, possible_meanings
 from cosmotension.report.console import printable
 from cosmotension.runs.run import Run
 
 MAX_NAME, MAX_LABEL = 44, 120
 """Characters. A longer name loses its middle, and a longer LaTeX label gives way to the name."""
 
-_USUAL_LABELS = {
-    "ombh2": r"\Omega_\mathrm{b} h^2",
-    "omch2": r"\Omega_\mathrm{c} h^2",
-    "theta": r"100\,\theta_\mathrm{MC}",
-    "tau": r"\tau",
-    "logA": r"\ln(10^{10} A_\mathrm{s})",
-    "ns": r"n_\mathrm{s}",
-    "H0": "H_0",
-    "omegam": r"\Omega_\mathrm{m}",
-    "sigma8": r"\sigma_8",
-    "S8": "S_8",
-    "sigma_8": r"\sigma_8",
-    "A_planck": r"A_\mathrm{Planck}",
-}
+_SCALED_LABELS = {"H0": "h", "theta": r"\theta_\mathrm{MC}", "As": r"10^9 A_\mathrm{s}"}
+_SURELY_COSMOLOGY = {"ombh2", "omch2", "H0", "omegam", "sigma8", "S8", "ns"}
+"""Outside cosmology, `theta`, `tau`, `h` and `w` are other things."""
 
 
 def plain_text(text: str, most: int = MAX_NAME) -> str:
@@ -38,13 +29,29 @@ def parameter_label(name: str, runs: Iterable[Run], most: int = MAX_NAME) -> str
     """The first LaTeX label of the parameter that Matplotlib can typeset, or else its plain name."""
     runs = list(runs)
     labels = [run.info.labels.get(name, "") for run in runs]
-    # Outside cosmology, `theta` and `tau` are other things.
-    if any({"ombh2", "H0", "omegam", "sigma_8"} & set(run.names) for run in runs):
-        labels.append(_USUAL_LABELS.get(name, ""))
+    if any(_is_cosmological(run) for run in runs):
+        labels += [_standard_label(name, run) for run in runs if name in run]
     typeset = (f"${label}$" for label in labels if label != name and _can_typeset(label))
     return next(typeset, plain_text(name, most))
 
 
+def _is_cosmological(run: Run) -> bool:
+    names = (name for name in run.names if len(name) > 1)
+    meanings = (meaning for name in names for meaning in possible_meanings(name))
+    return bool(run.problem.model) or any(meaning.quantity in _SURELY_COSMOLOGY for meaning in meanings)
+
+
+def _standard_label(name: str, run: Run) -> str:
+    meaning = meaning_of(name, run.info.program)
+    if meaning is None:
+        return r"A_\mathrm{Planck}" if name == "A_planck" else ""
+    label = QUANTITIES[meaning.quantity].label
+    if meaning.scale == 1:
+        return "w" if name == "w" and "wa" not in run else label
+    return _SCALED_LABELS.get(meaning.quantity, "")
+
+
+@functools.lru_cache(maxsize=1024)  # parsing takes as long as drawing
 def _can_typeset(label: str) -> bool:
     if not (0 < len(label.strip()) <= MAX_LABEL and label.isprintable()) or "$" in label:
         return False

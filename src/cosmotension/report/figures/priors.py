@@ -17,7 +17,7 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.moments import effective_size
 from cosmotension.report.figures.density import Curve, curve, posterior_curve, prior_limits
 from cosmotension.report.figures.labels import parameter_label, plain_text
-from cosmotension.report.figures.posteriors import draw_curve
+from cosmotension.report.figures.layers import draw_curve
 from cosmotension.report.figures.style import COLOURS, INK, axes_or_new, new_figure, panels, styled, tint
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
@@ -84,7 +84,12 @@ def plot_prior_posterior(
             label = plain_text(name, 16) or ("stated limits" if only_limits else "prior")
             key.append((Line2D([], [], color=shade, linestyle=dashes, linewidth=0.9), label))
     figure = used[0].figure
-    figure.legend(*zip(*key, strict=True), loc="outside upper center", ncols=min(len(key), 4))
+    constrained = figure.figure.get_constrained_layout()
+    figure.legend(
+        *zip(*key, strict=True),
+        loc="outside upper center" if constrained else "upper center",
+        ncols=min(len(key), 4),
+    )
     return used
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.gridspec import GridSpec
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -43,6 +44,15 @@ _STYLE: dict[Any, Any] = {
 _LEGEND_CHARACTERS = 52
 
 
+class Margins(NamedTuple):
+    """Inches."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
 @contextmanager
 def styled() -> Iterator[None]:
     """The style, for a block or as a decorator. The user's own settings are left as they were."""
@@ -69,8 +79,22 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = COLUMN) -> Axes:
     return ax
 
 
+def fixed_grid(figure: FigureBase, rows: int, columns: int, margins: Margins, **spacing: float) -> GridSpec:
+    """A grid with set margins, since solving for the layout of many panels takes longer than drawing them."""
+    if not isinstance(figure, Figure):  # a part of a figure follows that figure's layout
+        return figure.add_gridspec(rows, columns, **spacing)
+    figure.set_layout_engine("none")
+    width, height = figure.get_size_inches()
+    edges = {"left": margins.left / width, "bottom": margins.bottom / height}
+    edges |= {"right": 1 - margins.right / width, "top": 1 - margins.top / height}
+    return figure.add_gridspec(rows, columns, **edges, **spacing)
+
+
 def panels(figure: Figure, count: int, columns: int) -> list[Axes]:
-    grid = figure.add_gridspec(-(-count // columns), columns)
+    """Small panels, each with room for a label below it, under room for a legend."""
+    grid = fixed_grid(
+        figure, -(-count // columns), columns, Margins(0.12, 0.45, 0.12, 0.3), wspace=0.22, hspace=0.9
+    )
     return [figure.add_subplot(grid[i]) for i in range(count)]
 
 
