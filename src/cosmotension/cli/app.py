@@ -1,5 +1,6 @@
 """The `cosmotension` command. Each command imports its science when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -52,6 +53,7 @@ def _options(
 def main(arguments: list[str] | None = None) -> None:
     """Exit 0 for any result, 2 for bad input and 130 for Ctrl-C."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(50_000)  # collecting after every 700 objects costs a report a tenth of its time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every locale has σ
     if arguments[:1] != ["run"]:

@@ -14,6 +14,8 @@ _NARROWEST_PROSE = 24
 
 def printable(text: object) -> str:
     """`text` with control characters spelt out, so that a name in a file cannot drive the terminal."""
+    if str(text).isprintable():
+        return str(text)
     return "".join(each if each.isprintable() or each == "\n" else repr(each)[1:-1] for each in str(text))
 
 

@@ -10,7 +10,7 @@ from cosmotension.report.figures.evidence import plot_evidence
 from cosmotension.report.figures.narrowing import plot_sensitivity
 from cosmotension.report.figures.null import plot_null
 from cosmotension.report.figures.posteriors import plot_contours, plot_direction
-from cosmotension.report.figures.priors import MAX_PANELS, plot_prior_posterior, varied_parameters
+from cosmotension.report.figures.priors import plot_prior_posterior, varied_parameters
 from cosmotension.report.figures.style import COLUMN, panels
 from cosmotension.report.figures.triangle import USUAL_SIZE, plot_triangle, triangle_size
 from cosmotension.report.html import Picture, picture
@@ -19,7 +19,7 @@ from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
 
 RunsByPrior = Mapping[str, Run]
-_PANELS_A_PICTURE = 9
+_MOST_PANELS = 12
 
 
 def location_pictures(comparison: Comparison) -> list[Picture]:
@@ -80,7 +80,7 @@ def evidence_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:
 
 
 def prior_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:
-    """Each dataset's parameters, a few to a picture, so that they can be read on a phone."""
+    """Each dataset's first parameters, three abreast, so that they can be read on a phone."""
 
     def draw(figure: Figure, runs: RunsByPrior, names: list[str]) -> None:
         axes = panels(figure, len(names), 3)
@@ -88,10 +88,9 @@ def prior_pictures(data: Mapping[str, RunsByPrior]) -> list[Picture]:
 
     pictures = []
     for label, runs in data.items():
-        names = varied_parameters(next(iter(runs.values())))
-        for start in range(0, min(len(names), MAX_PANELS), _PANELS_A_PICTURE):
-            some = names[start : start + _PANELS_A_PICTURE]
-            part = f", parameters {start + 1} to {start + len(some)} of {len(names)}" if some != names else ""
+        if names := varied_parameters(next(iter(runs.values()))):
+            some = names[:_MOST_PANELS]
+            part = f", the first {len(some)} parameters of {len(names)}" if some != names else ""
             size = COLUMN[0], 0.3 + 0.95 * -(-len(some) // 3)
             pictures.append(picture(f"{label}{part}.", partial(draw, runs=runs, names=some), size))
     return pictures
