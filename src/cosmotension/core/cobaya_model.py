@@ -38,6 +38,11 @@ class CobayaDataset(Dataset):
         return {*names.input_params(), *names.derived_params()} - {*names.sampled_params(), *self.fixed}
 
     @property
+    def has_boltzmann_code(self) -> bool:
+        """Whether it runs CAMB or CLASS, which have a default for every parameter that it leaves out."""
+        return not {"camb", "classy"}.isdisjoint(self.wrapped.model.theory)
+
+    @property
     def labels(self) -> dict[str, str]:
         """The LaTeX of each parameter that has any."""
         entries = self.wrapped.model.info().get("params") or {}

@@ -35,6 +35,7 @@ class Picture:
     caption: str
     address: str = ""
     reason: str = ""
+    is_wide: bool = False
 
 
 def picture(caption: str, draw: Callable[[Figure], object], size: tuple[float, float] = COLUMN) -> Picture:
@@ -49,7 +50,8 @@ def picture(caption: str, draw: Callable[[Figure], object], size: tuple[float, f
             return Picture(caption, reason=str(error))
         # Not savefig, which draws everything twice.
         FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None, "Creator": None})
-    return Picture(caption, "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode())
+    address = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+    return Picture(caption, address, is_wide=size[0] > COLUMN[0])
 
 
 def write_page(path: str | os.PathLike[str], template: str, **context: object) -> None:

@@ -40,7 +40,7 @@ def location_pictures(comparison: Comparison) -> list[Picture]:
         )
         pictures.append(picture(caption, lambda figure: plot_direction(comparison, ax=figure.subplots())))
     if len(several) > 2:
-        caption = "The parameters that differ most, with 68% and 95% contours."
+        caption = "That pair, beside the parameters that the two datasets constrain most alike."
         draw = partial(_triangle, comparison, several)
         pictures.append(picture(caption, draw, triangle_size(len(several))))
     return pictures

@@ -31,6 +31,17 @@ class Table:
     header: Sequence[str] | None
     rows: Sequence[Sequence[object]]
 
+    @property
+    def least_width(self) -> int:
+        """In characters, with prose broken between words and each number kept whole beside its error."""
+
+        def width(cell: object) -> int:
+            text = str(cell)
+            return len(text) if "±" in text else max(map(len, text.split()), default=0)
+
+        columns = zip(*filter(None, [self.header, *self.rows]), strict=True)
+        return sum(max(map(width, column)) + 2 for column in columns)
+
 
 def statistics_table(title: str, result: object, names: Mapping[str, str]) -> Table:
     return Table(title, None, [(name, getattr(result, key), MEANINGS[key]) for key, name in names.items()])

@@ -12,7 +12,9 @@ from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.parameters import UnknownParameter
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.core.problem import Problem
+from cosmotension.core.quantities import possible_meanings
 from cosmotension.core.same_data import match_data
+from cosmotension.cosmology.parameters import LCDM_VALUES
 from cosmotension.studies.grid import Cell, Grid, Job
 from cosmotension.studies.tuning import SAME_FIXED_VALUE
 
@@ -43,6 +45,12 @@ def _refuse_ignored_by_cobaya(job: Job) -> None:
                 f"{dataset.name} {does} {name!r}, which {job.label} samples ({job.setting}), so it would "
                 "ignore the sampled value. Sample the same parameters in every input, or rename this one."
             )
+        for name in sorted(set(prior.names) - set(dataset.prior.names)) if dataset.has_boltzmann_code else ():
+            if any(meaning.quantity in LCDM_VALUES for meaning in possible_meanings(name)):
+                raise InputError(
+                    f"{job.label} samples {name!r} ({job.setting}), which the theory code of {dataset.name} "
+                    "would leave at its default. Sample it in that input too."
+                )
         for name, value in dataset.fixed.items():
             if isinstance(value, Real) and not math.isclose(
                 value, fixed.setdefault(name, float(value)), rel_tol=SAME_FIXED_VALUE

@@ -24,7 +24,8 @@ def most_telling(comparison: Comparison, count: int) -> list[str]:
     # Many pairs span nearly the same plane; the plainest view of it has axes that tell by themselves.
     best = max(pairs.values())
     chosen = list(next(pair for pair, score in pairs.items() if score >= _AS_GOOD * best))
-    for i in order:
+    # Then those that both constrain, best first.
+    for i in sorted(order, key=lambda i: -_overlap(a, b, i)):
         if len(chosen) < count and i not in chosen and all(_span_a_plane(a, b, i, j) for j in chosen):
             chosen.append(i)
     return [names[i] for i in chosen]
@@ -37,6 +38,12 @@ def _score(a: Points, b: Points, columns: list[int]) -> float:
     shares, modes = np.linalg.eigh(whiten @ a.covariance[block] @ whiten.T)
     shifts = modes.T @ whiten @ (a.mean - b.mean)[columns]
     return float(np.abs(4 * shares * (1 - shares)) @ shifts**2)
+
+
+def _overlap(a: Points, b: Points, i: int) -> float:
+    """1 where the two posteriors are equally wide in a parameter, falling to 0 as one gets far wider."""
+    share = a.covariance[i, i] / (a.covariance[i, i] + b.covariance[i, i])
+    return float(4 * share * (1 - share))
 
 
 def _span_a_plane(a: Points, b: Points, i: int, j: int) -> bool:

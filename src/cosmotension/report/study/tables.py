@@ -76,12 +76,16 @@ def bayes_tables(models: Sequence[ModelComparison]) -> list[Table]:
         return f"{chi2} ({each.occam_penalty.value:z.1f})"
 
     matrix = bayes_matrix(models)
+    same = "" if all(each.log_b.error for each in models) else "; 0 where the data read nothing that it adds"
     header, lines = ["Data", *matrix.columns], matrix.lines()
     return [
         Table(
-            f"log B against {models[0].against}; above 0 favours the column's model",
+            f"log B against {models[0].against}; above 0 favours the column's model{same}",
             header,
-            [[name, *(each and each.log_b for each in line)] for name, line in lines],
+            [
+                [name, *(each and (each.log_b if each.log_b.error else "0") for each in line)]
+                for name, line in lines
+            ],
         ),
         Table(
             "The change in the best-fit χ², and in brackets the Occam penalty ΔD",
