@@ -1,11 +1,12 @@
 import html
+import itertools
 import re
 
 import numpy as np
 import pytest
 
 import cosmotension as ct
-from cosmotension.report import write_report
+from cosmotension.report import plot_bayes_factors, plot_sigmas, write_report
 from cosmotension.report.console import printable
 from tests.perfect import gaussian_run
 from tests.report.browser import chromium, visit
@@ -32,6 +33,39 @@ a = ct.Dataset(lambda p: -0.5 * (p["x"] + 3) ** 2, citation="<i>Ours 2025")
 b = ct.Dataset(lambda p: -0.5 * (p["x"] - 2) ** 2)
 c = ct.Dataset(lambda p: -0.5 * (p["x"] - 1) ** 2)
 """
+
+
+OVERVIEW = """
+models = ["lcdm", "wcdm", "curved", "alens"]
+sampler = { nlive = 100, refine = false }
+compare = [{ among = ["Early", "PantheonPlus", "Late"] }]
+[data]
+Early = "data.py:early"
+PantheonPlus = "data.py:middle"
+Late = "data.py:late"
+"""
+MEASUREMENTS = """
+early = lambda p: -0.5 * (p["H0"] - 67) ** 2
+middle = lambda p: -0.5 * (p["H0"] - 68) ** 2
+late = lambda p: -0.5 * (p["H0"] + 5 * (p["w"] + 1) - 74) ** 2
+"""
+CLIPPED = """[...document.querySelectorAll('main *')]
+    .filter(each => each.clientWidth && each.scrollWidth > each.clientWidth + 1 && !each.closest('.scale'))
+    .map(each => each.outerHTML.slice(0, 80))"""
+
+
+@pytest.fixture(scope="module")
+def overview_page(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("overview")
+    (folder / "study.toml").write_text(OVERVIEW)
+    (folder / "data.py").write_text(MEASUREMENTS)
+    result = ct.run_study(folder / "study.toml", out=folder, workers=1, calibrate=False)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cosmotension.report.study.page.MOST_DRAWN", 1)
+        write_report(result, folder / "report.html")
+    for plot in plot_sigmas, plot_bayes_factors:
+        assert len(plot(result).texts) == len(result.comparisons if plot is plot_sigmas else result.models)
+    return folder / "report.html"
 
 
 def words(path):
@@ -67,18 +101,29 @@ def test_names_stay_text(hostile_page):
     assert not re.search("<b>|<script|\x1b", hostile_page.read_text(encoding="utf-8"))
 
 
-def test_chromium_finds_no_error_no_request_and_nothing_too_wide(hostile_page, tmp_path):
+def test_chromium_finds_no_error_no_request_and_nothing_too_wide(hostile_page, overview_page, tmp_path):
     faulty = tmp_path / "faulty.html"
     faulty.write_text('<img src="missing.png"><script>undefined_name</script>')
     with chromium() as browser:
         control = visit(browser, faulty)
         assert control.requests and any("undefined_name" in error for error in control.errors)
-        for width in 1280, 360:
-            seen = visit(browser, hostile_page, width)
+        for path, width in itertools.product((hostile_page, overview_page), (1280, 768, 360)):
+            seen = visit(browser, path, width)
             assert (seen.errors, seen.requests) == ([], [])
-            assert seen.page.inner_text("h1") == f"{printable(HOSTILE)} vs B"
+            if path == hostile_page:
+                assert seen.page.inner_text("h1") == f"{printable(HOSTILE)} vs B"
+            else:  # 28 comparisons, with their details folded away
+                assert seen.page.evaluate("document.documentElement.scrollHeight") < 4500
+            seen.page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert seen.page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
             assert seen.page.evaluate("document.documentElement.scrollWidth") <= width
+            assert seen.page.evaluate(CLIPPED) == []
+
+
+def test_an_overview_lists_a_shared_run_once(overview_page):
+    text = words(overview_page)
+    assert "left out" not in text and "odd one out" in text
+    assert len(re.findall(r"-[0-9a-f]{12}\.h5", text)) == len(list(overview_page.parent.glob("*.h5"))) < 28
 
 
 def test_runs_with_only_likelihoods_give_the_same_page_twice(tmp_path):

@@ -77,8 +77,8 @@ def test_an_input_cannot_fix_another_value_than_the_models(study):
 def test_camb_cannot_leave_a_sampled_extension_at_its_default(study):
     pytest.importorskip("camb")
     like = '{external: "lambda _self: -_self.provider.get_Hubble(1)[0]", requires: {Hubble: {z: [1]}}}'
-    fixed = "ombh2: 0.022, omch2: 0.12"
-    text = f"theory: {{camb: }}\nlikelihood: {{late: {like}}}\nparams: {{H0: {{prior: {{min: 50, max: 90}}}}, {fixed}}}"
+    params = "{H0: {prior: {min: 50, max: 90}}, ombh2: 0.022, omch2: 0.12}"
+    text = f"theory: {{camb: }}\nlikelihood: {{late: {like}}}\nparams: {params}"
     study.with_name("late.yaml").write_text(text)
     edit(study.with_name("early.yaml"), "shift", "w")
     with pytest.raises(ct.InputError, match=r"samples 'w'.*theory code of late"):

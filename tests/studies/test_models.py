@@ -180,3 +180,30 @@ def test_built_in_data_need_no_prior_and_are_stored(tmp_path):
     assert len(pickle.loads(pickle.dumps(again))) == len(separate[1])
     with pytest.raises(ct.InputError, match="both hold"):
         stored_run(["shoes_2022"], alongside=["shoes_2018"], folder=tmp_path)
+
+
+def test_importance_runs_start_from_what_is_known(tmp_path, monkeypatch):
+    from cosmotension.sampling import sample as module
+
+    def sample(datasets, prior, *, start, **options):
+        starts[tuple(each.theory for each in datasets)] = [ct.read(path).problem.data for path in start or ()]
+        return real(datasets, prior, start=start, **options)
+
+    real, starts = module.sample, {}
+    monkeypatch.setattr(module, "sample", sample)
+    study = written(tmp_path, f"exact = true\n{STUDY}".replace(', "wcdm"', "").replace("w = [-2, 0]", ""))
+    edit(study, "nlive = 100", 'method = "importance"')
+    edit(study, "mine.py:late", "shoes_2022")
+    (comparison,) = run(study, calibrate=False).comparisons
+    assert comparison.sigma.value == pytest.approx(7.04 / np.hypot(1, 1.04), abs=0.2)
+    assert [data.theory for (data,) in starts["camb",]] == [ct.load_dataset("shoes_2022").theory]
+    assert [data.name for (data,) in starts["", "camb"]] == ["early", "shoes_2022"]
+
+
+def test_desi_and_union3_prefer_dark_energy_as_published(shared, tmp_path):
+    """Δχ² is DESI's (arXiv:2503.14738), and log B is by quadrature."""
+    text = STUDY.replace("wcdm", "w0wa").replace("w = [-2, 0]", "").replace("nlive = 100", "nlive = 300")
+    study = written(tmp_path, text.replace("mine.py:early", "desi_dr2").replace("mine.py:late", "union3"))
+    desi, _, both = run(study, calibrate=False).models
+    assert (desi.delta_chi2, both.delta_chi2) == pytest.approx((-4.7, -10.1), abs=0.1)
+    assert (desi.log_b.value, both.log_b.value) == pytest.approx((-1.23, 0.60), abs=0.06)

@@ -19,7 +19,6 @@ from cosmotension.report.console import MISSING, printable
 from cosmotension.report.destination import checked_destination
 from cosmotension.report.figures.style import COLUMN, styled
 from cosmotension.report.tables import PUBLISHED
-from cosmotension.report.words import verdict_sigma
 
 METHOD_CITATION = (
     "The statistics",
@@ -66,7 +65,6 @@ def write_page(path: str | os.PathLike[str], template: str, **context: object) -
     )
     environment.globals.update(
         version=cosmotension.__version__,
-        verdict_sigma=verdict_sigma,
         PUBLISHED=PUBLISHED,
     )
     page = environment.get_template(template).render(context)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from cosmotension.core.estimate import Estimate
 from cosmotension.report.console import printable
 from cosmotension.report.matrices import Entry, Matrix, Settings, bayes_matrix, tension_matrix
-from cosmotension.report.words import qualifier_key, verdict_sigma
+from cosmotension.report.words import qualifier_key
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def _name(comparison: Comparison) -> str:
 
 
 def _sigma(comparison: Comparison) -> str:
-    return _number(verdict_sigma(comparison)) + (r"$^\dagger$" if comparison.qualifiers else "")
+    return _number(comparison.verdict_sigma) + (r"$^\dagger$" if comparison.qualifiers else "")
 
 
 def _text(name: str) -> str:

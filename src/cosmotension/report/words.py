@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from cosmotension.core.estimate import Estimate
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.location.results import Location
 
@@ -29,11 +28,6 @@ MEANINGS = {
 }
 
 CALIBRATED_ON = {"mocks": "mock data", "posteriors": "mocks of Gaussians fitted to the posteriors"}
-
-
-def verdict_sigma(comparison: Comparison) -> Estimate:
-    """The sigma that the verdict follows."""
-    return comparison.verdict_sigma
 
 
 def qualifier_key(comparisons: Iterable[Comparison]) -> str:

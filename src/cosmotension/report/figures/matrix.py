@@ -11,7 +11,7 @@ from cosmotension.core.errors import InputError
 from cosmotension.report.figures.labels import plain_text
 from cosmotension.report.figures.style import COLOURS, COLUMN, INK, axes_or_new, legend_above, styled, tint
 from cosmotension.report.matrices import Entry, Matrix, bayes_matrix, tension_matrix
-from cosmotension.report.words import qualifier_key, verdict_sigma
+from cosmotension.report.words import qualifier_key
 from cosmotension.tension.comparison import Comparison
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def plot_sigmas(comparisons: "StudyResult | Sequence[Comparison]", *, ax: Axes |
         raise InputError("two comparisons have the same names and prior, so they would share a cell.")
 
     def cell(each: Comparison) -> tuple[str, str]:
-        return rf"${verdict_sigma(each).value:.1f}\,\sigma$" + "†" * bool(each.qualifiers), _FILLS[
+        return rf"${each.verdict_sigma.value:.1f}\,\sigma$" + "†" * bool(each.qualifiers), _FILLS[
             each.verdict
         ]
 

@@ -11,7 +11,7 @@ from cosmotension.report.page_parts import Section, citations, origin, section
 from cosmotension.report.study import tables
 from cosmotension.report.study.summary import summary
 from cosmotension.report.tables import Table, diagnostics_table
-from cosmotension.report.words import qualifier_key, verdict_sigma
+from cosmotension.report.words import qualifier_key
 from cosmotension.runs.run import Run
 from cosmotension.studies.results import StudyComparison, StudyResult
 
@@ -89,4 +89,4 @@ def study_page(result: StudyResult) -> dict[str, Any]:
 def _worth_drawing(rows: list[list[StudyComparison]]) -> list[StudyComparison]:
     """Of each row, its first tension or else its first comparison; and of those, the most discrepant."""
     firsts = [next((each for each in row if each.in_tension), row[0]) for row in rows]
-    return sorted(firsts, key=lambda each: -verdict_sigma(each).value)[:MOST_DRAWN]
+    return sorted(firsts, key=lambda each: -each.verdict_sigma.value)[:MOST_DRAWN]

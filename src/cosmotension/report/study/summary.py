@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from cosmotension.report.matrices import Settings
-from cosmotension.report.words import verdict_sigma
 from cosmotension.studies.results import ModelComparison, StudyComparison, StudyResult
 from cosmotension.tension.verdict import listed
 
@@ -83,7 +82,7 @@ def _preferences(models: Sequence[ModelComparison]) -> list[str]:
 
 
 def _sigma(comparison: StudyComparison) -> float:
-    return verdict_sigma(comparison).value
+    return comparison.verdict_sigma.value
 
 
 def _name(comparison: StudyComparison) -> str:

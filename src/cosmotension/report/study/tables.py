@@ -6,7 +6,7 @@ from typing import Any
 from cosmotension.core.distributions import spell
 from cosmotension.report.matrices import Settings, bayes_matrix, tension_matrix
 from cosmotension.report.tables import PUBLISHED, Table
-from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS, qualifier_key, verdict_sigma
+from cosmotension.report.words import COMPARISON_STATISTICS, RUN_STATISTICS, qualifier_key
 from cosmotension.studies.results import ModelComparison, StudyComparison, StudyResult
 from cosmotension.studies.verify import Verification
 from cosmotension.tension.comparison import Comparison
@@ -56,7 +56,7 @@ def comparisons_table(result: StudyResult, comparisons: Sequence[StudyComparison
 
 def sigmas_table(result: StudyResult) -> Table:
     def cell(each: Comparison) -> str:
-        return f"{verdict_sigma(each).value:.2f}{_MARKS.get(each.verdict, '')}{' †' * bool(each.qualifiers)}"
+        return f"{each.verdict_sigma.value:.2f}{_MARKS.get(each.verdict, '')}{' †' * bool(each.qualifiers)}"
 
     matrix = tension_matrix(result.comparisons)
     rows = [[name, *(each and cell(each) for each in line)] for name, line in matrix.lines()]
