@@ -26,6 +26,7 @@ nav:
   - Cosmology:
       - cosmology.md
       - models.md
+      - model-grids.md
       - des.md
   - Lensing:
       - shapes.md

@@ -5,8 +5,21 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.chains_speed import compare_command, write_triple
 from benchmarks.common import command_cost, print_table
+
+
+def write_chains(folder: Path, rows: int = 300_000, columns: int = 17) -> list[str]:
+    """Two unit Gaussians, 5σ apart along a diagonal, and their product, in GetDist's files."""
+    rng, far = np.random.default_rng(0), np.full(columns, 5 * (2 / columns) ** 0.5)
+    for name, means in {"a": [0 * far], "b": [far], "ab": [0 * far, far]}.items():
+        theta = rng.normal(np.mean(means, axis=0), len(means) ** -0.5, (rows, columns))
+        minus_log_l = sum(((theta - mean) ** 2).sum(axis=1) / 2 for mean in means)
+        np.savetxt(folder / f"{name}_1.txt", np.column_stack([np.ones(rows), minus_log_l, theta]), "%.7E")
+        (folder / f"{name}.paramnames").write_text("".join(f"p{i} p_{{{i}}}\n" for i in range(columns)))
+    return [str(folder / name) for name in ("a", "b", "ab")]
 
 
 def commands(folder: Path) -> dict[str, list[object]]:
@@ -20,6 +33,7 @@ def commands(folder: Path) -> dict[str, list[object]]:
     found["`compare`, 50,000 points in 30, 60 and 90 columns"] = compare_command(
         *write_triple(folder, 50_000)
     )
+    found["`compare`, three chains of 300,000 × 17"] = compare_command(*write_chains(folder))
     return found
 
 

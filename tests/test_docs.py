@@ -15,7 +15,7 @@ BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.DOTALL | re
 
 # `.ci/run` installs and tests; run from here, those lines would call this test again.
 SETUP = re.compile(r"pip install .*?(&& |$)|(pytest|bash \.ci/run|python -m benchmarks).*")
-LONG_STUDY = re.compile(r"(run (?:handley-lemos-2019|concordance-2025))")
+LONG_STUDY = re.compile(r"(run (?:handley-lemos-2019|concordance-2025|dark-energy))")
 
 
 def script_of(page):
@@ -42,7 +42,9 @@ def script_of(page):
 )
 def test_the_page_runs(page, tmp_path, request):
     script = "\n".join(script_of(page))
-    if re.search(r"planck_201|des_y1|boss_dr12|union3|desi_dr1|handley-lemos-2019|concordance-2025", script):
+    if re.search(
+        r"planck_201|des_y1|boss_dr12|union3|desi_dr1|dark-energy|handley-lemos-2019|concordance-2025", script
+    ):
         request.getfixturevalue("shared")
     (tmp_path / "page.py").write_text(script, "utf-8")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}

@@ -116,7 +116,10 @@ def test_each_sigma_is_in_its_own_cell(comparison):
         }
 
     sigmas = {("A", "B"): 1.0, ("A", "C"): 2.0, ("B", "C"): 3.0}
-    pairs = [replace(comparison, between=pair, sigma=ct.Estimate(x, 0.1)) for pair, x in sigmas.items()]
+    pairs = [
+        replace(comparison, between=pair, sigma=ct.Estimate(x, 0.1), calibrated=None)
+        for pair, x in sigmas.items()
+    ]
     assert cells(pairs) == {("B", "A"): "1.0", ("C", "A"): "2.0", ("C", "B"): "3.0"}
     priors = [replace(pairs[0], prior="wide"), replace(pairs[2], prior="narrow")]
     assert cells(priors) == {("A vs B", "wide"): "1.0", ("B vs C", "narrow"): "3.0"}

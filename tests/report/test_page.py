@@ -93,7 +93,7 @@ def test_the_verdict_comes_first_and_every_figure_is_there(hostile_page):
     places = [text.index(each) for each in [*order, "made in memory", "1902.04029"]]
     assert places == sorted(places)
     assert "left out" not in text
-    assert hostile_page.read_text(encoding="utf-8").count("<img") == 3 + 1 + 3 + 2
+    assert hostile_page.read_text(encoding="utf-8").count("<img") == 1 + 4 + 1 + 3 + 2
 
 
 def test_names_stay_text(hostile_page):

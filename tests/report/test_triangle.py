@@ -50,5 +50,5 @@ def test_s8_is_there_wherever_sigma8_and_omegam_are():
 def test_any_codes_names_get_the_standard_label():
     run = sample_of(omega_cdm=0.12, tau_reio=0.05, h=0.7, w0_fld=1, mine=1)
     labels = [parameter_label(name, [run]) for name in run.names]
-    assert labels == [r"$\Omega_\mathrm{c} h^2$", r"$\tau$", "h", "$w_0$", "mine"]
+    assert labels == [r"$\Omega_\mathrm{c} h^2$", r"$\tau$", "$h$", "$w_0$", "mine"]
     assert parameter_label("theta", [sample_of(theta=1, h=1)]) == "theta"

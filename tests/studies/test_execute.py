@@ -34,6 +34,16 @@ def test_a_users_own_likelihoods_give_the_closed_form(study):
     assert not stored()
 
 
+def test_a_prior_on_one_datasets_nuisance_parameter_leaves_other_comparisons_alone(study):
+    with study.with_name("mine.py").open("a") as file:
+        file.write('c = lambda p: gaussian(p["x"], 1)')
+    edit(study, "[data]", 'offset = { normal = [0, 2] }\n[data]\nC = "mine.py:c"')
+    edit(study, "[sampler]", '[[compare]]\nbetween = ["A", "C"]\n[sampler]')
+    with_b, with_c = ct.run_study(study, workers=1, calibrate=False).comparisons
+    assert within(with_b.log_r, np.log(40 * stats.norm(0, 6**0.5).pdf(4)))
+    assert within(with_c.log_r, np.log(40 * stats.norm(0, 2**0.5).pdf(1)))
+
+
 def test_the_table_ends_in_a_sentence(study):
     outcome = command("run", study, "--workers", 1)
     assert outcome.code == 0

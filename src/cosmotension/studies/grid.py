@@ -3,7 +3,7 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -118,15 +118,19 @@ def build_grid(study: Study, seed: int, options: Mapping[str, Any]) -> Grid:
     ]
     sets += [names for sides in compared for names in (*sides, _together(sides))]
 
+    def references(names: Names) -> list[str]:
+        return [reference for name in names for reference in file.data[name]]
+
     jobs: dict[tuple[frozenset[str], Setting], Job] = {}
     for prior_name in study.stated_priors:
         for model in study.models or (None,):
             setting = Setting(prior_name, model.name if model else None)
             shared = study.shared_prior(prior_name, model)
+            # `compare` refuses a parameter that none of its runs read, such as another dataset's nuisance.
+            spare = {x for sides in compared for x in shared.only_for_others(references(_together(sides)))}
             for names in sets:
                 if (place := (frozenset(names), setting)) not in jobs:
-                    references = [reference for name in names for reference in file.data[name]]
-                    jobs[place] = job_for(names, setting, references, shared, seed, options)
+                    jobs[place] = job_for(names, setting, references(names), shared, seed, options, spare)
     settings = tuple(dict.fromkeys(setting for _, setting in jobs))
 
     def cell(sides: Sequence[Names], setting: Setting) -> Cell:
@@ -156,10 +160,11 @@ def job_for(
     shared: SharedPrior,
     seed: int,
     options: Mapping[str, Any],
+    spare: Collection[str] = (),
 ) -> Job:
     """The seed depends on what the run is, so that editing a study keeps its other runs."""
     references = tuple(sorted(references))
-    prior = shared.for_data(references)
+    prior = shared.for_data(references, spare)
     own_seed = zlib.crc32(json.dumps([seed, references, prior.describe()]).encode())
     datasets = tuple(shared.datasets[reference] for reference in references)
     return Job(names, setting, references, datasets, prior, {**options, "seed": own_seed})

@@ -12,8 +12,10 @@ from cosmotension.core.dataset import Dataset, joint_prior
 from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.model import Model
 from cosmotension.core.parameters import Columns, UnknownParameter
-from cosmotension.core.prior import Prior
+from cosmotension.core.prior import Prior, apply_cut
 from cosmotension.core.prior_record import PriorRecord
+from cosmotension.core.probes import allowed_probes
+from cosmotension.cosmology.parameters import BACKGROUND
 
 
 class SharedPrior:
@@ -33,20 +35,24 @@ class SharedPrior:
         self.whole = self._completed({name for names in self._reads.values() for name in names})
         self._cuts = PriorRecord.of(self.whole).cuts or ()
 
-    def for_data(self, references: Collection[str]) -> Prior:
-        """The prior without the model's parameters that neither these data nor a cut on theirs reads.
+    def only_for_others(self, references: Collection[str]) -> set[str]:
+        """The parameters, other than the model's, that some of the data use but these do not."""
+        others = self._used(self.datasets) - self._used(references)
+        return {name for name in others if not (self._model and self._model.has(name))}
+
+    def for_data(self, references: Collection[str], spare: Collection[str] = ()) -> Prior:
+        """The prior without the model's parameters, or the `spare` ones, that these data do not need.
 
         Those integrate out exactly, so two models that the data cannot tell apart get the same run.
         """
-        model, prior = self._model, self.whole
+        model, unused = self._model, set(spare) - self._used(references)
+        kept = {name: each for name, each in self.whole.distributions.items() if name not in unused}
+        prior = replace(self.whole, distributions=kept)
         if model is None:
             return prior
         if not (self._given.where or self._given.derived):
             needed = {model.meaning(name) for name in self._given.names} - set(model.adds)
-            for reference in references:
-                needed.update(
-                    map(model.meaning, (*self._reads[reference], *self.datasets[reference].prior.names))
-                )
+            needed.update(map(model.meaning, self._used(references)))
             needed.update(other for name in prior.names for other in model.needed_with.get(name, ()))
             ties = [{model.meaning(name) for name in cut.reads} for cut in self._cuts] + [set(model.adds)]
             while tied := [names for names in ties if names & needed and not names <= needed]:
@@ -55,6 +61,11 @@ class SharedPrior:
             prior = model.prior_for((), Prior(kept))
         own = [reference for reference in references if not self.datasets[reference].key]
         return self._with_implied(prior, [name for reference in own for name in self._reads[reference]])
+
+    def _used(self, references: Iterable[str]) -> set[str]:
+        return {
+            name for each in references for name in (*self._reads[each], *self.datasets[each].prior.names)
+        }
 
     def _completed(self, reads: Collection[str]) -> Prior:
         """The prior for the datasets, if they read these parameters besides their own."""
@@ -72,15 +83,15 @@ class SharedPrior:
     def _reads_of(self, dataset: Dataset) -> set[str]:
         """What a dataset reads besides its own parameters. A user's is offered more as it asks for them."""
         if dataset.key:
-            return _declared(dataset)
+            from_theta = "theta" in dataset.reads and "theta" in self._given.names
+            return _declared(dataset).union(BACKGROUND if from_theta else ())
         model, asked = self._model, set[str]()
         offered = {name for each in self.datasets.values() for name in _declared(each)}
         offered.update(model.adds if model else ())
         while True:
             prior = self._with_implied(self._completed(offered | asked), asked)
             try:
-                found = Likelihood(dataset, prior).problem().data[0].reads
-                return asked.union(prior.names if found is None else found) - set(dataset.prior.names)
+                return (asked | _looked_up(dataset, prior)) - set(dataset.prior.names)
             except UnknownParameter as error:
                 if error.name in asked:  # nothing has it, which the study's checks will say
                     return _declared(dataset)
@@ -112,6 +123,20 @@ def in_model(given: Prior, model: Model | None, models: Sequence[Model]) -> Prio
 
 def _declared(dataset: Dataset) -> set[str]:
     return set(dataset.reads) - set(dataset.prior.names)
+
+
+def _looked_up(dataset: Dataset, shared: Prior) -> set[str]:
+    """The sampled parameters that a dataset's likelihood, cut and derived parameters read."""
+    likelihood = Likelihood(dataset, shared)
+    prior, found = likelihood.prior, likelihood.problem().data[0].reads
+    if found is None:
+        return set(prior.names)
+    points = prior.columns(allowed_probes(prior)[1])
+    for cut in dataset.prior.cuts:
+        apply_cut(cut, points)
+    for name in dataset.prior.derived:
+        points.shared_column(name)
+    return points.read.intersection(prior.names).union(found)
 
 
 def _lending(dataset: Dataset, wanted: Collection[str]) -> Dataset:

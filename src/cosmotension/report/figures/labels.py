@@ -28,10 +28,10 @@ def plain_text(text: str, most: int = MAX_NAME) -> str:
 def parameter_label(name: str, runs: Iterable[Run], most: int = MAX_NAME) -> str:
     """The first LaTeX label of the parameter that Matplotlib can typeset, or else its plain name."""
     runs = list(runs)
-    labels = [run.info.labels.get(name, "") for run in runs]
+    labels = [label for run in runs if (label := run.info.labels.get(name, name)) != name]
     if any(_is_cosmological(run) for run in runs):
         labels += [_standard_label(name, run) for run in runs if name in run]
-    typeset = (f"${label}$" for label in labels if label != name and _can_typeset(label))
+    typeset = (f"${label}$" for label in labels if _can_typeset(label))
     return next(typeset, plain_text(name, most))
 
 

@@ -59,7 +59,7 @@ def plot_triangle(
             ax.xaxis.set_major_locator(_inner_ticks())
             ax.tick_params(labelsize=8, labelbottom=row is rows[-1], labelleft=j == 0, length=2.5)
     for j, name in enumerate(names):
-        label = parameter_label(name, (layer.run for layer in layers), 16)
+        label = parameter_label(name, (layer.run for layer in layers), 12)
         rows[-1][j].set_xlabel(label)
         rows[-1][j].tick_params(axis="x", labelrotation=45)
         if j:
