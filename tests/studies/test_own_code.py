@@ -112,7 +112,7 @@ def test_nor_is_one_between_a_failure_and_its_resumption(study):
     # Too slight to change the points asked for, and away from the worst ones, which the checkpoint tries.
     edit(study.with_name("mine.py"), A_BODY, f'{A_BODY} - 0.05 * (abs(abs(p["x"]) - 17.5) < 0.5)')
     assert np.array_equal(run(study).runs[0].run.log_l, run(study, out="afresh").runs[0].run.log_l)
-    assert list(Path("runs").glob("*.stale"))
+    assert {".stale", ".old1"} & {path.suffix for path in Path("runs").iterdir()}  # whichever check saw it
 
 
 def mean_of_a(study, **options):
