@@ -61,9 +61,7 @@ def large_chain() -> None:
 
 
 def narrow_chains_and_a_full_folder() -> None:
-    print(
-        "Loading every column of three chains of 300,000 × 17, and finding a run among 900 files. CPU seconds."
-    )
+    print("CPU seconds to load three chains of 300,000 × 17 whole, and to find a run among 900 files.")
     with tempfile.TemporaryDirectory() as folder:
         root, *_ = writers.getdist(Path(folder), 300_000, extra=10)
         ours = cpu_seconds(lambda: [ct.read(root).samples for _ in range(3)], repeats=2)
