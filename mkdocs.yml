@@ -13,6 +13,7 @@ nav:
   - index.md
   - Comparing:
       - verdict.md
+      - belonging.md
       - formats.md
       - compare.md
       - evidence.md

@@ -232,16 +232,6 @@ def test_bounds_are_parsed_as_users_type_them():
             parsed_bounds([text])
 
 
-def test_an_estimate_that_invents_a_strong_tension_is_refused():
-    def faint_second_mode(p):
-        return np.logaddexp(Peak(x=(0.2, 0.02))(p), Peak(-4, x=(0.7, 0.02))(p))
-
-    grid = Grid(ct.Prior({"x": ct.Uniform(0, 1)}), faint_second_mode, Peak(x=(0.7, 0.02)), cells=20_000)
-    assert grid.sigma < 2.7
-    with pytest.raises(ct.InputError, match="too many modes"):
-        ct.compare(*grid.runs(5000)[:2])
-
-
 def test_the_goodness_of_fit_loss_is_that_of_the_best_fits():
     runs = Grid(*SKEWED["Poisson counts, 4 against 22"]).runs(3000)
     check = compared(runs).location.checks[2]

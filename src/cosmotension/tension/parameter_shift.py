@@ -37,7 +37,7 @@ class Pairs:
         return float(terms.mean()), float(np.sqrt(variance * GROUPS / (GROUPS - 1))) / len(terms)
 
 
-def shift_probability(a: Points, b: Points, rng: np.random.Generator) -> Estimate:
+def shift_probability(a: Points, b: Points, rng: np.random.Generator, pairs: int = PAIRS) -> Estimate:
     """The chance that θ_A − θ_B has a lower density than zero shift has (Raveri & Doux 2021).
 
     Densities are ranked by the distance to a far neighbour, which follows a curved posterior. Each half of
@@ -47,11 +47,11 @@ def shift_probability(a: Points, b: Points, rng: np.random.Generator) -> Estimat
 
     whiten = whitener(a.covariance + b.covariance)
     # Few enough pairs that the neighbours come from several points of each posterior.
-    size = int(np.clip(3 * min(a.effective_size, b.effective_size), 4 * NEIGHBOURS, PAIRS / 4))
+    size = int(np.clip(3 * min(a.effective_size, b.effective_size), 4 * NEIGHBOURS, pairs / 4))
     halves = [[each.without(*range(start, GROUPS, 2)) for each in (a, b)] for start in (0, 1)]
     found, hits = [], 0
     for (a_known, b_known), (a_tried, b_tried) in halves, halves[::-1]:
-        known, tried = Pairs.of(a_known, b_known, size, rng), Pairs.of(a_tried, b_tried, PAIRS // 2, rng)
+        known, tried = Pairs.of(a_known, b_known, size, rng), Pairs.of(a_tried, b_tried, pairs // 2, rng)
         tree, points = KDTree((known.first - known.second) @ whiten), (tried.first - tried.second) @ whiten
         # A subsample that favours the tails, with weights that undo it.
         favour = np.exp(np.minimum(np.sum((points - points.mean(axis=0)) ** 2, axis=1) / 3, 10))

@@ -56,7 +56,9 @@ FIXED_TOLERANCE = 0.01
 """Codes' defaults for a fixed parameter differ by less than this, as N_eff of 3.044 and 3.046 do."""
 ABSURD_LOG_S, ORDINARY_LOG_S = 100, (-50, 20)
 """Runs with no parameters are in the wrong order if log S is absurd in it, and ordinary in another."""
-ORDERS_TRIED = 3
+ORDERS_TRIED = 2
+MOST_WIDENING = 2.0
+"""More data can widen a skewed posterior, but hardly by this factor."""
 SAME_RANGE = 0.2
 """Nested runs under one prior reach the same limits, to this share of their range."""
 UNIT_MISMATCH = 0.2
@@ -91,7 +93,9 @@ SHARP_D = 0.2
 NON_GAUSSIAN = 0.1
 """Nats of divergence from a Gaussian above which the estimate is rough."""
 FIT_POINTS = 10_000
-FIT_STEPS, REFIT_STEPS = 100, 100
+FIT_STEPS = 100
+FIT_TOLERANCE, REFIT_TOLERANCE = 1e-8, 1e-6
+"""A fit is repeated with each group left out only to measure its noise, which needs fewer digits."""
 SHAPE_PENALTY = 1e-4
 """It settles Box-Cox shapes that the samples cannot tell apart."""
 MAX_SWAP_PARAMETERS = 12
@@ -104,7 +108,7 @@ TRUNCATED_MISFIT = 0.02
 UNRELATED = 0.9
 """A column may be fitted as truncated if the free ones leave this share of its variance."""
 SWEEPS = 8
-CHECKED_DIMENSIONS = 3
+CHECKED_DIMENSIONS, CHECKED_PAIRS = 3, 80_000
 SHAPE_MARGIN = 0.5
 """In sigma. On sound posteriors the estimate and the parameter shift differ by less, beyond their noise."""
 SPANNED = 0.01

@@ -7,8 +7,8 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.same_data import match_data
 from cosmotension.tension import tuning
 from cosmotension.tension.belonging import layout, records
-from cosmotension.tension.belonging.sum_rule import Residual, residual_of
-from cosmotension.tension.marginals import Marginal
+from cosmotension.tension.belonging.sum_rule import Residual, closer_residual_of, residual_of
+from cosmotension.tension.marginals import Marginal, common_columns
 from cosmotension.tension.verdict import Qualifier, listed
 
 _OVERRIDE = "If you are sure, `trust_joint` (--trust-joint) overrides this check."
@@ -65,7 +65,7 @@ def check_separate(marginals: Sequence[Marginal], params: Sequence[str], trust: 
     return []
 
 
-def _examine(marginals: Sequence[Marginal], params: Sequence[str]) -> _Finding:
+def _examine(marginals: Sequence[Marginal], params: Sequence[str], *, closely: bool = True) -> _Finding:
     runs, labels = [each.run for each in marginals], [each.label for each in marginals]
     *separate, joint = runs
     match = match_data([run.problem for run in separate], joint.problem, labels[-1], listed(labels[:-1]))
@@ -90,6 +90,8 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str]) -> _Finding:
     if is_guess and not all(shared):
         return _unchecked(marginals, unnamed)
     residual = residual_of(marginals, shared)
+    if closely and not (residual and residual.confirms):
+        residual = closer_residual_of(marginals, shared) or residual
     if residual is None:
         return _unchecked(marginals, "they have too few samples for their parameters")
     if residual.fails:
@@ -103,10 +105,7 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str]) -> _Finding:
 
 def _unchecked(marginals: Sequence[Marginal], reason: str) -> _Finding:
     """With only log L to go by, the joint run must still fit no better than the separate best fits do."""
-    *separate, joint = (each.log_l for each in marginals)
-    # A peak lies d/2 = Var(log L) above the mean, beyond the samples where there are many parameters.
-    peaks = [max(each.values.max(), each.mean[0] + 2 * each.covariance[0, 0]) for each in separate]
-    if (excess := joint.mean[0] - sum(peaks)) > tuning.LEAST_LIMIT:
+    if (excess := _excess(marginals)) > tuning.LEAST_LIMIT:
         return _Finding(
             f"log L in {marginals[-1].label} is {excess:.1f} above the others' best fits together"
         )
@@ -133,17 +132,35 @@ def _refuse_another_joint(
         return
     orders = [[*marginals[:i], *marginals[i + 1 :], marginals[i]] for i in range(len(marginals))]
     log_s = [_log_s(order) for order in orders]
-    for i in sorted(places, key=lambda i: abs(log_s[i]))[: tuning.ORDERS_TRIED]:
+    possible = [i for i in places if _excess(orders[i]) < tuning.LOOSE_LIMIT and _is_narrowest(orders[i])]
+    for i in sorted(possible, key=lambda i: abs(log_s[i]))[: tuning.ORDERS_TRIED]:
         others = [abs(each) for j, each in enumerate(log_s) if j != i]
         low, high = tuning.ORDINARY_LOG_S
         is_plain = low < log_s[i] < high and min(others) > tuning.ABSURD_LOG_S
-        finding = _examine(orders[i], params)
+        finding = _examine(orders[i], params, closely=False)
         if finding.confirmed or (is_plain and not finding.fault):
             *separate, joint = (each.run.info.source or each.label for each in orders[i])
             raise InputError(
                 f"{marginals[i].label} is the joint run of the others, by its log L. "
                 f"The order that fits is: {' '.join(separate)} --joint {joint}"
             )
+
+
+def _is_narrowest(marginals: Sequence[Marginal]) -> bool:
+    """Whether the last run is about as narrow as any other, in each parameter that they all have."""
+    for name in () if layout.are_numbered([each.run for each in marginals]) else common_columns(marginals):
+        *separate, joint = (each.mean_and_sd(name)[1] for each in marginals)
+        if joint > tuning.MOST_WIDENING * min(separate):
+            return False
+    return True
+
+
+def _excess(marginals: Sequence[Marginal]) -> float:
+    """How far ⟨log L⟩ of the last run lies above the sum of the others' best fits."""
+    *separate, joint = (each.log_l for each in marginals)
+    # A peak lies Var(log L) above the mean, which in many dimensions is beyond the samples. Allow twice that.
+    peaks = [max(each.values.max(), each.mean[0] + 2 * each.covariance[0, 0]) for each in separate]
+    return float(joint.mean[0] - sum(peaks))
 
 
 def _log_s(marginals: Sequence[Marginal]) -> float:

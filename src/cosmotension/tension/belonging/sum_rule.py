@@ -73,10 +73,11 @@ def residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) 
 
     `shared` names the parameters that each separate run shares with the others.
     """
-    residual = _residual(marginals, shared, [[names] for names in shared])
-    if residual and residual.confirms:
-        return residual
-    # Other columns cost a second reading, but may explain the nuisances' noise or straighten a curve.
+    return _residual(marginals, shared, [[names] for names in shared])
+
+
+def closer_residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) -> Residual | None:
+    """The same, with a second reading for columns that explain the nuisances' noise or straighten a curve."""
     joint = marginals[-1].run
     standard = [name for name in joint.names if could_be(name, QUANTITIES)]
     extended = [
@@ -90,7 +91,7 @@ def residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) 
         choices.append(
             list(dict.fromkeys([with_nuisances, straight] if with_nuisances != tuple(names) else [straight]))
         )
-    return _residual(wider, shared, choices, straighten=True) or residual
+    return _residual(wider, shared, choices, straighten=True)
 
 
 def _with_nuisances(separate: Run, joint: Run, shared: Sequence[str]) -> tuple[str, ...]:

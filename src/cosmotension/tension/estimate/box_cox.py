@@ -7,7 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.tension.points import Points
-from cosmotension.tension.tuning import FIT_STEPS, SHAPE_PENALTY
+from cosmotension.tension.tuning import FIT_STEPS, FIT_TOLERANCE, SHAPE_PENALTY
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class BoxCox:
         """The transform of some of the columns."""
         return BoxCox(self.centre[places], self.half_width[places], self.shape[:, places])
 
-    def refitted(self, samples: Sequence[Points], steps: int = FIT_STEPS) -> "BoxCox":
+    def refitted(self, samples: Sequence[Points], tolerance: float = FIT_TOLERANCE) -> "BoxCox":
         """The transform, from this one on, under which Gaussians fit the samples best."""
         from scipy.optimize import minimize
 
@@ -70,7 +70,7 @@ class BoxCox:
 
         moves = [i not in self.fixed for i in range(len(self.centre))]
         limits = [(-limit * each, limit * each) for limit in (4, 6) for each in moves]
-        options = {"maxiter": steps, "ftol": 1e-8, "maxcor": 30}
+        options = {"maxiter": FIT_STEPS, "ftol": tolerance, "maxcor": 30}
         best = minimize(loss, self.shape.ravel(), jac=True, method="L-BFGS-B", bounds=limits, options=options)
         return replace(self, shape=best.x.reshape(2, -1))
 

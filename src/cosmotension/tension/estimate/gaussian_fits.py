@@ -22,7 +22,7 @@ from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.points import Points, jackknife_covariance
 from cosmotension.tension.prior_points import prior_points
 from cosmotension.tension.statistics import Statistics, log_tension_probability, sigma_of, statistics_of
-from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, GROUPS, NON_GAUSSIAN, REFIT_STEPS
+from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, GROUPS, NON_GAUSSIAN, REFIT_TOLERANCE
 from cosmotension.tension.verdict import listed
 
 
@@ -96,7 +96,7 @@ class _Fits:
         """log S and d for all the runs, with one group of every sample left out."""
         transform, posteriors, log_prior = self.transform, self.transformed, self._log_prior
         if transform.bends:
-            transform = transform.refitted([points.without(group) for points in self.fitted], REFIT_STEPS)
+            transform = transform.refitted([points.without(group) for points in self.fitted], REFIT_TOLERANCE)
             posteriors, log_prior = (
                 [transform.of(each) for each in self._samples],
                 self._log_prior_under(transform),

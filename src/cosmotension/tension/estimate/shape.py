@@ -17,15 +17,19 @@ def non_gaussianity(points: Points, rng: np.random.Generator) -> float:
     Third moments miss separate modes and much curvature. Both leave points nearer to their neighbours than
     a Gaussian would (Kozachenko & Leonenko 1987), so the larger of the two measures is taken.
     """
-    from scipy.spatial import KDTree
-
     dithered = points.with_values(points.values + _steps(points) * (rng.random(points.values.shape) - 0.5))
     few = points.with_values(_white(dithered)).thinned(min(int(points.effective_size), 3000))
     known, free = few.groups % 2 == 0, len(points.free)
     gaussian = np.column_stack([few.values[:, :free], rng.standard_normal(few.values[:, free:].shape)])
-    ideal, real = (KDTree(z[known]).query(z[~known], k=[4])[0][:, 0] for z in (gaussian, few.values))
+    ideal, real = (_fourth_nearest(z[known], z[~known]) for z in (gaussian, few.values))
     gaps = gaussian.shape[1] * np.log(ideal.clip(1e-9) / real.clip(1e-9))
     return max(skewness(points), float(gaps.mean() - 2 * gaps.std() / len(gaps) ** 0.5))
+
+
+def _fourth_nearest(known: Floats, points: Floats) -> Floats:
+    """The distance from each point to its fourth neighbour. In many dimensions a tree is slower than this."""
+    squares = np.sum(known**2, axis=1) - 2 * points @ known.T
+    return np.asarray(np.sqrt((np.partition(squares, 3)[:, 3] + np.sum(points**2, axis=1)).clip(0)))
 
 
 def _steps(points: Points) -> Floats:

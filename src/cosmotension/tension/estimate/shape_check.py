@@ -17,12 +17,12 @@ def shape_fault(a: Points, b: Points, sigma: float, rng: np.random.Generator) ->
     # The shift counts every direction, even those that only the prior limits. For Gaussians it would give:
     expected = float(sigma_of(log_chi2_tail(offset @ offset, len(offset))))
     try:
-        p = shift_probability(a, b, rng)
+        p = shift_probability(a, b, rng, tuning.CHECKED_PAIRS)
         errors = tuning.CLEARLY * (p.error or 0) / p.value * np.array([1, -1])
         least, most = sigma_of(np.minimum(np.log(p.value) + errors, 0))
         found = f"gives {sigma_of(np.log(p.value)):.1f} sigma"
     except InputError:
-        samples = min(a.effective_size, b.effective_size, tuning.PAIRS / tuning.FEWEST_PAIRS)
+        samples = min(a.effective_size, b.effective_size, tuning.CHECKED_PAIRS / tuning.FEWEST_PAIRS)
         least, most = sigma_of(-np.log(samples)), np.inf
         found = "finds that zero shift lies beyond the samples"
     too_low, too_high = least - max(sigma, expected), min(sigma, expected) - most

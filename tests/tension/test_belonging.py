@@ -1,0 +1,140 @@
+"""Other people's chains: a joint run that does not belong is refused, and a sound one is not."""
+
+import json
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+import cosmotension as ct
+from cosmotension.core.problem import DataRecord
+from cosmotension.tension import Gaussian
+from tests.tension.problems import Peak, all_runs, compared
+from tests.tension.triples import shifted, sound_triple
+
+judged = partial(compared, calibrate=False)
+A, B, C = (Gaussian(mean, np.eye(2)) for mean in ([0, 0], [1, 0.5], [-4, 3]))
+
+
+def chain(gaussian, seed, names="xy", data=(), size=2000):
+    theta = np.random.default_rng(seed).multivariate_normal(gaussian.mean, gaussian.covariance, size)
+    run = ct.WeightedRun(log_l=gaussian.log_likelihood(theta), samples=theta, names=list(names))
+    problem = replace(run.with_prior(sampled=tuple(names)).problem, data=tuple(map(DataRecord, data)))
+    return run.with_info(problem=problem, program="cobaya", label=str(seed))
+
+
+def codes(result):
+    return [qualifier.code for qualifier in result.qualifiers]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_curved_triple_passes_and_a_constant_in_one_log_l_is_refused(seed):
+    runs = sound_triple(seed, distance=1.5)
+    assert not {"trusted-joint", "unchecked-joint"} & set(codes(judged(runs)))
+    runs[seed % 3] = shifted(runs[seed % 3], 3 * (-1) ** seed)
+    with pytest.raises(ct.InputError, match="not the sum"):
+        judged(runs)
+
+
+def test_a_trusted_joint_run_gives_its_own_log_s_and_says_so():
+    runs = [chain(A, 1), chain(B, 2), chain(A * B, 3)]
+    result = judged([*runs[:2], shifted(runs[2], -6)], trust_joint=True)
+    assert result.log_s.value == pytest.approx(judged(runs).log_s.value - 6)
+    assert codes(result) == ["trusted-joint"]
+
+
+@pytest.mark.parametrize(
+    "joint", [A * C, A * B * C, A, A * A * B], ids=["other pair", "extra", "left out", "twice"]
+)
+def test_the_joint_run_of_other_data_is_refused(joint):
+    with pytest.raises(ct.InputError, match="do not belong"):
+        judged([chain(A, 1), chain(B, 2), chain(joint, 3)])
+
+
+def test_a_misplaced_posterior_is_refused_even_with_the_right_mean_log_l():
+    moved = Gaussian([3, 0], (A * B).covariance)
+    level = sum(each.log_likelihood(moved.mean) for each in (A, B))
+    with pytest.raises(ct.InputError, match="not the product"):
+        judged([chain(A, 1), chain(B, 2), shifted(chain(moved, 3), level)])
+
+
+@pytest.mark.parametrize("order", [(0, 2, 1), (2, 1, 0), (0, 1, 2, None), (2, 0, 1, None)])
+def test_a_swapped_or_forgotten_joint_run_is_refused_with_the_order_that_fits(order):
+    runs = [chain(A, 1), chain(C, 2), chain(A * C, 3)]
+    with pytest.raises(ct.InputError, match="--joint 3"):
+        judged([None if i is None else runs[i] for i in order])
+
+
+def test_a_third_dataset_that_only_resembles_a_joint_run_is_compared():
+    similar = Gaussian([0.3, 0.6], 0.55 * np.eye(2))
+    assert ct.compare(chain(A, 1), chain(B, 2), chain(similar, 3)).verdict == "consistent"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ([["a"], ["b"], ["a", "b", "lensing"]], "also holds lensing"),
+        ([["a", "bbn"], ["b"], ["a", "b"]], "lacks bbn"),
+        ([["cmb", "a"], ["cmb", "b"], ["cmb", "a", "b"]], "both hold cmb"),
+    ],
+)
+def test_lists_of_likelihoods_name_the_cause(data, cause):
+    runs = [
+        chain(each, i, data=names) for i, (each, names) in enumerate(zip([A, B, A * B], data, strict=True))
+    ]
+    with pytest.raises(ct.InputError, match=cause):
+        judged(runs)
+
+
+@pytest.mark.parametrize("data", [[["like"]] * 3, [["a"], ["b"], ["both"]]])
+def test_likelihoods_may_have_any_names(data):
+    runs = [
+        chain(each, i, data=names) for i, (each, names) in enumerate(zip([A, B, A * B], data, strict=True))
+    ]
+    assert codes(judged(runs)) == []
+
+
+def test_a_joint_run_with_another_parameter_or_nuisance_prior_is_refused():
+    with pytest.raises(ct.InputError, match="samples w"):
+        judged([chain(A, 1), chain(B, 2), chain(Gaussian([0, 0, -1], np.eye(3)), 3, "xyw")])
+    priors = ct.Normal(0, 10), ct.Normal(0, 10), ct.Normal(6, 0.1)
+    runs = [chain(A, 1), chain(B, 2), chain(A * B, 3)]
+    with pytest.raises(ct.InputError, match="the prior on y"):
+        judged([run.with_prior(stated=ct.Prior({"y": each})) for run, each in zip(runs, priors, strict=True)])
+
+
+def test_runs_with_no_parameters_are_marked_as_unchecked():
+    bare = [ct.WeightedRun(log_l=chain(each, i).log_l) for i, each in enumerate([A, B, A * B])]
+    assert codes(judged(bare)) == ["unchecked-joint"]
+    with pytest.raises(ct.InputError, match="above the others' best fits"):
+        judged([*bare[:2], shifted(bare[2], 10)])
+
+
+def test_numbered_columns_are_matched_only_where_the_priors_confirm_it():
+    box = {"x": (-10, 10), "m": (0, 30), "n": (0, 30)}
+    runs = all_runs([Peak(x=(0, 1), m=(5, 1)), Peak(x=(1, 1), n=(20, 1))], box, nlive=200)
+
+    def numbered(run, order):
+        samples = np.column_stack([run[name] for name in order if name in run])
+        return ct.NestedRun(log_l=run.log_l, log_l_birth=run.log_l_birth, samples=samples)
+
+    assert codes(judged([numbered(run, "mnx") for run in runs])) == ["unchecked-joint"]
+    first = [numbered(run, "xmn") for run in runs]
+    assert codes(judged(first)) == []
+    with pytest.raises(ct.InputError, match="not the sum"):
+        judged([*first[:2], shifted(first[2], -3)])
+
+
+def test_one_name_in_two_units_is_refused_with_the_definition_that_mends_it():
+    early, late = chain(Gaussian(67.4, 0.25), 1, ["H0"]), chain(Gaussian(0.73, 1e-4), 2, ["H0"])
+    with pytest.raises(ct.InputError, match=r"2:H0=1e2\*H0"):
+        ct.compare(early, late)
+    assert ct.compare(early, late, define={"2:H0": "1e2*H0"}).sigma.value == pytest.approx(5.01, abs=0.25)
+
+
+def test_no_sound_public_triple_is_refused_or_qualified(shared):
+    for name, triple in json.loads((shared / "reference/chains.json").read_text())["triples"].items():
+        if "#" not in name:
+            runs = [ct.read(shared / "data/chains" / triple[key]) for key in ("A", "B", "AB")]
+            assert codes(judged(runs)) == [], name

@@ -1,0 +1,86 @@
+"""Whether runs can support a verdict: their convergence, what they share, and what they lack."""
+
+import numpy as np
+import pytest
+
+import cosmotension as ct
+from cosmotension.report import latex_table
+from tests.tension.problems import Grid, Peak, all_runs, compared
+
+SQUARE = ct.Prior({"x": ct.Uniform(0, 1), "y": ct.Uniform(0, 1)})
+
+
+def run_of(seed, sampled=None, size=4000, chain=None, **formulas):
+    """Columns that are functions of unit Gaussians, whose log L they do not change."""
+    z = np.random.default_rng(seed).standard_normal((3, size))
+    samples = {name: formula(z) for name, formula in formulas.items()}
+    run = ct.WeightedRun(log_l=-np.sum(z**2, axis=0) / 2, samples=samples, chain=chain)
+    return run.with_prior(sampled=sampled or tuple(formulas))
+
+
+def test_chains_that_differ_in_a_parameter_but_not_in_log_l():
+    chain = np.repeat([0, 1], 2000)
+    other = run_of(1, x=lambda z: z[0])
+    with pytest.raises(ct.InputError, match="R − 1 on x"):
+        ct.compare(run_of(0, chain=chain, x=lambda z: z[0] + 3 * chain), other)
+    marginal = ct.compare(run_of(0, chain=chain, x=lambda z: z[0] + 0.9 * chain), other)
+    assert marginal.qualifiers[-1].code == "not-converged"
+    assert marginal.qualifiers[-1].mark in latex_table(marginal)
+
+
+def test_datasets_that_constrain_nothing_in_common_have_nothing_to_test():
+    runs = Grid(SQUARE, Peak(x=(0.3, 0.02)), Peak(y=(0.6, 0.02)), cells=90_000).runs()
+    assert compared(runs).verdict == ct.compare(*runs[:2]).verdict == "nothing to test"
+    apart = all_runs([Peak(x=(0, 1)), Peak(y=(0, 1))], dict.fromkeys("xy", (-10, 10)), nlive=100)
+    assert compared(apart).verdict == "nothing to test"
+    alike = all_runs([Peak(x=(0, 1)), Peak(x=(1, 1))], {"x": (-10, 10)}, nlive=100)
+    assert compared(alike).verdict == "consistent"
+
+
+def test_a_parameter_stays_in_despite_a_nan_and_none_drops_out_unmentioned():
+    def with_gaps(count):
+        return run_of(0, x=lambda z: z[0], y=lambda z: np.where(np.arange(4000) < count, np.nan, z[1] + 7))
+
+    other = run_of(1, x=lambda z: z[0], y=lambda z: z[1], own=lambda z: z[2])
+    result = ct.compare(with_gaps(1), other)
+    assert result.verdict == "strong tension" and "own in B" in result.warnings[0]
+    with pytest.raises(ct.InputError, match="no value of y"):
+        ct.compare(with_gaps(400), other)
+
+
+def test_a_direction_that_each_run_samples_in_its_own_form_is_compared_through_a_derived_one():
+    first = run_of(0, ("x", "u"), x=lambda z: z[0], u=lambda z: z[1], H0=lambda z: 67 + z[1])
+    second = run_of(1, ("x", "v"), x=lambda z: z[0], v=lambda z: z[1], H0=lambda z: 73 + z[1])
+    result = ct.compare(first, second)
+    assert result.d.value == pytest.approx(2) and result.log_s.value == pytest.approx(1 - 9, abs=0.7)
+
+
+def test_a_rounded_column_is_still_gaussian():
+    rounded = run_of(0, x=lambda z: np.round(z[0], 1))
+    assert ct.compare(rounded, run_of(1, x=lambda z: z[0] + 2)).non_gaussianity < 0.1
+
+
+@pytest.mark.parametrize("others", [0, 1])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_minor_mode_under_another_posterior_gives_no_invented_tension(seed, others):
+    def faint_second_mode(p):
+        return np.logaddexp(Peak(x=(0.2, 0.02))(p), Peak(-4, x=(0.7, 0.02))(p))
+
+    grid = Grid(ct.Prior({"x": ct.Uniform(0, 1)}), faint_second_mode, Peak(x=(0.7, 0.02)), cells=20_000)
+    runs = grid.runs(5000, seed)[:2] + grid.runs(5000, seed + 10)[1:2] * others
+    assert grid.sigma < 2.7
+    with pytest.raises(ct.InputError, match="too many modes"):
+        ct.compare(*runs)
+
+
+def test_exact_one_parameter_comparisons_raise_no_warning_and_no_slight_tension():
+    box, rng = {"x": (-50, 50)}, np.random.default_rng(0)
+    results = [
+        compared(
+            all_runs([Peak(x=(0, 1)), Peak(x=(rng.uniform(0, 2.4), 1))], box, seed, nlive=150),
+            calibrate=False,
+        )
+        for seed in range(12)
+    ]
+    assert sum(any(note.code == "small-d" for note in each.warnings) for each in results) <= 1
+    assert not any("finds tension" in each.sensitivity.summary for each in results)
