@@ -83,5 +83,9 @@ if __name__ == "__main__":
     print("parameters for each dataset, and half of them cut by the prior.")
     print_table(["Triples", "Tried", "Refused"], simulated())
     if data := os.environ.get("COSMOTENSION_TEST_DATA"):
-        print("Public chains, with each slip made in turn. Added likelihoods are not named in the runs' records.")
-        print_table(["Chains", "Passes as it is", "Slips refused", "Missed"], real(Path(data) / "data" / "chains"))
+        print(
+            "Public chains, with each slip made in turn. Added likelihoods are not named in the runs' records."
+        )
+        print_table(
+            ["Chains", "Passes as it is", "Slips refused", "Missed"], real(Path(data) / "data" / "chains")
+        )

@@ -19,15 +19,13 @@ def pressed_edges(separate: Sequence[Marginal]) -> list[Qualifier]:
     one_layout = len({each.run.names for each in separate}) == 1
     found = []
     for marginal in separate:
-        for name in marginal.usable:
-            is_shared = name in sampled or not sampled
-            if not is_shared or (is_generic(name) and not one_layout):
-                continue
-            if (edge := _pressed_edge(marginal, name)) is not None:
-                found.append(f"{marginal.label} is pressed against its edge at {name} = {edge:.3g}")
+        names = [name for name in marginal.usable if name in sampled or not sampled]
+        edges = {name: _pressed_edge(marginal, name) for name in names if one_layout or not is_generic(name)}
+        if pressed := [f"{name} = {edge:.4g}" for name, edge in edges.items() if edge is not None]:
+            found.append(f"{marginal.label} is pressed against its edge at {listed(pressed)}")
     if not found:
         return []
-    text = f"The prior decides this: {listed(found)}. Widen the prior."
+    text = f"The prior decides this: {'; '.join(found)}. Widen the prior."
     return [Qualifier("prior-edge", "set by the prior's edge", text)]
 
 
