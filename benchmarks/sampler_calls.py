@@ -82,9 +82,9 @@ def main(samplers=("ours", "nautilus")):
         for name in ("Gaussian 6", "planck_2018"):
             rows.append(nautilus(name))
     print(
-        f"Every likelihood call, over {SEEDS} seeds, with the mean and the scatter of each result. Joint runs "
-        f"start from their separate runs. nautilus ran once, with its networks and {NAUTILUS_LIVE} live points, "
-        "until it had enough effective samples to know d to 0.2."
+        f"Every likelihood call, over {SEEDS} seeds, with the mean and the scatter of each result. "
+        "Joint runs start from their separate runs. nautilus ran once, with its networks and "
+        f"{NAUTILUS_LIVE} live points, until it had enough effective samples to know d to 0.2."
     )
     print_table(["Problem", "Sampler", "Median calls", "Most calls", "log Z", "Mean log L", "d"], rows)
 
