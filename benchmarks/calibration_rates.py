@@ -1,19 +1,16 @@
 """How often consistent data are called a tension, by Eq. 27 and by each calibration.
 
-Each dataset is drawn from the prior, and its runs are exact samples on a grid. Results are kept as they come,
-in the file that the first argument names, so that the benchmark can be resumed.
+Each dataset is drawn from the prior, and its runs are exact samples on a grid. Give a file's name as an
+argument to make the benchmark resumable.
 """
 
-import json
-import sys
-import tempfile
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
 
 import cosmotension as ct
-from benchmarks.common import print_table
+from benchmarks.common import Journal, print_table
 from tests.tension.calibration.grids import Grid
 
 DATASETS = 1000
@@ -65,18 +62,14 @@ def row(name, trials):
 
 
 def main():
-    path = Path(sys.argv[1] if sys.argv[1:] else Path(tempfile.mkdtemp()) / "trials.jsonl")
-    path.touch()
-    done = {(name, seed): found for name, seed, found in map(json.loads, path.read_text().splitlines())}
-    with path.open("a", buffering=1) as file:
-        for seed in range(DATASETS):
-            for name, grid in PROBLEMS.items():
-                if (name, seed) not in done:
-                    done[name, seed] = trial(grid, seed)
-                    print(json.dumps([name, seed, done[name, seed]]), file=file)
+    journal, trials = Journal(), {name: [] for name in PROBLEMS}
+    for seed in range(DATASETS):
+        for name, grid in PROBLEMS.items():
+            trials[name].append(journal(f"{name} {seed}", partial(trial, grid, seed)))
     header = ["Problem", "Datasets", "p < 0.05: Eq. 27", "Mocks", "Posteriors", "Refused"]
-    rows = [row(name, [done[name, seed] for seed in range(DATASETS)]) for name in PROBLEMS]
-    print_table([*header, "rms from the mocks' σ: Eq. 27", "Posteriors"], rows)
+    print_table(
+        [*header, "rms from the mocks' σ: Eq. 27", "Posteriors"], [row(*each) for each in trials.items()]
+    )
 
 
 if __name__ == "__main__":

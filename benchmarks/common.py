@@ -1,10 +1,12 @@
 """Timers and Markdown tables for the benchmarks."""
 
+import json
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 # A child's peak memory starts from its parent's at the fork, so a small go-between starts the command.
@@ -21,6 +23,22 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
+
+
+class Journal:
+    """Results by name, kept as they come in the file that the first argument names, if there is one."""
+
+    def __init__(self) -> None:
+        self._path = Path(sys.argv[1] if sys.argv[1:] else os.devnull)
+        lines = self._path.read_text().splitlines() if self._path.exists() else []
+        self._done = dict(map(json.loads, lines))
+
+    def __call__(self, name: str, compute: Callable[[], object]) -> object:
+        if name not in self._done:
+            self._done[name] = compute()
+            with self._path.open("a") as file:
+                print(json.dumps([name, self._done[name]]), file=file)
+        return self._done[name]
 
 
 def cpu_seconds(function: Callable[[], object], repeats: int = 3) -> float:
