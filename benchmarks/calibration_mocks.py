@@ -12,6 +12,7 @@ from benchmarks.common import Journal, print_table
 from cosmotension.tension.calibration.mocks import Mocks
 
 MOCKS = 50
+LIVE_POINTS = 100  # where the importance method gives way to nested sampling
 CASES = [("w0wa", "desi_dr2", "union3"), ("mnu", "planck_2018", "desi_dr2")]
 
 
@@ -32,7 +33,9 @@ def full_log_s(mocks, runs, i):
         )
     ]
     means = [
-        ct.sample(own, run.prior.stated, method="importance", start=[run, runs[-1]], seed=i)
+        ct.sample(
+            own, run.prior.stated, method="importance", nlive=LIVE_POINTS, start=[run, runs[-1]], seed=i
+        )
         .stats()
         .mean_log_l
         for own, run in zip([*data, data], runs, strict=True)
@@ -45,7 +48,7 @@ def full_log_s(mocks, runs, i):
 def row(journal, model, *names):
     data = [ct.load_dataset(name) for name in names]
     runs = [
-        ct.sample(own, ct.load_model(model).prior_for(own), method="importance")
+        ct.sample(own, ct.load_model(model).prior_for(own), method="importance", nlive=LIVE_POINTS)
         for own in (data[:1], data[1:], data)
     ]
     mocks = Mocks([(runs[:2], runs[2])], np.random.default_rng(0))

@@ -7,16 +7,17 @@ from numpy.random import Generator
 from scipy.special import ndtri
 
 from cosmotension.core.arrays import Bools, Floats
-from cosmotension.core.distributions import Distribution, LogUniform, Periodic, Uniform, cdf
+from cosmotension.core.distributions import Distribution, LogUniform, Uniform, cdf
 from cosmotension.tension.calibration import tuning
 from cosmotension.tension.calibration.gaussian_likelihood import GaussianLikelihood
 from cosmotension.tension.calibration.noise import tilted_noise, unabsorbed
 from cosmotension.tension.calibration.null import Null, as_measured
 from cosmotension.tension.calibration.result import Calibration, CannotCalibrate
+from cosmotension.tension.calibration.shared_priors import shared_priors
 from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.points import Points
 from cosmotension.tension.statistics import Statistics, sigma_of
-from cosmotension.tension.tuning import BASE_SAMPLES, CLEARLY, MAX_PARAMETERS, SAMPLES_PER_PARAMETER
+from cosmotension.tension.tuning import BASE_SAMPLES, CLEARLY, SAMPLES_PER_PARAMETER
 
 
 def calibrate_on_posteriors(
@@ -24,7 +25,7 @@ def calibrate_on_posteriors(
 ) -> Calibration:
     """Simulate a Gaussian likelihood for each separate run. The last of `marginals` is the joint run's."""
     *separate, joint = marginals
-    priors = _shared_priors(separate, joint)
+    priors = shared_priors(separate, joint, rng)
     names = list(priors)
     bounded = np.array([type(each) in (Uniform, LogUniform) for each in priors.values()])
     truth = _standardised(joint, priors, bounded)[0]
@@ -73,24 +74,6 @@ def _check_fits(
             raise CannotCalibrate(
                 f"Gaussian fits to the likelihoods give log S = {fitted_log_s:.2f}, not {observed.log_s}"
             )
-
-
-def _shared_priors(separate: Sequence[Marginal], joint: Marginal) -> dict[str, Distribution]:
-    """The prior on each parameter that two or more of the runs vary."""
-    runs = [each.run for each in (*separate, joint)]
-    sampled = joint.run.prior.sampled or joint.usable
-    names = [name for name in sampled if sum(name in each.usable for each in separate) > 1]
-    if not names or not set(names) <= set(joint.usable):
-        raise CannotCalibrate("the runs do not show which parameters they share")
-    if len(names) > MAX_PARAMETERS:
-        raise CannotCalibrate(f"the runs share over {MAX_PARAMETERS} parameters")
-    stated = {name: each for run in runs for name, each in run.prior.distributions.items()}
-    for name in names:
-        if name not in stated:
-            raise CannotCalibrate(f"the runs do not state the prior on {name}")
-        if isinstance(stated[name], Periodic):
-            raise CannotCalibrate(f"{name} is periodic")
-    return {name: stated[name] for name in names}
 
 
 def _standardised(

@@ -69,3 +69,5 @@ CURVATURE_MARGIN = 4.0
 FAR_FROM_EDGE = 7.0
 """In posterior deviations. No mock's posterior meets an edge that is further than this from the truth."""
 SWEEPS = 3
+PRIOR_FITS = 0.01
+"""The p of Kolmogorov's test above which a prior that is not stated is taken as uniform, or as Gaussian."""
