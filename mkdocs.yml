@@ -13,6 +13,7 @@ nav:
   - index.md
   - Comparing:
       - verdict.md
+      - calibration.md
       - belonging.md
       - formats.md
       - compare.md

@@ -25,7 +25,7 @@ def stats(
     from cosmotension.report.console import warn
     from cosmotension.report.json_output import print_json, stats_document
     from cosmotension.report.terminal import print_stats
-    from cosmotension.tension.goodness_of_fit import goodness_of_fit
+    from cosmotension.tension.fit_quality import goodness_of_fit
 
     loaded = read(run, burn_in=burn_in)
     if evidence:

@@ -14,7 +14,7 @@ from cosmotension.studies.open_runs import OpenRuns
 from cosmotension.studies.study import Study
 from cosmotension.tension.compare import compare
 from cosmotension.tension.comparison import Comparison
-from cosmotension.tension.goodness_of_fit import goodness_of_fit
+from cosmotension.tension.fit_quality import goodness_of_fit
 from cosmotension.tension.sensitivity import Sensitivity
 
 

@@ -112,7 +112,7 @@ class Store:
 
 def _sampled(job: Job, **options: Any) -> Run:
     from cosmotension.sampling.sample import sample
-    from cosmotension.tension.goodness_of_fit import goodness_of_fit
+    from cosmotension.tension.fit_quality import goodness_of_fit
 
     # One BLAS thread: the cores go to whole runs, and the result does not depend on their number.
     with threadpool_limits(1):

@@ -6,7 +6,7 @@ import numpy as np
 
 from cosmotension.tension.calibration.result import Calibration, CannotCalibrate
 from cosmotension.tension.comparison import Comparison
-from cosmotension.tension.goodness_of_fit import goodness_of_fit
+from cosmotension.tension.fit_quality import goodness_of_fit
 from cosmotension.tension.tuning import BAD_FIT
 from cosmotension.tension.verdict import Qualifier, threshold_notes, verdict_of
 

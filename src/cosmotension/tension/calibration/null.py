@@ -106,7 +106,8 @@ class Null:
         from_fit = 0 if reach is None else tuning.TAIL_FIT_ERROR * (np.log(self.least_p) - log_p)
         error = float(np.linalg.norm([from_log_s, from_mocks, from_fit]))
         sigmas = sigma_of(np.minimum(log_p + error * np.array([0, -1, 1]), 0))
-        span = self.log_s[self._reach], self.log_s[-1]
+        rarest = max(min(np.exp(log_p), STRONG) / tuning.HISTOGRAM_MARGIN, self.least_p)
+        span = np.interp(rarest, self._shares, self.log_s), self.log_s[-1]
         counts, edges = np.histogram(self.log_s, tuning.HISTOGRAM_BINS, span, weights=self.weights)
         return Calibration(
             p=Estimate(float(np.exp(log_p)), float(np.exp(log_p) * error)),

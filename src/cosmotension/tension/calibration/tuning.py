@@ -50,7 +50,8 @@ TAIL_FIT_SPAN = 4.0
 """The tail is fitted over this last range of log p, or over the last half if that is more."""
 TAIL_FIT_ERROR = 0.1
 """The error on that fit's slope, as a share of it."""
-HISTOGRAM_BINS = 40
+HISTOGRAM_BINS, HISTOGRAM_MARGIN = 40, 30
+"""The histogram goes on until p is this many times smaller than the one observed."""
 
 # What the real data must show before a null is trusted.
 POOL_MISMATCH = 0.5

@@ -7,7 +7,6 @@ A column runs from −1 to 1 here: an edge that a posterior reaches is where its
 """
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.tension.estimate.box_cox import BoxCox
 from cosmotension.tension.estimate.quadratic import Quadratic
 from cosmotension.tension.points import Points
+from cosmotension.tension.truncated import quadrature, untruncated
 from cosmotension.tension.tuning import (
     CLEAR_GAIN,
     EDGE_WIDTH,
@@ -23,8 +23,6 @@ from cosmotension.tension.tuning import (
     TRUNCATED_MISFIT,
     UNRELATED,
 )
-
-_FLAT = 1e-9
 
 
 def cut_columns(samples: Sequence[Points]) -> list[int]:
@@ -68,7 +66,7 @@ def own_columns(points: Points, places: Sequence[int]) -> list[int]:
 def _misfit(points: Points) -> float:
     """One column's divergence from its truncated Gaussian, over 16 bins of equal chance, less noise."""
     slope, curvature, _ = _untruncated(points, 0)
-    nodes = _truncated(slope, curvature)[0]
+    nodes = quadrature(slope, curvature)[0]
     y = np.linspace(nodes[0], nodes[-1], 2000)
     log_p = y * (slope - curvature * y / 2)
     cdf = np.exp(log_p - log_p.max()).cumsum()
@@ -103,7 +101,7 @@ def between_edges(log_p: Quadratic, columns: Sequence[int]) -> tuple[Floats, Flo
 
 def _factor(slope: float, curvature: float) -> tuple[float, float, Floats]:
     """What the edges add to a Gaussian's slope and curvature, and the skewness and kurtosis they give it."""
-    y, weights, _ = _truncated(slope, curvature)
+    y, weights, _ = quadrature(slope, curvature)
     mean = float(weights @ y)
     variance, third, fourth = (float(weights @ (y - mean) ** power) for power in (2, 3, 4))
     shape = np.array([third / variance**1.5, fourth / variance**2 - 3])
@@ -112,35 +110,6 @@ def _factor(slope: float, curvature: float) -> tuple[float, float, Floats]:
 
 def _untruncated(points: Points, column: int) -> tuple[float, float, float]:
     """The slope and curvature of the best truncated Gaussian, and minus its mean log density."""
-    from scipy.optimize import minimize
-
-    mean, sd = points.mean[column], points.covariance[column, column] ** 0.5
-
-    def natural(standard: Floats) -> tuple[float, float]:
-        return standard[0] / sd + standard[1] * mean / sd**2, standard[1] / sd**2
-
-    def loss(standard: Floats) -> tuple[float, Floats]:
-        y, weights, log_norm = _truncated(*natural(standard), centre=mean)
-        z = (y - mean) / sd
-        return log_norm + standard[1] / 2, np.array([weights @ z, (1 - weights @ z**2) / 2])
-
-    best = minimize(loss, [0, 1], jac=True, method="L-BFGS-B", bounds=[(None, None), (0, None)], tol=1e-12)
-    return *natural(best.x), float(best.fun)
-
-
-def _truncated(slope: float, curvature: float, centre: float = 0) -> tuple[Floats, Floats, float]:
-    """Nodes and weights of exp(slope y − curvature y² / 2), and its log integral over its `centre` value."""
-    curvature = max(curvature, _FLAT)
-    peak = min(max(slope / curvature, -1), 1)
-    reach = 8 / max(curvature**0.5, abs(slope - curvature * peak) / 4)
-    low, high = max(peak - reach, -1), min(peak + reach, 1)
-    nodes, widths = _nodes()
-    y = (low + high + (high - low) * nodes) / 2
-    log_p = (y - centre) * (slope - curvature * (y + centre) / 2)
-    weights = widths * (high - low) / 2 * np.exp(log_p - log_p.max())
-    return y, weights / weights.sum(), float(np.log(weights.sum()) + log_p.max())
-
-
-@cache
-def _nodes() -> tuple[Floats, Floats]:
-    return np.polynomial.legendre.leggauss(48)
+    mean, variance = points.mean[column], points.covariance[column, column]
+    slope, curvature = untruncated(mean, variance)
+    return slope, curvature, float(quadrature(slope, curvature, centre=mean)[2] + curvature * variance / 2)

@@ -10,7 +10,7 @@ from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.runs.run import Run
-from cosmotension.tension.goodness_of_fit import goodness_of_fit
+from cosmotension.tension.fit_quality import goodness_of_fit
 from cosmotension.tension.location.constrained import constrained_frame, straightened
 from cosmotension.tension.location.results import CrossCheck
 from cosmotension.tension.parameter_shift import shift_probability
