@@ -75,7 +75,7 @@ class Marginal:
     def _finite(self, places: Sequence[int]) -> Points:
         points = self._table.columns(places)
         finite = np.isfinite(points.values)
-        return points if finite.all() else points.rows(finite.all(axis=1))
+        return points if finite.all() else points.rows(np.asarray(finite.all(axis=1)))
 
     def may_sample(self, name: str) -> bool:
         """Whether a parameter is not known to be derived."""

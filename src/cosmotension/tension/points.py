@@ -33,7 +33,7 @@ class Points:
         rows, order = rows[kept], np.arange(len(kept))
         stored = posterior.stored.only(names)
         places = [stored.place(name) for name in names]
-        values = stored.table[np.ix_(rows, places)] if names else np.empty((len(rows), 0))
+        values = stored.table[rows[:, None], places] if names else np.empty((len(rows), 0))
         values = np.column_stack([values, *(column[rows] for column in extra)])
         groups = order % GROUPS if posterior.chain is None else order * GROUPS // len(rows)
         return cls(values, weights, groups)

@@ -69,13 +69,15 @@ LEAST_LIMIT, LIMIT_ERRORS, TAIL_DOUBT = 0.5, 2.0, 0.1
 """The limit is the first, plus so many errors, plus this share of the fall in log L to the joint run."""
 SHARP_LIMIT, LOOSE_LIMIT = 2.0, 3.0
 """A residual under the first limit confirms a joint run. With one over the second, it counts as unchecked."""
-GOOD_ENOUGH = 0.05
+GOOD_ENOUGH, SETTLED_ERROR = 0.1, 0.2
+"""One fit with the first error ends the search. With more than the second in all, other columns are tried."""
 EXACT = 0.05
 """A run that nobody called the joint one is taken for it only if the residual is under this, beyond noise."""
 REGRESSION_POINTS = 10_000
-LOCALITIES = (0.0, 0.5, 2.0)
-"""The precision of the kernel that centres a fit on the joint posterior, in units of the run's own."""
-MAX_DEGREE, MAX_TERMS, POINTS_PER_TERM = 7, 500, 3
+QUICK_TERMS, MAX_TERMS, MAX_DEGREE, POINTS_PER_TERM = 100, 500, 7, 3
+FITS = ((0.0, QUICK_TERMS), (0.0, MAX_TERMS), (0.5, MAX_TERMS), (2.0, MAX_TERMS))
+"""In turn, each fit's locality and its most terms. The locality is the precision of a kernel that centres the
+fit on the joint posterior, in units of the run's own."""
 SHAPE_SHARE = 0.5
 RIDGE = 1e-10
 

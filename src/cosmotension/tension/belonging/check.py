@@ -76,7 +76,7 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str], *, closely: b
     if fault := (
         records.other_likelihoods(runs, labels)
         or records.other_model(runs, labels)
-        or records.other_parameters(runs, labels)
+        or records.other_parameters(runs, labels, params)
     ):
         return _Finding(fault)
 
@@ -90,7 +90,7 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str], *, closely: b
     if is_guess and not all(shared):
         return _unchecked(marginals, unnamed)
     residual = residual_of(marginals, shared)
-    if closely and not (residual and residual.confirms):
+    if closely and not (residual and residual.is_settled):
         residual = closer_residual_of(marginals, shared) or residual
     if residual is None:
         return _unchecked(marginals, "they have too few samples for their parameters")

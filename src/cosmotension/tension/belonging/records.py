@@ -103,7 +103,7 @@ def _fixed(run: Run) -> dict[str, float]:
     return {name: value for name, value in fixed.items() if name not in (run.prior.sampled or ())}
 
 
-def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
+def other_parameters(runs: Sequence[Run], labels: Sequence[str], params: Sequence[str]) -> str | None:
     """A joint run (the last) samples what the separate runs do between them, and no more."""
     *separate, joint = runs
     if not all(map(_free, runs)):
@@ -119,7 +119,9 @@ def other_parameters(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
         return None
     # Unknown names alone prove nothing: a run may rename a parameter, or sample another in its place.
     only_joint = [name for name in _free(joint) if not any(_has(run, name) for run in separate)]
-    if only_joint and len(_free(joint)) > sum(len(_free(run)) for run in separate) - _repeats(separate):
+    if only_joint and len(_free(joint)) > sum(len(_free(run)) for run in separate) - _repeats(
+        separate, params
+    ):
         return (
             f"only {labels[-1]} samples {listed(only_joint)}, so it is a run of another model or other data"
         )
@@ -138,7 +140,7 @@ def _free(run: Run) -> tuple[str, ...]:
     return run.prior.sampled or run.names
 
 
-def _repeats(runs: Sequence[Run]) -> int:
+def _repeats(runs: Sequence[Run], params: Sequence[str]) -> int:
     """How many of the runs' sampled parameters are surely another's too."""
-    names = [name for run in runs for name in _free(run) if not is_generic(name)]
+    names = [name for run in runs for name in _free(run) if name in params or not is_generic(name)]
     return len(names) - len(set(names))

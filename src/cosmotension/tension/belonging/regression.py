@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement, pairwise
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.moments import effective_size, mean_and_covariance, whitener
+from cosmotension.core.moments import mean_and_covariance, whitener
 from cosmotension.tension import tuning
 from cosmotension.tension.points import Points
 
@@ -42,20 +42,20 @@ def predictions(known: Points, targets: Points, probes: Floats, curved: int) -> 
     white, goal = (own.values - own.mean) @ to_white, (targets.values - own.mean) @ to_white
     distance = np.sum((white - targets.weights @ goal)[:, :curved] ** 2, axis=1)
     log_l = known.values[:, -1] - known.mean[-1]
-    for locality in tuning.LOCALITIES:
+    for locality, most_terms in tuning.FITS:
         weights = known.weights * np.exp(-locality * (distance - distance.min()) / 2)
         local = Points(white, weights / weights.sum(), known.groups)
-        for prediction in _by_degree(local, log_l, goal, probes, curved):
+        for prediction in _by_degree(local, log_l, goal, probes, curved, most_terms):
             yield Prediction(
                 prediction.log_l + known.mean[-1], prediction.offset_error, prediction.shape_error
             )
 
 
 def _by_degree(
-    known: Points, log_l: Floats, goal: Floats, probes: Floats, curved: int
+    known: Points, log_l: Floats, goal: Floats, probes: Floats, curved: int, most_terms: int
 ) -> Iterator[Prediction]:
-    most_terms = min(tuning.MAX_TERMS, effective_size(known.weights) / tuning.POINTS_PER_TERM)
-    terms, ends = _monomials(known.values.shape[1], curved, most_terms)
+    room = min(most_terms, known.effective_size / tuning.POINTS_PER_TERM)
+    terms, ends = _monomials(known.values.shape[1], curved, room)
     if len(ends) < 2:
         return
     centre, covariance = mean_and_covariance(known.values, known.weights)

@@ -56,16 +56,17 @@ class Residual:
     def is_exact(self) -> bool:
         """Whether it is zero within its noise, as independent data would be only by a rare chance."""
         values = (abs(self.offset), self.offset_error), (self.shape, self.shape_error)
-        return self.confirms and all(x < tuning.EXACT + tuning.CLEARLY * error for x, error in values)
+        is_sharp = self.offset_limit < tuning.SHARP_LIMIT
+        return is_sharp and all(x < tuning.EXACT + tuning.CLEARLY * error for x, error in values)
 
     @property
     def fails(self) -> bool:
         return abs(self.offset) > self.offset_limit or self.is_misplaced
 
     @property
-    def confirms(self) -> bool:
-        """Whether it passes, and is sharp enough that other data would hardly have done so."""
-        return not self.fails and self.offset_limit < tuning.SHARP_LIMIT
+    def is_settled(self) -> bool:
+        """Whether it passes so sharply that a closer look could not change that."""
+        return not self.fails and self.offset_error < tuning.SETTLED_ERROR
 
 
 def residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]) -> Residual | None:

@@ -49,7 +49,7 @@ def _reaches_an_edge(column: Points) -> bool:
     """Whether the points end abruptly, where a tail would thin out."""
     values, near = column.values[:, 0], EDGE_WIDTH * column.sd[0]
     ends = values < values.min() + near, values > values.max() - near
-    return max(column.weights @ end for end in ends) > TAIL_AT_EDGE
+    return any(column.weights @ end > TAIL_AT_EDGE for end in ends)
 
 
 def _is_on_a_ridge(points: Points, place: int, cut: Sequence[int]) -> bool:
