@@ -120,7 +120,7 @@ def _in_words(residual: Residual, marginals: Sequence[Marginal]) -> str:
     log_s = _log_s(marginals)
     return (
         f"{fault}: it gives log S = {log_s:.1f}, but their posteriors give {log_s - residual.offset:.1f}, "
-        "as with a changed data file or normalisation, or a likelihood that is added, left out or repeated"
+        "as with a changed data file or normalisation, or a dataset that is added, replaced or left out"
     )
 
 
