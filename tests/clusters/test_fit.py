@@ -75,9 +75,9 @@ def test_turned_axes_stop_the_fit(turn, message):
 @pytest.mark.parametrize("north", ["each galaxy", "the centre"])
 def test_near_a_pole_the_signal_tells_whose_north_the_axes_follow(north):
     polar = Cluster(40.0, 89.95, 0.3)
-    table = mock(cluster=polar, handedness="east")
+    table = mock(galaxies=3000, cluster=polar, handedness="east")
     if north == "the centre":  # an image taken on the equator, and given the polar field's coordinates
-        table, image = mock(cluster=Cluster(40.0, 0.0, 0.3), handedness="east"), WCS(naxis=2)
+        table, image = mock(galaxies=3000, cluster=Cluster(40.0, 0.0, 0.3), handedness="east"), WCS(naxis=2)
         image.wcs.ctype, image.wcs.crval = ["RA---TAN", "DEC--TAN"], [40, 0]
         pixels = image.wcs_world2pix(table["ra"], table["dec"], 0)
         image.wcs.crval = [polar.ra, polar.dec]
@@ -194,7 +194,7 @@ def test_a_free_centre_and_population_are_recovered(monkeypatch):
 
 
 def test_the_cluster_is_compared_with_an_x_ray_mass():
-    lensing = cluster_dataset(read_catalogue(mock(galaxies=600)), CLUSTER)
+    lensing = cluster_dataset(read_catalogue(mock(galaxies=3000)), CLUSTER, method="least_squares")
     x_ray = ct.Dataset(lambda p: -0.5 * ((p["log10_mass"] - 14.3) / 0.05) ** 2)
     prior = ct.Prior({"log10_mass": ct.Uniform(14, 15.5)})
     a, b, joint = (
