@@ -46,9 +46,12 @@ class ShearSeries:
         self._log_p, self._log_radius, self._rule = log_p, log_radius, rule
         self._beta_max = rule.beta.max(axis=1, where=rule.weight > 0, initial=0).astype(float)
         gauss = rule.gauss_rule(GAUSS_NODES)
-        self._gauss = np.ascontiguousarray(np.stack(gauss, axis=1), dtype=float)
+        self._gauss = np.ascontiguousarray(np.stack(gauss, axis=1), dtype=np.float32)
         self._fit_weak(expected.clip(0.02, WEAK_LIMIT))
-        self._nodes = np.zeros(len(log_radius) * _ROOTS, np.int32)
+        # Single precision halves the nodes' memory. Its one error of note is in the weights' sum.
+        self._level += np.log(gauss[1].sum(axis=1) / self._gauss[:, 1].sum(axis=1, dtype=float))
+        self._first_root = np.full(len(log_radius), -1, np.int32)  # only strong shear needs a tree
+        self._nodes = np.zeros(0, np.int32)
         self._leaves = np.empty((0, TERMS))
         self._lock = threading.Lock()
 
@@ -68,8 +71,12 @@ class ShearSeries:
             return out
         wanted = np.empty((8192, 4))
         with self._lock:
-            rule = self._rule.beta, self._rule.weight
-            while count := _strong_terms(*halos, *rule, strong, self._nodes, self._leaves, wanted, out):
+            if len(new := strong[self._first_root[strong] < 0]):
+                planted = len(self._nodes)
+                self._nodes = np.pad(self._nodes, (0, _ROOTS * len(new)))
+                self._first_root[new] = planted + _ROOTS * np.arange(len(new))
+            rule = self._rule.beta, self._rule.weight, strong, self._first_root
+            while count := _strong_terms(*halos, *rule, self._nodes, self._leaves, wanted, out):
                 try:
                     self._grow(*wanted[:count].T)
                 finally:  # an interrupted call must not leave nodes that nobody will build
@@ -139,7 +146,7 @@ def _weak_terms(
     log_scale: Floats,
     amplitude: Floats,
     beta_max: Floats,
-    gauss: Floats,
+    gauss: Any,
     reach: Floats,
     level: Floats,
     series: Floats,
@@ -173,6 +180,7 @@ def _strong_terms(
     beta: Any,
     weight: Any,
     galaxies: Ints,
+    first_root: Any,
     nodes: Any,
     leaves: Floats,
     wanted: Floats,
@@ -194,7 +202,7 @@ def _strong_terms(
                 if not start <= x < start + width:  # neighbouring redshifts mostly share a leaf
                     width = 4 / _ROOTS
                     root = int(x / width)
-                    node, start = i * _ROOTS + root, root * width
+                    node, start = first_root[i] + root, root * width
                     while nodes[node] > 0:
                         width /= 2
                         upper = x >= start + width

@@ -48,7 +48,7 @@ def select_galaxies(
             f"{catalogue.source} has {behind} galaxies in range behind the cluster at z = "
             f"{cluster.redshift:g}, and a fit needs {tuning.FEWEST_GALAXIES}. Check the redshifts."
         )
-    c1, c2, m = (catalogue.columns.get(role, np.zeros(len(catalogue))) for role in ("c1", "c2", "m"))
+    c1, c2, m = (catalogue.columns.get(role, np.zeros(1)) for role in ("c1", "c2", "m"))
     e, gain = catalogue["e1"] + 1j * catalogue["e2"], (1 + m) * catalogue.columns.get("response", 1)
     outer = radius >= np.quantile(radius, 0.25)  # where the lens adds little to the scatter
     if method == LEAST_SQUARES:
@@ -57,7 +57,7 @@ def select_galaxies(
         population, noise, description = scatter_of(catalogue, outer, population, gaussian=method != "exact")
     # One galaxy's response is noisy, and only its mean is a calibration. So is an m that reaches ±1.
     if method == LEAST_SQUARES or abs(m).max() >= 1:
-        gain = np.full(len(e), np.average(gain, weights=(beta / noise) ** 2))
+        gain = np.average(np.broadcast_to(gain, len(e)), weights=(beta / noise) ** 2, keepdims=True)
     centre, sky = np.radians([cluster.ra, cluster.dec]), np.radians([catalogue["ra"], catalogue["dec"]])
     return Galaxies(
         cluster=cluster,
@@ -65,8 +65,8 @@ def select_galaxies(
         position=1j * radius * np.exp(-1j * position_angle(*centre, *sky).rad),
         tangent=tangent_towards(cluster, *sky),
         e=e,
-        gain=gain,
-        c=c1 + 1j * c2,
+        gain=np.broadcast_to(gain, len(e)),
+        c=np.broadcast_to(c1 + 1j * c2, len(e)),
         method=method,
         population=population,
         noise=noise,
