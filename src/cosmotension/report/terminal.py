@@ -9,7 +9,7 @@ from cosmotension.report.words import (
 )
 from cosmotension.runs.fit import Fit
 from cosmotension.runs.run import Run, Stats
-from cosmotension.tension.judging import NOT_ASKED_FOR
+from cosmotension.tension.judging import NOT_ASKED_FOR, NOTHING_TO_TEST
 
 
 def print_stats(run: Run, stats: Stats, fit: Fit | None) -> None:
@@ -34,7 +34,11 @@ def print_comparison(located: Located) -> None:
 def print_sentences(located: Located) -> None:
     comparison = located.comparison
     say(comparison.sentence)
-    if comparison.method == "joint" and comparison.no_calibration_reason not in (None, NOT_ASKED_FOR):
+    if comparison.method == "joint" and comparison.no_calibration_reason not in (
+        None,
+        NOT_ASKED_FOR,
+        NOTHING_TO_TEST,
+    ):
         say(f"  Not calibrated: {comparison.no_calibration_reason}")
     if located.location:
         say(f"  Where: {direction_sentence(comparison, located.location)}")

@@ -7,10 +7,11 @@ import numpy as np
 from cosmotension.tension.calibration.result import Calibration, CannotCalibrate
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.fit_quality import goodness_of_fit
-from cosmotension.tension.tuning import BAD_FIT
+from cosmotension.tension.tuning import BAD_FIT, CLEARLY, MODERATE, ROUNDING
 from cosmotension.tension.verdict import Qualifier, threshold_notes, verdict_of
 
 NOT_ASKED_FOR = "it was not asked for."
+NOTHING_TO_TEST = "there is nothing to test."
 _NOTES_ON_EQ_27 = ("near-threshold", "not-calibrated", "small-d")
 
 
@@ -29,14 +30,17 @@ def calibration_of(comparison: Comparison) -> Calibration | str:
     """The calibration, or else the reason why none can be trusted."""
     if comparison.joint is None:
         return "there is no joint run."
-    if comparison.verdict == "nothing to test":
-        return "there is nothing to test."
+    # Very weak data can still pull apart, by a log S that is tiny and yet measurable.
+    is_faint, log_s = comparison.verdict == "nothing to test", comparison.log_s
+    if is_faint and log_s.value > -CLEARLY * (log_s.error or 0) - ROUNDING:
+        return NOTHING_TO_TEST
     from cosmotension.tension.calibration.calibrate import calibrate
 
     try:
-        return calibrate(comparison.marginals, comparison, np.random.default_rng(comparison.seed))
+        found = calibrate(comparison.marginals, comparison, np.random.default_rng(comparison.seed))
     except CannotCalibrate as reason:
         return f"{reason}."
+    return NOTHING_TO_TEST if is_faint and found.p > MODERATE else found
 
 
 def with_calibration(comparison: Comparison, calibration: Calibration | str) -> Comparison:

@@ -5,7 +5,7 @@ only the parameters that bend the prediction or reach an edge of the prior. A Ga
 parameter counts as one more residual, so that the best fit over them all is a projection.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,6 @@ from cosmotension.tension.calibration import tuning
 from cosmotension.tension.calibration.simulator import Simulator
 
 _SLOPE_POINTS, _BEND_POINTS = 16, 48
-_UNIFORM_PRECISION = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +25,13 @@ class LinearPart:
     Attributes:
         is_linear: Which parameters are integrated out.
         is_gaussian: Which parameters have a Gaussian prior in z, not a uniform one.
+        prior_precision: 1 over the variance of each prior.
         jacobian: The slopes, (k, d).
     """
 
     is_linear: Bools
     is_gaussian: Bools
+    prior_precision: Floats
     jacobian: Floats
 
     def extend(self, residuals: Floats, z: Floats | None = None) -> Floats:
@@ -57,23 +58,19 @@ class LinearPart:
     def without(self, parameter: int) -> "LinearPart":
         """The same, with one parameter left to the pool."""
         is_linear = self.is_linear & (np.arange(len(self.is_linear)) != parameter)
-        return LinearPart(is_linear, self.is_gaussian, self.jacobian)
-
-    @cached_property
-    def _prior_precision(self) -> Floats:
-        return np.where(self.is_gaussian, 1, _UNIFORM_PRECISION)
+        return replace(self, is_linear=is_linear)
 
     @property
     def directions_left(self) -> float:
         """About how many directions the data constrain among the other parameters."""
-        slopes = self.jacobian[:, ~self.is_linear] / np.sqrt(self._prior_precision[~self.is_linear])
+        slopes = self.jacobian[:, ~self.is_linear] / np.sqrt(self.prior_precision[~self.is_linear])
         strengths = np.linalg.svdvals(self.unfitted(self.extend(slopes.T))) ** 2
         return float(np.sum(strengths / (1 + strengths)))
 
     def steps(self, white: Floats) -> Floats:
         """Unit Gaussians (n, d), as the linear parameters' scatter with the others held fixed."""
         slopes = self.jacobian[:, self.is_linear]
-        precision = slopes.T @ slopes + np.diag(self._prior_precision[self.is_linear])
+        precision = slopes.T @ slopes + np.diag(self.prior_precision[self.is_linear])
         steps = np.zeros_like(white)
         steps[:, self.is_linear] = white[:, self.is_linear] @ np.linalg.inv(np.linalg.cholesky(precision))
         return steps
@@ -83,11 +80,11 @@ def find_linear_part(simulator: Simulator, z: Floats, rng: Generator) -> LinearP
     """Start with every parameter, and give up the least linear until the rest pass, at posterior points z."""
     is_gaussian = ~simulator.space.bounded
     jacobian = simulator.jacobian(z[:_SLOPE_POINTS])
-    none = LinearPart(np.zeros_like(is_gaussian), is_gaussian, jacobian)
+    none = LinearPart(np.zeros_like(is_gaussian), is_gaussian, simulator.prior_precision, jacobian)
     if none.directions_left < tuning.FEW_DIRECTIONS:
         return none
 
-    part, white = LinearPart(~none.is_linear, is_gaussian, jacobian), rng.standard_normal(z.shape)
+    part, white = replace(none, is_linear=~none.is_linear), rng.standard_normal(z.shape)
     while part.is_linear.any():
         moved = z + 2 * part.steps(white)
         outside = (np.abs(moved - 0.5) > 0.5).mean(axis=0) * ~is_gaussian

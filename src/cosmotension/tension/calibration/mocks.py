@@ -1,7 +1,7 @@
 """Consistent mock data, drawn from a joint fit, and the log S that each would give."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -82,8 +82,12 @@ class Mocks:
         runs = {id(run): run for separate, both in comparisons for run in (*separate, both)}
         self.simulators = {key: self._simulator(run) for key, run in runs.items()}
 
-        hats = {key: self._unabsorbed(key) for key in runs}
-        forms = [hats[id(both)] - sum(hats[id(run)] for run in separate) for separate, both in comparisons]
+        # The real posteriors show curvature, and the slopes show what an edge hides from those posteriors.
+        slopes = self.whole.jacobian(self.whole.posterior_draws(1, rng))
+        slopes = slopes / np.sqrt(self.whole.prior_precision)
+        forms = self._forms(self._posterior_hat) + self._forms(
+            lambda key: _linear_hat(slopes[self.columns(key)])
+        )
         noise, self.weights = tilted_noise(forms, size, rng)
         self.data = self._predictions(size, parts) + noise
 
@@ -122,12 +126,17 @@ class Mocks:
         simulator = Simulator.of(run, [self.whole.datasets[i] for i in places])
         return replace(simulator, bases=tuple(self.whole.bases[i] for i in places))
 
-    def _unabsorbed(self, key: int) -> Floats:
-        simulator, columns = self.simulators[key], self.columns(key)
+    def _posterior_hat(self, key: int) -> Floats:
+        simulator = self.simulators[key]
         residuals, rest = simulator.evaluate(simulator.posterior_draws(_HAT_POINTS, self._rng))
-        form = np.zeros((self.whole.ends[-1],) * 2)
-        form[np.ix_(columns, columns)] = unabsorbed(np.atleast_2d(np.cov(residuals[rest > -np.inf].T)))
-        return form
+        return np.atleast_2d(np.cov(residuals[rest > -np.inf].T))
+
+    def _forms(self, hat_of: Callable[[int], Floats]) -> list[Floats]:
+        """For each comparison, the quadratic form in the noise that is roughly −2 log S."""
+        own = {key: np.zeros((self.whole.ends[-1],) * 2) for key in self.simulators}
+        for key, form in own.items():
+            form[np.ix_(self.columns(key), self.columns(key))] = unabsorbed(hat_of(key))
+        return [own[id(both)] - sum(own[id(run)] for run in separate) for separate, both in self._comparisons]
 
     def _predictions(self, size: int, parts: Sequence[Simulator]) -> Floats:
         """Residuals at true parameters from the joint posterior, and from informative nuisance priors."""
@@ -141,3 +150,9 @@ class Mocks:
         if ruled_out.any():
             residuals[ruled_out] = whole.evaluate(fitted[ruled_out])[0]
         return residuals
+
+
+def _linear_hat(slopes: Floats) -> Floats:
+    """The residuals' covariance over the posterior of a linear problem whose priors are unit Gaussians."""
+    axes, strengths, _ = np.linalg.svd(slopes, full_matrices=False)
+    return np.asarray((axes * strengths**2 / (1 + strengths**2)) @ axes.T)

@@ -86,6 +86,11 @@ class Simulator:
         """The sampled parameters."""
         return self.space.prior.names
 
+    @property
+    def prior_precision(self) -> Floats:
+        """1 over the prior's variance in each coordinate."""
+        return np.where(self.space.bounded, 12.0, 1.0)
+
     def table(self, run: Run, rows: Ints) -> Floats:
         """Some of a run's points, (n, d), in this prior's parameters."""
         if missing := [name for name in self.names if name not in run]:
