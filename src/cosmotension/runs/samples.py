@@ -114,7 +114,7 @@ class Samples:
 
     def only(self, names: Collection[str]) -> "Samples":
         """These samples without their other parameters, if that saves reading them."""
-        if "table" in vars(self) or not isinstance(self._load, Stored):
+        if "table" in vars(self) or not isinstance(self._load, Stored) or set(self.names) <= set(names):
             return self
         places = zip(self.names, self._load.columns, strict=True)
         kept = {name: column for name, column in places if name in names}

@@ -31,11 +31,16 @@ class Marginal:
     names: tuple[str, ...]
 
     @cached_property
+    def loaded(self) -> Run:
+        """The run with these columns alone, so that all who need them share one reading."""
+        return self.run.only(self.names)
+
+    @cached_property
     def _table(self) -> Points:
         """The named columns, then each point's chain, then its log L."""
         posterior = self.run.posterior
         chain = np.zeros(len(posterior)) if posterior.chain is None else posterior.chain
-        return Points.of(self.run, self.names, chain, posterior.log_l)
+        return Points.of(self.loaded, self.names, chain, posterior.log_l)
 
     @cached_property
     def log_l(self) -> Points:

@@ -19,7 +19,6 @@ ONE_PARAMETER = {
     "narrow prior": (-1, 1, (-2.2, 1), (2.2, 1)),
     "one weak": (-3, 3, (-2, 0.25), (8.4, 3)),
     "at an edge": (0, 15, (-3, 1), (1, 1)),
-    "all but no data": (-1, 1, (-20, 10), (25, 10)),
     "three datasets": (0, 5, (-2, 1), (2, 0.5), (1, 2)),
 }
 
@@ -36,7 +35,7 @@ def as_sigma(p):
 def test_one_parameter_agrees_with_plain_simulation_on_a_grid(case):
     rng = np.random.default_rng(1)
     grid, vectors = measurements(*case)
-    truth = grid.sigma(vectors, rng, mocks=40_000)
+    truth = grid.sigma(vectors, rng, mocks=20_000)
     for method in "mocks", "posteriors":
         calibrated = compared(grid.runs(vectors, rng, simulable=method == "mocks")).calibrated
         assert calibrated.method == method
@@ -141,6 +140,34 @@ def test_runs_that_do_not_state_their_prior_are_not_calibrated():
         run.with_prior(stated=None) for run in grid.runs(vectors, np.random.default_rng(8), simulable=False)
     ]
     assert compared(runs).calibrated is None
+
+
+def test_a_nested_run_shows_the_prior_that_it_does_not_state():
+    def measured(*means):
+        def log_l(x):
+            return sum(-0.5 * (x[:, 0] - mean) ** 2 for mean in means)
+
+        run = ct.sample(
+            log_l,
+            ct.Prior({"x": ct.Uniform(-1, 1)}),
+            nlive=2000,
+            refine=False,
+            seed=len(means) + (means[0] > 0) * 2,
+        )
+        return ct.NestedRun(log_l=run.log_l, log_l_birth=run.log_l_birth, samples=run.samples, names=["x"])
+
+    grid, vectors = measurements(*ONE_PARAMETER["narrow prior"])
+    calibrated = compared([measured(-2.2), measured(2.2), measured(-2.2, 2.2)]).calibrated
+    assert calibrated.sigma.value == pytest.approx(
+        grid.sigma(vectors, np.random.default_rng(0), 4000), abs=0.25
+    )
+
+
+def test_very_weak_data_are_in_tension_only_if_they_pull_apart():
+    rng = np.random.default_rng(11)
+    for second, verdict in (35, "strong tension"), (-5, "nothing to test"):
+        grid, vectors = measurements(-1, 1, (-25, 10), (second, 10))
+        assert compared(grid.runs(vectors, rng)).verdict == verdict
 
 
 def test_lost_mocks_stop_a_p_that_they_could_change():

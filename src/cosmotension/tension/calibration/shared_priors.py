@@ -41,10 +41,10 @@ def shared_priors(separate: Sequence[Marginal], joint: Marginal, rng: Generator)
 
 def _as_sampled(marginals: Sequence[Marginal], name: str, rng: Generator) -> Distribution:
     """The uniform or Gaussian prior that a nested run's first points were drawn from."""
-    runs = [each.run for each in marginals if name in each.usable]
+    runs = [each.loaded for each in marginals if name in each.usable]
     for run in (run for run in runs if isinstance(run, NestedRun)):
         points = prior_points(run, [name], rng)
-        values = np.concatenate([each.stored.columns([name])[:, 0] for each in runs])
+        values = np.concatenate([each[name] for each in runs])
         if points.sd[0] > 0 and np.isfinite(values).all():
             for prior in Uniform(values.min(), values.max()), Normal(points.mean[0], points.sd[0]):
                 if kolmogorov_p(cdf(prior, points.values[:, 0]), points.weights) > tuning.PRIOR_FITS:
