@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import jinja2
 from matplotlib import style
@@ -48,7 +49,8 @@ def picture(caption: str, draw: Callable[[Figure], object], size: tuple[float, f
         except InputError as error:
             return Picture(caption, reason=str(error))
         # Not savefig, which draws everything twice.
-        FigureCanvasSVG(figure).print_svg(svg, metadata={"Date": None, "Creator": None})
+        canvas: Any = FigureCanvasSVG(figure)
+        canvas.print_svg(svg, metadata={"Date": None, "Creator": None})
     address = "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
     return Picture(caption, address, is_wide=size[0] > COLUMN[0])
 

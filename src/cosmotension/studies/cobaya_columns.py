@@ -27,7 +27,7 @@ def derived_columns(
     size = len(next(iter(points.values())))
     starts = range(0, size, tuning.POINTS_PER_TASK)
     tasks = [{name: points[name][i : i + tuning.POINTS_PER_TASK] for name in points} for i in starts]
-    columns = {}
+    columns: dict[str, Floats] = {}
     for dataset in (each for each in reversed(_inputs(datasets)) if each.derived_names):
         pieces = executor.map(dataset.derived, tasks) if executor else map(dataset.derived, tasks)
         columns.update(zip(dataset.derived_names, np.vstack(list(pieces)).T, strict=True))
