@@ -83,9 +83,7 @@ if __name__ == "__main__":
     print("parameters for each dataset, and half of them cut by the prior.")
     print_table(["Triples", "Tried", "Refused"], simulated())
     if data := os.environ.get("COSMOTENSION_TEST_DATA"):
-        print(
-            "Public chains, with each slip made in turn. No record names the added likelihoods."
-        )
+        print("Public chains, with each slip made in turn. No record names the added likelihoods.")
         print_table(
             ["Chains", "Passes as it is", "Slips refused", "Missed"], real(Path(data) / "data" / "chains")
         )

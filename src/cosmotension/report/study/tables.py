@@ -44,14 +44,13 @@ def comparisons_table(result: StudyResult, comparisons: Sequence[StudyComparison
     stated = {tuple(table.names): table.published for table in result.study.file.compare}
     for each in comparisons:
         published = stated.get(each.between, {}).get(each.setting.prior, {})
-        marks = "".join(f" ({qualifier.mark})" for qualifier in each.qualifiers)
-        labels = " vs ".join(each.between) + marks, settings.name(each)
+        labels = " vs ".join(each.between) + " †" * bool(each.qualifiers), settings.name(each)
         beside = published if _is_first(result, each.model) else {}
         rows += _rows_beside(
             labels, each, COMPARISON_STATISTICS, beside, [each.calibrated and each.calibrated.sigma]
         )
     header = ["Between", settings.heading, *COMPARISON_STATISTICS.values(), "calibrated σ"]
-    return Table("Comparisons", header, rows)
+    return Table("; ".join(filter(None, ["Comparisons", qualifier_key(comparisons)])), header, rows)
 
 
 def sigmas_table(result: StudyResult) -> Table:
