@@ -5,7 +5,6 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
 from cosmotension.core.arrays import Floats
@@ -39,7 +38,7 @@ class Null:
 
     @cached_property
     def _shares(self) -> Floats:
-        return np.minimum(self.weights.cumsum(), 1)
+        return np.asarray(np.minimum(self.weights.cumsum(), 1))
 
     @cached_property
     def _errors(self) -> Floats:
@@ -67,7 +66,7 @@ class Null:
         """Twice the variance of log S, which Eq. 27 takes to be d."""
         return float(2 * np.cov(self.log_s, aweights=self.weights))
 
-    def log_share(self, log_s: ArrayLike) -> Floats:
+    def log_share(self, log_s: Floats) -> Floats:
         """The log of the share of mocks that lie as low, however few they are."""
         return np.asarray(np.interp(log_s, self.log_s, np.log(self._shares)))
 

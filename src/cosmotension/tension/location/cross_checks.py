@@ -36,9 +36,8 @@ def cross_checks(
 ) -> tuple[CrossCheck, ...]:
     """All four, for two posteriors and their joint one if there is one."""
     frame, count = constrained_frame(samples[:2], prior_precision)
-    straight = straightened(
-        [points.with_values(np.linalg.solve(frame, points.values.T).T) for points in samples]
-    )
+    onto_axes = np.linalg.inv(frame).T.astype(float)
+    straight = straightened([points.with_values(points.values @ onto_axes) for points in samples])
     update = updated_difference(
         dict(zip(labels, straight, strict=False)), straight[2] if straight[2:] else None
     )
