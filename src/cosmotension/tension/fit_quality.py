@@ -3,6 +3,7 @@
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.errors import InputError
 from cosmotension.runs.fit import Fit
 from cosmotension.runs.run import Run
 from cosmotension.tension.calibration.simulator import CannotSimulate, Simulator
@@ -23,7 +24,10 @@ def goodness_of_fit(run: Run) -> Fit | None:
         simulator = Simulator.of(run)
     except CannotSimulate:
         return None if run.info.best_log_l is None else Fit(-2 * run.info.best_log_l)
-    chi2, fitted = _from_moments(simulator) if simulator.is_slow else _optimised(simulator)
+    try:
+        chi2, fitted = _from_moments(simulator) if simulator.is_slow else _optimised(simulator)
+    except InputError:  # the optimiser strayed to where the prediction fails
+        chi2, fitted = _from_moments(simulator)
     dof = max(round(sum(data.points for data in simulator.datasets) - fitted, 1), 0.0)
     return Fit(chi2, dof, float(np.exp(log_chi2_tail(chi2, dof))) if dof >= _FEWEST_DOF else None)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cosmotension.core.errors import InputError
 from cosmotension.tension.calibration.result import Calibration, CannotCalibrate
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.fit_quality import goodness_of_fit
@@ -40,6 +41,8 @@ def calibration_of(comparison: Comparison) -> Calibration | str:
         found = calibrate(comparison.marginals, comparison, np.random.default_rng(comparison.seed))
     except CannotCalibrate as reason:
         return f"{reason}."
+    except (InputError, np.linalg.LinAlgError) as error:  # mocks take a prediction where no run has been
+        return f"the simulation failed: {str(error).rstrip('.')}."
     return NOTHING_TO_TEST if is_faint and found.p > MODERATE else found
 
 

@@ -125,6 +125,15 @@ def test_data_that_have_changed_since_their_run_are_not_simulated():
     assert compared(runs).calibrated.method == "posteriors"
 
 
+def test_a_prediction_that_fails_beyond_the_runs_costs_only_the_calibration():
+    rng, limit = np.random.default_rng(12), [np.inf]
+    predictions = [lambda p: np.where(abs(p["x"]) < limit[0], p["x"], np.nan)[:, None]] * 2
+    runs = Grid(ct.Prior({"x": ct.Uniform(-9, 9)}), predictions).runs([[-0.5], [0.5]], rng, size=500)
+    limit[0] = max(np.abs(run["x"]).max() for run in runs) + 0.01
+    result = compared(runs)
+    assert result.calibrated is None and result.verdict == "consistent"
+
+
 def test_posteriors_that_gaussians_cannot_stand_for_do_not_invent_a_tension():
     # A thin ring that spans its prior has the prior's moments, as if its data said nothing.
     rng, box = np.random.default_rng(7), ct.Uniform(-1, 1)

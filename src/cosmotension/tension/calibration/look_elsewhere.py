@@ -1,12 +1,14 @@
 """The look-elsewhere effect: the chance that the worst of several comparisons would be as bad as it is."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
+from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.tension.calibration.mocks import Mocks
 from cosmotension.tension.calibration.null import Null
@@ -34,10 +36,8 @@ def global_p(comparisons: Sequence[Comparison], rng: Generator) -> GlobalP:
     """From mocks of all the data, drawn from their joint fit, if every comparison was calibrated on mocks."""
     tested = [each for each in comparisons if each.verdict != "nothing to test"]
     if tested and all(each.calibrated and each.calibrated.method == "mocks" for each in tested):
-        try:
+        with suppress(CannotCalibrate, InputError, np.linalg.LinAlgError):
             return GlobalP(_from_mocks(comparisons, rng), "mocks")
-        except CannotCalibrate:
-            pass
     return bound_on_global_p(comparisons)
 
 

@@ -33,6 +33,8 @@ class Null:
 
     @classmethod
     def of(cls, log_s: Floats, weights: Floats, doubts: Floats | None = None) -> "Null":
+        if not np.isfinite(log_s).all():
+            raise CannotCalibrate("some mocks have no log S")
         order = np.argsort(log_s)
         return cls(log_s[order], weights[order], 0 * log_s if doubts is None else doubts[order])
 
@@ -54,12 +56,12 @@ class Null:
     def _reach(self) -> int:
         """The first mock at and after which p is well measured."""
         is_noisy = self._errors > self._shares / tuning.FEWEST_MOCKS_BEYOND**0.5
-        return int(np.flatnonzero(is_noisy).max(initial=0)) + 1
+        return int(np.flatnonzero(is_noisy[:-1]).max(initial=0)) + 1
 
     @property
     def least_p(self) -> float:
         """The smallest p that the mocks measure."""
-        return float(self._shares[min(self._reach, len(self.log_s) - 1)])
+        return float(self._shares[self._reach])
 
     @cached_property
     def d(self) -> float:
@@ -72,21 +74,18 @@ class Null:
 
     def log_p(self, log_s: Floats) -> Floats:
         """log p, from the mocks as far as they reach, and beyond that from their tail."""
-        if self._reach >= len(self.log_s) - 1 or (
-            np.any(beyond := log_s < self.log_s[self._reach]) and self.least_p > STRONG
-        ):
-            raise CannotCalibrate(
-                f"the mocks can be followed only to {sigma_of(np.log(self.least_p)):.1f} sigma"
-            )
+        beyond = log_s < self.log_s[self._reach]
+        # Short of strong tension, a fitted tail would decide the verdict.
+        if self.least_p > 0.5 or (beyond.any() and self.least_p > STRONG):
+            reach = sigma_of(np.log(self.least_p))
+            raise CannotCalibrate(f"the mocks can be followed only to {reach:.1f} sigma")
         return np.where(beyond, self._log_tail(log_s), self.log_share(log_s))
 
     def _log_tail(self, log_s: Floats) -> Floats:
         """A χ² tail whose scale is fitted to the last of the mocks. It is exact for Gaussian problems."""
         dof = max(self.d, 1)
-        levels = np.log(self.least_p) + np.linspace(
-            0, max(tuning.TAIL_FIT_SPAN, -np.log(self.least_p) / 2), _FIT_LEVELS
-        )
-        levels = levels.clip(max=np.log(0.5))
+        last = np.log(self.least_p)
+        levels = np.linspace(last, min(max(last + tuning.TAIL_FIT_SPAN, last / 2), np.log(0.5)), _FIT_LEVELS)
         chi2, places = chdtri(dof, np.exp(levels)), np.interp(levels, np.log(self._shares), self.log_s)
         if np.ptp(places) == 0:
             return np.full_like(log_s, levels[0])
@@ -99,9 +98,8 @@ class Null:
         reach = None if log_s.value >= self.log_s[self._reach] else float(sigma_of(np.log(self.least_p)))
         ends = log_s.value + (log_s.error or 0) * np.array([-1, 1])
         from_log_s = np.ptp(self.log_share(ends) if reach is None else self._log_tail(ends)) / 2
-        from_mocks = np.interp(
-            log_s.value, self.log_s[self._reach :], (self._errors / self._shares)[self._reach :]
-        )
+        relative_errors = (self._errors / self._shares)[self._reach :]
+        from_mocks = np.interp(log_s.value, self.log_s[self._reach :], relative_errors)
         from_fit = 0 if reach is None else tuning.TAIL_FIT_ERROR * (np.log(self.least_p) - log_p)
         error = float(np.linalg.norm([from_log_s, from_mocks, from_fit]))
         sigmas = sigma_of(np.minimum(log_p + error * np.array([0, -1, 1]), 0))

@@ -29,34 +29,49 @@ def calibrate_on_posteriors(
     names = list(priors)
     bounded = np.array([type(each) in (Uniform, LogUniform) for each in priors.values()])
     truth = _standardised(joint, priors, bounded)[0]
-    origin, size = truth.mean, len(names)
 
-    fits, places = [], []
+    fits, selections = [], []
     for marginal in separate:
         if held := [i for i, name in enumerate(names) if name in marginal.usable]:
             points, log_l = _standardised(marginal, {names[i]: priors[names[i]] for i in held}, bounded[held])
-            fits.append(GaussianLikelihood.fit(points, log_l, origin[held], bounded[held]))
-            places.append(np.eye(size)[held])
-    roots = [place.T @ fit.root for fit, place in zip(fits, places, strict=True)]
-    root, ends = np.hstack(roots), np.cumsum([each.shape[1] for each in roots])
-    real_slope = np.sum([fit.slope @ place for fit, place in zip(fits, places, strict=True)], axis=0)
-    both = GaussianLikelihood(real_slope, root @ root.T, origin, bounded, all(fit.is_exact for fit in fits))
+            fits.append(GaussianLikelihood.fit(points, log_l, truth.mean[held], bounded[held]))
+            selections.append(np.eye(len(names))[held])
+    log_s, weights = _simulated(fits, selections, truth, bounded, rng)
 
-    form = unabsorbed(root.T @ both.rough_covariance @ root)
-    for fit, own in zip(fits, np.split(np.arange(ends[-1]), ends[:-1]), strict=True):
-        form[np.ix_(own, own)] -= unabsorbed(fit.root.T @ fit.rough_covariance @ fit.root)
-    noise, weights = tilted_noise([form], tuning.MOCKS, rng)
-    data = (rng.choice(truth.values, tuning.MOCKS, p=truth.weights) - origin) @ root + noise
-
-    log_s = both.mean_log_l(np.vstack([data @ root.T, both.slope]), truth.sd)
-    for fit, place, own_data in zip(fits, places, np.hsplit(data, ends[:-1]), strict=True):
-        log_s -= fit.mean_log_l(np.vstack([own_data @ fit.root.T, fit.slope]), place @ truth.sd)
-    if not np.isfinite(log_s).all():
-        raise CannotCalibrate("Gaussian fits to the likelihoods fail")
     null = Null.of(as_measured(log_s[:-1], observed.log_s.error or 0, rng), weights)
     calibration = null.calibration(observed.log_s, "posteriors")
-    _check_fits(null, calibration, log_s[-1], observed, both.is_exact)
+    _check_fits(null, calibration, log_s[-1], observed, all(fit.is_exact for fit in fits))
     return calibration
+
+
+def _simulated(
+    fits: Sequence[GaussianLikelihood],
+    selections: Sequence[Floats],
+    truth: Points,
+    bounded: Bools,
+    rng: Generator,
+) -> tuple[Floats, Floats]:
+    """log S of each mock, and last of the real data; and the mocks' weights.
+
+    Each fit has a selection: the matrix that picks its own parameters out of all the shared ones.
+    """
+    pairs = list(zip(fits, selections, strict=True))
+    root = np.hstack([selection.T @ fit.root for fit, selection in pairs])
+    real_slope = np.sum([fit.slope @ selection for fit, selection in pairs], axis=0)
+    joint = GaussianLikelihood(real_slope, root @ root.T, truth.mean, bounded, is_exact=False)
+    columns = np.split(np.arange(root.shape[1]), np.cumsum([len(each) for each in selections])[:-1])
+
+    form = unabsorbed(root.T @ joint.rough_covariance @ root)
+    for fit, own in zip(fits, columns, strict=True):
+        form[np.ix_(own, own)] -= unabsorbed(fit.root.T @ fit.rough_covariance @ fit.root)
+    noise, weights = tilted_noise([form], tuning.MOCKS, rng)
+    true_parameters = rng.choice(truth.values, tuning.MOCKS, p=truth.weights)
+    data = (true_parameters - truth.mean) @ root + noise
+
+    log_s = joint.mean_log_l(np.vstack([data @ root.T, joint.slope]), truth.sd)
+    for (fit, selection), own in zip(pairs, columns, strict=True):
+        log_s -= fit.mean_log_l(np.vstack([data[:, own] @ fit.root.T, fit.slope]), selection @ truth.sd)
+    return log_s, weights
 
 
 def _check_fits(

@@ -8,7 +8,7 @@ INFORMATIVE_PRIOR = 0.4
 """A nuisance prior is informative if the posterior keeps this share of its width."""
 MOST_RESIDUALS = 128
 """A dataset is simulated in at most this many directions: those in which its prediction moves most."""
-SLOWEST_CALL = 0.005
+SLOWEST_CALL = 0.002
 """Seconds per point. Mocks need some 50,000 predictions, so slower ones would take many minutes."""
 BUSY_MACHINE = 20
 """How many times slower than its CPU time a prediction may run."""
