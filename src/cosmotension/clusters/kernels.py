@@ -46,7 +46,7 @@ class ShearSeries:
         self._log_p, self._log_radius, self._rule = log_p, log_radius, rule
         self._beta_max = rule.beta.max(axis=1, where=rule.weight > 0, initial=0).astype(float)
         gauss = rule.gauss_rule(GAUSS_NODES)
-        self._gauss = np.ascontiguousarray(np.stack(gauss, axis=1), dtype=np.float32)
+        self._gauss: Any = np.ascontiguousarray(np.stack(gauss, axis=1), dtype=np.float32)
         self._fit_weak(expected.clip(0.02, WEAK_LIMIT))
         # Single precision halves the nodes' memory. Its one error of note is in the weights' sum.
         self._level += np.log(gauss[1].sum(axis=1) / self._gauss[:, 1].sum(axis=1, dtype=float))
