@@ -3,6 +3,7 @@
 import pytest
 
 import cosmotension as ct
+from cosmotension.runs.standard_names import in_common_terms
 from tests.formats import writers
 from tests.formats.writers import Markov, text
 
@@ -81,3 +82,20 @@ data.cosmo_arguments['l_max_scalars'] = 2500
     run = ct.read(tmp_path)
     assert list(data_of(run)) == ["Planck_lensing", "bao_boss_dr12"] and run.info.program == "montepython"
     assert run.problem.fixed == pytest.approx({"omega_b": 0.022, "fixed": 1, "m_ncdm": 0.06})
+
+
+def test_the_neutrinos_of_class_are_counted_as_its_files_state_them(tmp_path):
+    """Here x is N_ur and y is m_ncdm, with one massive species that is three times degenerate."""
+    for folder in "cobaya", "montepython":
+        (tmp_path / folder).mkdir()
+    root, *chains, yaml = writers.cobaya(tmp_path / "cobaya")
+    for chain in chains:
+        chain.write_text(chain.read_text().replace(" x ", " N_ur ").replace(" y ", " m_ncdm "))
+    yaml.write_text("theory: {classy: {extra_args: {N_ncdm: 1, deg_ncdm: 3}}}\nparams: {tau_reio: 0.05}")
+    other, *_, log = writers.montepython(tmp_path / "montepython")
+    arguments = "data.cosmo_arguments['N_ncdm'] = 1\ndata.cosmo_arguments['deg_ncdm'] = 3\n"
+    log.write_text(log.read_text().replace("'x'", "'N_ur'").replace("'y'", "'m_ncdm'") + arguments)
+    for run in map(ct.read, (root, other)):
+        (standard,) = in_common_terms([run], wanted=["nnu", "mnu"])
+        assert standard["nnu"] == pytest.approx(run["N_ur"] + 3 * 1.0132)
+        assert standard["mnu"] == pytest.approx(3 * run["m_ncdm"])

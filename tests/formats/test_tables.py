@@ -186,3 +186,32 @@ def test_what_a_spreadsheet_leaves_in_a_cell_never_loses_a_row_or_a_column(frame
     np.testing.assert_array_equal(run["x"], [np.nan, *frame.x[1:]])
     with pytest.raises(ct.InputError, match="line 2: 'about 3' is not a number"):
         ct.read(text(tmp_path / "c.csv", header + "about 3" + rest))
+
+
+def test_dead_points_are_never_read_without_their_weights():
+    run = Nested(1500)
+    table = {"x": run.x, "y": run.y, "logl": run.log_l}
+    expected = ct.read(table | {"weight": run.weights}).stats()
+    for name in "importance_weight", "wgt", "prob", "p", "my_weights":
+        assert ct.read(table | {name: run.weights / run.weights.sum()}).stats().d.value == pytest.approx(
+            expected.d.value
+        )
+    for others in {}, {"volume": run.weights}, {"raw_log_weight": np.log(run.weights)}:
+        with pytest.raises(ct.InputError, match="log_weight"):
+            ct.read(table | others)
+
+
+@pytest.mark.parametrize(("name", "factor"), [("logl", -1), ("lnprob", -1), ("chi2", 1), ("nll", 1)])
+def test_a_likelihood_of_the_wrong_sign_is_refused_unless_it_is_stated(frame, name, factor):
+    table = {"x": frame.x, name: factor * frame.logL}
+    with pytest.raises(ct.InputError, match="misnamed"):
+        ct.read(table)
+    assert ct.read(table, names=list(table)).names == ("x",)
+
+
+def test_chains_in_different_places_have_not_converged():
+    x = np.random.default_rng(0).standard_normal(4000)
+    chain = np.repeat([0, 1], 2000)
+    for apart, expected in (0, []), (14, ["not-converged"]):
+        table = {"id": np.arange(4000), "H0": x + apart * chain, "chain": chain, "logl": -(x**2) / 2}
+        assert codes(ct.read(table)) == expected

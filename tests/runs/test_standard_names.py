@@ -126,3 +126,18 @@ def test_a_definition_reads_any_spelling():
 def test_what_is_not_arithmetic_on_parameters_is_refused(text):
     with pytest.raises(ct.InputError):
         with_definitions([run_of({"H0": H0})], {"x": text})
+
+
+def test_a_definition_replaces_the_runs_own_spelling():
+    """This table's h0 is in km/s/Mpc, against CosmoSIS's custom."""
+    mine = run_of({"h0": H0, "Om": OMEGAM}, label="mine", prior={"h0": ct.Uniform(50, 90)})
+    for define in {"mine:H0": "h0"}, {"H0": "h0"}, {"mine:H0": "H0 / 100"}, {"mine:H0": "h0 + 0 * Om"}:
+        (run,) = in_common_terms(with_definitions([mine], define), wanted=["H0"])
+        assert run["H0"] == pytest.approx(H0) and set(run.prior.sampled) == {"H0", "Om"}
+        assert run.prior.distributions in ({}, {"H0": ct.Uniform(50, 90)})
+
+
+def test_latex_for_a_name_and_the_capital_of_a_density():
+    written = {"$H_0$": H0, r"$\Omega_{\rm m}$": OMEGAM, "Omega_ncdm": 0.1 / 93.14 / h**2}
+    (run,) = in_common_terms([run_of(written)], wanted=["H0", "omegam", "mnu"])
+    assert run["omegam"] == pytest.approx(OMEGAM) and run["mnu"] == pytest.approx(np.full(200, 0.1))

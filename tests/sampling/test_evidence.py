@@ -61,3 +61,34 @@ def test_real_chains_without_their_nuisance_columns_are_refused(shared, root):
         ct.evidence(run)
     with pytest.raises(ct.InputError, match="do not explain"):
         ct.evidence(run, ct.Prior(run.prior.distributions))
+
+
+def test_a_prior_is_never_counted_twice_or_lost_in_an_export(tmp_path):
+    x, y = np.random.default_rng(0).standard_normal((2, 8000))
+    flat = {"x": ct.Uniform(-9, 9), "y": ct.Uniform(-9, 9)}
+    shaped = ct.Prior(flat | {"y": ct.TruncatedNormal(0, 1, -9, 9)})
+    walkers = ct.read({"x": x, "y": y, "log_prob": -(x**2 + y**2) / 2})
+    assert within(ct.evidence(walkers, ct.Prior(flat)).stats().log_z, np.log(2 * np.pi / 18**2))
+    with pytest.raises(ct.InputError, match="count twice"):
+        ct.evidence(walkers, shaped)
+
+    run = ct.WeightedRun(log_l=-(x**2) / 2, samples={"x": x, "y": y})
+    ct.write(run.with_prior(stated=shaped, sampled=shaped.names), tmp_path / "run", format="getdist")
+    with pytest.raises(ct.InputError, match="shape of the prior on y"):
+        ct.evidence(ct.read(tmp_path / "run"))
+    assert within(
+        ct.evidence(ct.read(tmp_path / "run"), shaped).stats().log_z, np.log(np.sqrt(2 * np.pi) / 18)
+    )
+
+
+def test_a_chain_that_cobaya_made(tmp_path):
+    cobaya = pytest.importorskip("cobaya")
+    params = {
+        "x": {"prior": {"min": 0, "max": 10}, "ref": 1, "proposal": 1},
+        "y": {"prior": {"dist": "norm", "loc": 0, "scale": 1}, "proposal": 1},
+        "total": {"derived": "lambda x, y: x + y", "min": 0, "max": 1},  # which Cobaya does not enforce
+    }
+    sampler = {"mcmc": {"max_samples": 1500, "Rminus1_stop": 0, "seed": 0}}
+    likelihood = {"toy": "lambda x, y: -(x**2 + y**2) / 2"}
+    cobaya.run({"params": params, "likelihood": likelihood, "sampler": sampler, "output": f"{tmp_path}/run"})
+    assert within(ct.evidence(ct.read(tmp_path / "run")).stats().log_z, np.log(np.sqrt(np.pi) / 20))

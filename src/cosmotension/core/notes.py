@@ -2,6 +2,9 @@
 
 from typing import Self
 
+POSTERIOR_AS_LIKELIHOOD = "posterior-as-likelihood"
+"""The code of the warning that a source's prior could not be taken out of its log L."""
+
 
 class Note(str):
     """The text of a warning. `code` names its kind, in lower case with hyphens: `unfinished-run`."""

@@ -55,10 +55,13 @@ QUANTITIES = {
     "Alens": Quantity(r"A_\mathrm{L}", ("A_L", "A_lens")),
     "nrun": Quantity(r"\alpha_\mathrm{s}", ("alpha_s", "n_run")),
     "yhe": Quantity(r"Y_\mathrm{P}", ("Y_p",)),
+    "omeganu": Quantity(r"\Omega_\nu", ("Omega_ncdm",)),
     "omnuh2": Quantity(r"\Omega_\nu h^2", ("omeganuh2", "omega_ncdm")),
     # CLASS gives the mass of each massive species, and counts the massless ones apart.
     "m_ncdm": Quantity(r"m_\mathrm{ncdm}"),
     "N_ur": Quantity(r"N_\mathrm{ur}"),
+    "N_ncdm": Quantity(r"N_\mathrm{ncdm}"),
+    "deg_ncdm": Quantity(r"g_\mathrm{ncdm}"),
 }
 
 
@@ -95,6 +98,7 @@ _BY_EXACT_CASE = {
     "h0": Meaning("H0", 100),
     "omega_cdm": Meaning("omch2"),
     "Omega_cdm": Meaning("omegac"),
+    "Omega_ncdm": Meaning("omeganu"),
 }
 _NOT_BY_CASE = {"H", "W"}  # H(z), and widths
 
@@ -103,7 +107,7 @@ def possible_meanings(name: str) -> list[Meaning]:
     """All that any code means by a name: nothing, if it is not a cosmological parameter's."""
     if name in AMBIGUOUS:
         return list(AMBIGUOUS[name].values())
-    meaning = _BY_EXACT_CASE.get(name) or _MEANINGS.get(name.casefold())
+    meaning = _BY_EXACT_CASE.get(name) or _MEANINGS.get(name.casefold()) or _BY_LABEL.get(_bare(name))
     return [meaning] if meaning and name not in _NOT_BY_CASE else []
 
 
@@ -118,7 +122,11 @@ def meaning_of(name: str, program: str = "", label: str = "") -> Meaning | None:
 
 
 def _bare(label: str) -> str:
-    return re.sub(r"\\mathrm|\\rm|\\text|\\,|[{}\s]", "", label)
+    return re.sub(r"\\mathrm|\\rm|\\text|\\,|[{}$\s]", "", label)
+
+
+# A table's header may be written in LaTeX.
+_BY_LABEL = {_bare(quantity.label): Meaning(name) for name, quantity in QUANTITIES.items()}
 
 
 class Relation(NamedTuple):
@@ -143,6 +151,7 @@ RELATIONS = (
     Relation("H0", ("ommh2", "omegam"), lambda ommh2, omegam: 100 * np.sqrt(ommh2 / omegam)),
     Relation("ommh2", ("ombh2", "omch2", "omnuh2"), lambda ombh2, omch2, omnuh2: ombh2 + omch2 + omnuh2),
     Relation("omch2", ("ommh2", "ombh2", "omnuh2"), lambda ommh2, ombh2, omnuh2: ommh2 - ombh2 - omnuh2),
+    Relation("omnuh2", ("omeganu", "H0"), lambda omeganu, H0: omeganu * _h_squared(H0)),
     Relation("omnuh2", ("mnu",), lambda mnu: mnu / NEUTRINO_MASS_PER_DENSITY),
     Relation("mnu", ("omnuh2",), lambda omnuh2: omnuh2 * NEUTRINO_MASS_PER_DENSITY),
     Relation("mnu", ("m_ncdm", "deg_ncdm"), lambda mass, degeneracy: mass * degeneracy),

@@ -79,7 +79,8 @@ def _parameters(stated: dict[str, Any]) -> Facts:
     labels = {name: str(entry["latex"]) for name, entry in entries.items() if entry.get("latex")}
     facts = Facts(program="cobaya", sampled=tuple(priors), labels=labels, fixed=_fixed(stated, params))
     for name, entry in entries.items():
-        if name not in priors and "min" in entry and "max" in entry:
+        # A derived parameter's limits serve only for plots, but H0's are also those of CAMB's search.
+        if name == "H0" and name not in priors and "min" in entry and "max" in entry:
             facts.unstated = f"limits on {name}, which is derived"
         if aliases := entry.get("renames"):
             facts.renames[name] = (aliases,) if isinstance(aliases, str) else tuple(filter(_is_word, aliases))

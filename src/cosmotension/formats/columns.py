@@ -1,5 +1,6 @@
 """A run from any table whose columns are known by their names."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,26 +9,23 @@ import numpy as np
 from cosmotension.core.arrays import Bools, Floats, Ints, read_only, take_columns
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD
+from cosmotension.formats import tuning
 from cosmotension.formats.chi_squared import cooled, list_likelihoods, program_of
 from cosmotension.formats.dead_points import checked_last_points
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.reweighted import LIKELIHOOD_PREFIX, unfolded
 from cosmotension.formats.roles import Role, Roles, has_likelihood, role_of, roles_of, spelling
-from cosmotension.formats.rows import (
-    POSTERIOR_AS_LIKELIHOOD,
-    has_lower_tail,
-    interleaved,
-    is_ordered,
-    walkers_of,
-)
+from cosmotension.formats.rows import has_lower_tail, interleaved, is_ordered, walkers_of
 from cosmotension.runs.run import Run
 from cosmotension.runs.samples import Stored
-from cosmotension.runs.weighted import are_counts
+from cosmotension.runs.weighted import WeightedRun, are_counts
 
 HOW_TO_STATE = (
     "Name the columns in front of the path, with ... for the parameters, as in `...,logl:FILE` or "
     "`weight,minuslogpost,...:FILE`; in Python, names=[...] does the same"
 )
+_MAYBE_WEIGHTS = re.compile(r"w|p|prob|probability|.*weight.*", re.IGNORECASE)
 
 
 def _refuse_row(bad: Bools, cause: str) -> None:
@@ -69,10 +67,14 @@ def plain_run(table: Columns, facts: Facts, *, stated: bool = False) -> Run:
     if not has_likelihood(table.names):
         raise InputError(f"no column is named as log L, such as logl, log_prob or chi2. {HOW_TO_STATE}.")
     roles = roles_of(table.names)
-    if "w" in table.names and not roles.keys() & {Role.WEIGHT, Role.LOG_WEIGHT}:
-        column = table.names.index("w")
-        if _are_weights(table[column], stated):
-            roles[Role.WEIGHT] = column
+    if not roles.keys() & {Role.WEIGHT, Role.LOG_WEIGHT}:
+        for column, name in enumerate(table.names):
+            if (
+                not role_of(name)
+                and _MAYBE_WEIGHTS.fullmatch(name)
+                and _are_weights(name, table[column], stated)
+            ):
+                roles[Role.WEIGHT] = column
     if Role.LOG_L in roles and not stated:
         name = table.names[roles[Role.LOG_L]]
         # GetDist and CosmoMC give this name to −log L.
@@ -81,20 +83,45 @@ def plain_run(table: Columns, facts: Facts, *, stated: bool = False) -> Run:
                 f"the column {name} looks like −log L. Call it minuslogl if it is, and logl if not."
             )
     others = [i for i, name in enumerate(table.names) if not role_of(name) and i not in roles.values()]
-    return run_of(table, roles, others, facts)
+    run = run_of(table, roles, others, facts)
+    if isinstance(run, WeightedRun) and not facts.program:
+        _refuse_misread(run, stated)
+    return run
 
 
-def _are_weights(w: Floats, stated: bool) -> bool:
-    """Whether a column named `w` holds weights, and not dark energy's equation of state."""
-    if not np.all(w >= 0):
+def _are_weights(name: str, values: Floats, stated: bool) -> bool:
+    """Whether a column holds weights, and not a parameter such as dark energy's w or a period p."""
+    is_normalised = bool(np.all(values >= 0) and np.isclose(values.sum(), 1, atol=1e-3))
+    if is_normalised or (name != "w" and "weight" not in name.lower()):
+        return is_normalised
+    if name == "w" and not np.all(values >= 0):
         return False
-    if are_counts(w) or np.isclose(w.sum(), 1, atol=1e-3) or w.max() == 1 or w.min() < 1e-9 * w.max():
+    if name == "w" and (are_counts(values) or values.max() == 1 or values.min() < 1e-9 * values.max()):
         return True
     if stated:
         return False
     raise InputError(
-        f"the column w could be weights or a parameter. Call it weight, or else w0. {HOW_TO_STATE}."
+        f"the column {name} could be weights or a parameter. Call it weight or log_weight if it holds those, "
+        f"and otherwise give it another name. {HOW_TO_STATE}."
     )
+
+
+def _refuse_misread(run: WeightedRun, stated: bool) -> None:
+    """Refuse rows that cannot be a posterior's as they were understood."""
+    log_l = run.log_l[run.weights > 0]
+    if len(log_l) < tuning.ROWS_THAT_SHOW_A_TAIL:
+        return
+    if not stated and has_lower_tail(-log_l, tuning.CLEARLY_LONGER_TAIL):
+        raise InputError(
+            "its log L trails off upwards, as −log L or χ² does, so the column seems to be misnamed: "
+            f"logl, minuslogl and chi2 each mean what they say. {HOW_TO_STATE}, and is taken on trust."
+        )
+    is_too_spread = 2 * log_l.var() > tuning.MOST_D_PER_COLUMN * (len(run.names) + tuning.UNSAVED_COLUMNS)
+    if is_too_spread and np.ptp(run.weights) == 0 and is_ordered(log_l):
+        raise InputError(
+            "log L climbs through its rows, as in a nested sampler's dead points or a chain's burn-in, and "
+            "no column is named as their weights. Save those too, as weight or log_weight."
+        )
 
 
 def run_of(table: Columns, roles: Roles, parameters: Sequence[int], facts: Facts) -> Run:

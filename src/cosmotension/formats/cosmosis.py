@@ -9,7 +9,7 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
-from cosmotension.core.notes import Note
+from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD, Note
 from cosmotension.formats import tuning
 from cosmotension.formats.cosmosis_header import (
     column_names,
@@ -25,7 +25,7 @@ from cosmotension.formats.dead_points import rebuilt
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.reweighted import with_likelihood, with_trimmed_tail
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.rows import POSTERIOR_AS_LIKELIHOOD, Rows, interleaved, walkers_of
+from cosmotension.formats.rows import Rows, interleaved, walkers_of
 from cosmotension.formats.table import Layout, Table, head, read_table
 from cosmotension.formats.text import is_number, number
 from cosmotension.runs.run import Run

@@ -9,13 +9,14 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
+from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD
 from cosmotension.formats import cosmosis
 from cosmotension.formats.chi_squared import list_likelihoods, program_of
 from cosmotension.formats.companions import read_evidence, read_paramnames, read_ranges
 from cosmotension.formats.dead_points import factor_of_dead_points
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.rows import POSTERIOR_AS_LIKELIHOOD, Rows, consecutive, has_lower_tail, looks_nested
+from cosmotension.formats.rows import Rows, consecutive, has_lower_tail, looks_nested
 from cosmotension.formats.text import contents, entries, is_number, number, parsing
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import are_counts
@@ -28,6 +29,8 @@ ENDINGS = (
 _TERMS = ("chi2", "chi2_prior", "prior", "log_weight")
 OWN_EXPORT = "log_l_column"
 """The property by which our exports say that their second column is −log L."""
+UNSTATED_PRIOR = "prior_beyond_ranges"
+"""The property by which they say what their ranges leave out of the prior."""
 
 
 def recognise(root: Root) -> bool:
@@ -65,6 +68,7 @@ def read(root: Root) -> Run:
     with parsing(f"{root}.properties.ini", "properties file"):
         facts.set_evidence(*(number(properties.get(key, "nan")) for key in ("log_z", "log_z_error")))
     read_ranges(root, facts)
+    facts.unstated = properties.get(UNSTATED_PRIOR, facts.unstated)
     if "chi2_prior" in place and np.ptp(rows[place["chi2_prior"]]) > 0:
         facts.unstated = facts.unstated or "the priors in chi2_prior"
     _read_best_fit(root, facts)

@@ -22,12 +22,15 @@ class Role(Enum):
     LOG_PRIOR = "logprior lnprior"
     MINUS_LOG_PRIOR = "minuslogprior"
     CHI2_PRIOR = "chi2prior"
-    WEIGHT = "weights weight wt multiplicity mult"
+    WEIGHT = (
+        "weights weight wt wts wgt wgts multiplicity mult "
+        "importanceweight importanceweights posteriorweight posteriorweights sampleweight sampleweights"
+    )
     LOG_WEIGHT = "logweights logweight logwt logw lnweights lnweight lnwt lnw"
     BIRTH = "loglbirth loglikelihoodbirth"
     LIVE_COUNT = "nlive"
     CHAIN = "chain walker chainid walkerid chainnumber chainindex"
-    BOOKKEEPING = "index unnamed0 step draw iteration iter logz logzerr logvol"
+    BOOKKEEPING = "index id row sampleid unnamed0 step draw iteration iter logz logzerr logvol"
 
 
 Roles = dict[Role, int]

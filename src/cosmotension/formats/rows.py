@@ -13,9 +13,6 @@ from cosmotension.formats.table import Layout, Table, read_table
 from cosmotension.runs.samples import Stored
 from cosmotension.runs.weighted import are_counts
 
-POSTERIOR_AS_LIKELIHOOD = "posterior-as-likelihood"
-"""The code of the warning that a source's prior could not be taken out of its log L."""
-
 
 class Rows:
     """The tables that have rows. A job that has only just started leaves an empty file."""
@@ -99,7 +96,7 @@ def is_ordered(log_l: Floats) -> bool:
     return bool(np.all(steps > 0) or np.all(steps < 0))
 
 
-def has_lower_tail(values: Floats) -> bool:
+def has_lower_tail(values: Floats, times_longer: float = 1) -> bool:
     """Whether a column trails off downwards, as log L does over a posterior and −log L does not."""
     low, middle, high = np.quantile(values.clip(-1e300, 1e300), [0.01, 0.5, 0.99])
-    return bool(middle - low > high - middle)
+    return bool(middle - low > times_longer * (high - middle))

@@ -29,6 +29,10 @@ CHAIN_NUMBER_GAP = 999
 
 # Telling what rows are.
 FEWEST_ORDERED_ROWS = 20
+ROWS_THAT_SHOW_A_TAIL, CLEARLY_LONGER_TAIL = 200, 1.5
+"""The lower tail of a Gaussian's log L is over 1.5 times as long as its upper one, up to 27 dimensions."""
+MOST_D_PER_COLUMN, UNSAVED_COLUMNS = 4, 10
+"""A posterior's d is near its number of parameters, some of which a table may lack."""
 MOST_WALKERS = 2048
 ROWS_THAT_SHOW_WALKERS = 1 << 15
 WHOLE_WEIGHT = 0.995

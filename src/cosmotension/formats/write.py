@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.distributions import Uniform
 from cosmotension.core.errors import InputError
+from cosmotension.core.prior_record import PriorRecord
 from cosmotension.formats import anesthetic, native
 from cosmotension.formats.atomic import atomic_path
 from cosmotension.formats.columns import as_counts
-from cosmotension.formats.getdist import OWN_EXPORT
+from cosmotension.formats.getdist import OWN_EXPORT, UNSTATED_PRIOR
 from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
 from cosmotension.formats.locate import locate
 from cosmotension.formats.read import split_format
@@ -83,11 +85,22 @@ def _getdist(run: Run, root: str) -> None:
         f"{OWN_EXPORT} = T",
         f"program = {run.info.program}",
     ]
+    if lost := _beyond_ranges(run.prior):
+        properties.append(f"{UNSTATED_PRIOR} = {lost}")
     if log_z := run.stats().log_z:
         properties += [f"log_z = {log_z.value!r}", f"log_z_error = {log_z.error or 0!r}"]
     _export(
         root, tables, {".ranges": ranges, ".properties.ini": properties, ".paramnames": _paramnames(best)}
     )
+
+
+def _beyond_ranges(prior: PriorRecord) -> str:
+    """In words, any part of the prior that a `.ranges` file cannot hold."""
+    shaped = [name for name, each in prior.distributions.items() if not isinstance(each, Uniform)]
+    if shaped:
+        return f"the shape of the prior on {', '.join(shaped)}"
+    is_cut = prior.cuts or prior.hidden_share or (prior.stated and prior.stated.where)
+    return "a cut" if is_cut else " ".join(prior.unstated.split())
 
 
 def _anesthetic(run: Run, path: str) -> None:

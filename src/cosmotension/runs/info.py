@@ -45,10 +45,6 @@ class RunInfo:
     settings: Mapping[str, Any] = field(default_factory=dict)
     warnings: tuple[Note, ...] = ()
 
-    def __post_init__(self) -> None:
-        notes = (each if isinstance(each, Note) else Note("uncoded", each) for each in self.warnings)
-        object.__setattr__(self, "warnings", tuple(notes))
-
     @property
     def prior(self) -> Prior | None:
         """The stated prior, or None."""

@@ -17,11 +17,13 @@ from cosmotension.core.notes import Note
 from cosmotension.core.parameters import Parameters
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.core.problem import Problem
+from cosmotension.core.quantities import possible_meanings
+from cosmotension.runs.convergence import r_minus_one
 from cosmotension.runs.draws import Draws, generator
 from cosmotension.runs.error_models import ErrorModel
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.samples import Recipe, Samples
-from cosmotension.runs.tuning import DEFAULT_DRAWS
+from cosmotension.runs.tuning import DEFAULT_DRAWS, MOST_CHECKED_COLUMNS, R_MINUS_ONE_ALARM
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,29 @@ class Run(ABC):
             log_z = Estimate.of(drawn.log_z, has_error=drawn.log_z_has_error)
             d_kl = Estimate.of(drawn.d_kl, has_error=drawn.log_z_has_error)
         d, mean_log_l = Estimate.of(drawn.d), Estimate.of(drawn.mean_log_l)
-        return Stats(log_z, d_kl, d, mean_log_l, self.warnings(drawn), self.diagnostics)
+        warnings = self.warnings(drawn)
+        if self.chains and not any(note.code in ("not-converged", "few-samples") for note in warnings):
+            warnings += self._unconverged_parameters()
+        return Stats(log_z, d_kl, d, mean_log_l, warnings, self.diagnostics)
+
+    def _unconverged_parameters(self) -> tuple[Note, ...]:
+        """Chains in different places can have the same log L."""
+        names = [name for name in self.prior.sampled or self.names if name in self]
+        if len(self.names) > MOST_CHECKED_COLUMNS:
+            names = [name for name in names if possible_meanings(name)]
+        if not names or np.all(np.diff(self.log_l) >= 0) or np.all(np.diff(self.log_l) <= 0):
+            return ()  # points that are sorted by log L are no chain's
+        chains, columns = self.chains, self.stored.columns(names).T
+        with np.errstate(invalid="ignore"):
+            spreads = [r_minus_one(values, self.weights, chains) or 0 for values in columns]
+        spread, name = max(zip(spreads, names, strict=True))
+        if spread <= R_MINUS_ONE_ALARM:
+            return ()
+        text = (
+            f"the chains have not converged in {name}: its R − 1 is {spread:.2g}, above "
+            f"{R_MINUS_ONE_ALARM}. Run them for longer, or remove more burn-in."
+        )
+        return (Note("not-converged", text),)
 
     def with_info(self, **changes: Any) -> Self:
         """The same run, with some fields of `info` changed."""

@@ -53,7 +53,9 @@ def with_definitions(runs: Sequence[Run], define: Mapping[str, str]) -> list[Run
         expression, applied = Expression.parse(text), False
         for i, run in enumerate(runs):
             vocabulary = Vocabulary(run)
-            is_meant = label in (run.info.label, run.info.source) if label else not vocabulary.has(name)
+            # A formula may convert the run's own spelling, as H0=100*h does.
+            lacks = name not in run and set(vocabulary.columns_for(name)) <= set(expression.inputs)
+            is_meant = label in (run.info.label, run.info.source) if label else lacks
             if is_meant and (defined := vocabulary.defining(name, expression)):
                 runs[i], applied = defined, True
         if not applied:

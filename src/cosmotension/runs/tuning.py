@@ -35,6 +35,8 @@ LONG_BURN_IN = 1 / 3
 TRACE_SLACK = 5.0
 """How far chance takes log L below its usual range: the lower tail is exponential, with a scale near 1."""
 R_MINUS_ONE_ALARM = 0.05
+MOST_CHECKED_COLUMNS = 24
+"""In a wider run, only the cosmological parameters are checked, so that the others need not be read."""
 FEWEST_EFFECTIVE_SAMPLES = 100
 """With fewer, neither convergence nor the errors can be trusted, and no run is reweighted down to fewer."""
 SMALL_RUN_KEEPS = 0.8

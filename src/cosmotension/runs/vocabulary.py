@@ -1,7 +1,10 @@
 """What one run's names mean, and which standard quantities follow from its columns."""
 
+from collections.abc import Collection
+
 from cosmotension.core.expressions import Expression
 from cosmotension.core.notes import Note
+from cosmotension.core.prior import Prior
 from cosmotension.core.quantities import (
     AMBIGUOUS,
     RELATIONS,
@@ -9,7 +12,6 @@ from cosmotension.core.quantities import (
     TELLTALES,
     Meaning,
     meaning_of,
-    possible_meanings,
 )
 from cosmotension.runs.renaming import Rename, renamed
 from cosmotension.runs.run import Run
@@ -51,9 +53,15 @@ class Vocabulary:
         self.derived: dict[str, Recipe] = {}
         self.notes: list[Note] = []
 
-    def has(self, name: str) -> bool:
-        """Whether the run has this column, under any spelling."""
-        return name in self.run or any(each.quantity in self.columns for each in possible_meanings(name))
+    def columns_for(self, name: str) -> list[str]:
+        """The run's columns that stand for this name, in any spelling."""
+        meaning = self._meaning(name)
+        same = [
+            each
+            for each in self.run.names
+            if meaning and (own := self._meaning(each)) and own.quantity == meaning.quantity
+        ]
+        return same or [each for each in self.run.names if each == name]
 
     def derive(self, quantity: str) -> None:
         """Add a quantity to `columns` and `derived`, if it is lacking and follows from the columns."""
@@ -63,14 +71,21 @@ class Vocabulary:
 
     def defining(self, name: str, expression: Expression) -> Run | None:
         """The run with a column from a user's formula, or None if it lacks the formula's inputs."""
-        (first, *_), scale = expression.inputs, expression.scale
-        if scale and first in self.run and (first == name or not self._meaning(first)):
-            return renamed(self.run, {first: Rename(name, scale)}, {})  # so that it keeps its prior
+        (first, *_), scale, own = expression.inputs, expression.scale, self.columns_for(name)
+        if scale and first in self.run and (first in own or not self._meaning(first)):
+            rescaled = {first: Rename(name, scale)}  # so that it keeps its prior
+            return renamed(_without(self.run, set(own) - {first}), rescaled, {})
         inputs = [self._input(each) for each in expression.inputs]
         known = [recipe for recipe in inputs if recipe]
         if len(known) < len(inputs):
             return None
-        return renamed(self.run, {}, {name: Recipe.of(expression, known)})
+        defined = renamed(self.run, {}, {name: Recipe.of(expression, known)})
+        record = defined.prior
+        if record.sampled and set(own) & set(record.sampled):  # it is still sampled, under an unknown prior
+            others = {key: each for key, each in record.distributions.items() if key not in own}
+            sampled = tuple(name if each in own else each for each in record.sampled)
+            defined = defined.with_prior(sampled=sampled, stated=Prior(others) if others else None)
+        return _without(defined, set(own) - {name})
 
     def _input(self, name: str) -> Recipe | None:
         if name in self.run:
@@ -108,7 +123,8 @@ class Vocabulary:
     def _stated_settings(self) -> dict[str, float]:
         fixed = self.run.problem.fixed
         settings = {"deg_ncdm": 1.0}
-        if self._program == "montepython" and fixed and not fixed.get("N_ncdm") and not self.has("m_ncdm"):
+        has_massive = any(each.quantity in ("m_ncdm", "mnu", "omnuh2") for each in self.meanings.values())
+        if self._program == "montepython" and fixed and not fixed.get("N_ncdm") and not has_massive:
             settings |= {"N_ncdm": 0.0, "m_ncdm": 0.0}  # CLASS's default is no massive neutrino
         for name, value in fixed.items():
             meaning = self.meanings.get(name, Meaning(name))
@@ -124,3 +140,9 @@ class Vocabulary:
             quantity, inputs, formula = usable[0]
             recipes[quantity] = Recipe.of(formula, [recipes[name] for name in inputs])
         return recipes
+
+
+def _without(run: Run, names: Collection[str]) -> Run:
+    if not names:
+        return run
+    return run.with_columns({name: Recipe.column(name) for name in run.names if name not in names})

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.distributions import Uniform
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.core.moments import pareto_k
+from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.runs.draws import generator
@@ -48,6 +50,7 @@ def evidence(run: Run, prior: Prior | None = None, *, seed: int = 0) -> Run:
         run = run.with_prior(**vars(PriorRecord.of(prior)))
     try:
         space = Space(_whole_prior(run))
+        _refuse_prior_in_log_l(run)
         log_z = _harmonic_log_z(run, space, rng)
     except InputError as error:
         raise InputError(f"{run.info.label or 'the run'} cannot give an evidence: {error}") from error
@@ -63,7 +66,10 @@ def _whole_prior(run: Run) -> Prior:
     if record.stated is None or record.sampled is None:
         raise InputError(f"it does not state its prior. {_WAY_FORWARD}")
     if absent := [name for name in record.sampled if name not in run]:
-        raise InputError(f"it has no column for {', '.join(absent)}. Use the chain with all its parameters.")
+        raise InputError(
+            f"it has no column for {', '.join(absent)}, only {', '.join(run.names)}. "
+            "Use the chain with all its parameters, and name any numbered ones with read(names=...)."
+        )
     if improper := [name for name in record.sampled if name not in record.distributions]:
         raise InputError(f"its prior on {', '.join(improper)} is unknown or improper. {_WAY_FORWARD}")
     if record.unstated:
@@ -71,6 +77,17 @@ def _whole_prior(run: Run) -> Prior:
     if record.cuts and record.stated.where is None:
         raise InputError(f"its prior has a cut, whose code the file does not hold. {_WAY_FORWARD}")
     return Prior(record.distributions, where=record.stated.where, derived=record.stated.derived)
+
+
+def _refuse_prior_in_log_l(run: Run) -> None:
+    """A log posterior can stand for log L only if the log prior in it is 0. CosmoSIS normalises its own."""
+    is_flat = all(isinstance(each, Uniform) for each in run.prior.distributions.values())
+    is_posterior = any(note.code == POSTERIOR_AS_LIKELIHOOD for note in run.info.warnings)
+    if is_posterior and (not is_flat or run.info.program == "cosmosis"):
+        raise InputError(
+            "it stores only the log posterior, so its prior would count twice. Store log_likelihood or "
+            "log_prior too; or subtract your log prior from its log_l, and make a WeightedRun of that."
+        )
 
 
 def _harmonic_log_z(run: Run, space: Space, rng: Generator) -> Estimate:
