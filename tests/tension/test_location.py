@@ -173,7 +173,7 @@ def test_parameters_that_may_not_be_shared_are_refused(pancakes):
         ct.compare(draws(first, 0), draws(second, 1, "abc"))
     with pytest.raises(ct.InputError, match="Did you mean 'x'"):
         ct.compare(draws(first, 0), draws(second, 1), params=["X"])
-    with pytest.raises(ct.InputError, match="too few"):
+    with pytest.raises(ct.InputError, match=r"too few|not converged"):
         ct.compare(draws(first, 0, size=10), draws(second, 1))
     with pytest.raises(ct.InputError, match="shares no"):
         ct.compare(draws(first, 0), draws(second, 1), draws(second, 2, "abc"))

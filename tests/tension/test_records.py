@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import cosmotension as ct
@@ -89,3 +90,12 @@ def test_the_sentence_says_when_a_chosen_edge_of_the_prior_decides(name, limits,
     result = compared(runs)
     assert ("prior-edge" in codes(result)) == pressed
     assert all(qualifier.text in result.sentence for qualifier in result.qualifiers)
+
+
+def test_a_posterior_that_only_the_priors_volume_piles_at_an_edge_is_not_pressed():
+    def funnel(p):
+        return -((p["n"] / np.exp(3 * p["x"] - 6)) ** 2) / 2
+
+    prior = ct.Prior({"x": ct.Uniform(0.5, 2), "n": ct.Uniform(-4, 4)})
+    runs = Grid(prior, funnel, Peak(x=(1.7, 0.05)), cells=250_000).runs(4000)
+    assert "prior-edge" not in codes(compared(runs, calibrate=False))

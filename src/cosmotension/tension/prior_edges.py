@@ -6,7 +6,7 @@ import numpy as np
 
 from cosmotension.core.distributions import Periodic, support
 from cosmotension.tension.marginals import Marginal, could_be, is_generic
-from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN
+from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN, PRESSED_RISE
 from cosmotension.tension.verdict import Qualifier, listed
 
 _EITHER_SIGN = {"w", "wa", "omk", "nrun"}
@@ -30,13 +30,15 @@ def pressed_edges(separate: Sequence[Marginal]) -> list[Qualifier]:
 
 
 def _pressed_edge(marginal: Marginal, name: str) -> float | None:
-    points, prior = marginal.points([name]), marginal.run.prior
+    points, prior = marginal.points([name], with_log_l=True), marginal.run.prior
     if isinstance(prior.distributions.get(name), Periodic):
         return None
     values, mean, sd = points.values[:, 0], points.mean[0], points.sd[0]
     edge = float(min(values.min(), values.max(), key=lambda end: abs(end - mean)))
     near = EDGE_WIDTH * sd
     if abs(mean - edge) > PRESSED_MEAN * sd or points.weights @ (np.abs(values - edge) < near) < EDGE_SHARE:
+        return None
+    if points.covariance[0, 1] / sd * np.sign(edge - mean) < PRESSED_RISE:
         return None
     if abs(edge) < near and not could_be(name, _EITHER_SIGN):
         return None

@@ -34,6 +34,8 @@ CONSTRAINED, UNCONSTRAINED = 0.3, 0.8
 # Posteriors against the prior's edge
 PRESSED_MEAN = 1.28
 """In standard deviations from the edge. A Gaussian that peaks at the edge has 1.32, and one far beyond 1."""
+PRESSED_RISE = 0.5
+"""The rise in log L per deviation toward the edge: 0.66 to 1 for a peak beyond it, and less for volume."""
 EDGE_WIDTH, EDGE_SHARE = 0.1, 0.04
 """A pressed posterior has this share within so many deviations of the edge. A skewed one has less."""
 

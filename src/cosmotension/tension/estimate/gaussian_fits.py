@@ -49,9 +49,9 @@ def gaussian_estimate(
         both = sorted({*fits.transformed[i].places} & {*fits.transformed[j].places})
         if not both:
             continue
-        first, second = fits.transformed[i].within(both), fits.transformed[j].within(both)
-        sigma = float(sigma_of(log_tension_probability(*fits.of([first, second], both))))
-        if fault := shape_fault(first, second, sigma, rng):
+        log_s, d = fits.of([fits.transformed[k].within(both) for k in (i, j)], both)
+        sigma = float(sigma_of(log_tension_probability(log_s, d)))
+        if fault := shape_fault(fits.samples[i].within(both), fits.samples[j].within(both), sigma, rng):
             raise InputError(
                 f"the posteriors of {marginals[i].label} and {marginals[j].label} are too curved, or have "
                 f"too many modes, for an estimate with no joint run: {fault}. "
@@ -73,12 +73,12 @@ class _Fits:
 
     def __init__(self, marginals: Sequence[Marginal], names: Sequence[str], rng: np.random.Generator) -> None:
         source = _knowing_the_prior(marginals, names)
-        self._samples = [_in_those_it_has(each, names) for each in marginals]
+        self.samples = [_in_those_it_has(each, names) for each in marginals]
         prior = prior_points(source, names, rng)
         self.unknown_priors = [name for name, x in zip(names, prior.values[0], strict=True) if np.isnan(x)]
-        thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in self._samples]
-        self.transform, self.fitted = _best_transform(BoxCox.identity(self._samples), thinned)
-        self.transformed = [self.transform.of(points) for points in self._samples]
+        thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in self.samples]
+        self.transform, self.fitted = _best_transform(BoxCox.identity(self.samples), thinned)
+        self.transformed = [self.transform.of(points) for points in self.samples]
         # An edge is counted once: in its own factor, and not in the prior's moments.
         is_cut = np.isin(range(len(names)), self.transform.fixed)
         self._prior = prior.with_values(np.where(is_cut, np.nan, prior.values))
@@ -98,7 +98,7 @@ class _Fits:
         if transform.bends:
             transform = transform.refitted([points.without(group) for points in self.fitted], REFIT_TOLERANCE)
             posteriors, log_prior = (
-                [transform.of(each) for each in self._samples],
+                [transform.of(each) for each in self.samples],
                 self._log_prior_under(transform),
             )
         posteriors, prior = [points.without(group) for points in posteriors], self._prior.without(group)
