@@ -56,6 +56,11 @@ def short_of_goals(moments: Moments) -> Note:
     return Note("out-of-calls", f"sampling ran out of calls, knowing {reached}. Raise max_calls.")
 
 
+def mode_was_lost(refined_share: float, nested_share: float) -> bool:
+    """Whether the region that the scouts found adds evidence, given its share in each stage."""
+    return refined_share > tuning.LOST_SHARE + tuning.LOST_FACTOR * nested_share
+
+
 def evidence_lost(refined: Moments, plain: Moments) -> float:
     """How far refinement's log Z lies below the nested stage's, in standard errors."""
     error = np.sqrt(plain.covariance[0, 0] + refined.covariance[0, 0]) + 1e-6
@@ -101,6 +106,12 @@ def missed_tails(refined: Solution, nested: NestedRun) -> tuple[list[Note], Floa
     for side, name in (-1, "faint tail"), (1, "narrowest part"):
         shares = np.array(tuning.TAILS) if side < 0 else 1 - np.array(tuning.TAILS)
         edges = nested.log_l[below.searchsorted(shares).clip(0, len(nested) - 1)]
+        if (
+            side > 0
+        ):  # refinement may have gone further down a funnel than the nested stage, and still not far
+            order = refined.log_l.argsort()
+            rows = order[refined.weights[order].cumsum().searchsorted(shares[-2:]).clip(0, len(order) - 1)]
+            edges = np.concatenate([edges, refined.log_l[rows]])
         tails = [_Tail(refined, nested, beyond, side, edge) for edge in edges]
         if any(tail.is_missed(quoted) for tail in tails):
             missed = max((tail.missed for tail in tails), key=lambda shifts: shifts[2])

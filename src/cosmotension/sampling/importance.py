@@ -92,8 +92,7 @@ def _sample(
 
 def _is_nearly_gaussian(draws: Batch) -> bool:
     weights = softmax(_weighty(draws).log_weight)
-    is_even = effective_size(weights) > tuning.NEARLY_GAUSSIAN * len(weights)
-    return is_even and weights.max() * len(weights) < tuning.HEAVY_WEIGHT
+    return weights.max() * len(weights) < tuning.HEAVY_WEIGHT and _fits(1.0, tuning.GAUSSIAN_FIT, draws)
 
 
 def _flattening(space: Space, peak: Peak) -> float:

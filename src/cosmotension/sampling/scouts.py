@@ -3,7 +3,8 @@
 A narrow mode can lose its last live point by chance, although it has a wide basin. So early dead points
 and new prior draws each take one step toward the known posterior. Those whose step is least like the rest,
 and some others, then climb.
-Any that ends high where q does not reach has found a lost mode.
+Any that ends high where q does not reach has found a lost mode, or the peak of one whose
+live points died out on its slopes.
 """
 
 import math
@@ -16,6 +17,7 @@ from cosmotension.sampling import tuning
 from cosmotension.sampling.prior_draws import draw_allowed
 from cosmotension.sampling.proposal.density import Proposal
 from cosmotension.sampling.proposal.mixture import squared_lengths
+from cosmotension.sampling.solution import Solution
 from cosmotension.sampling.target import Target
 
 
@@ -32,7 +34,6 @@ class Scouts:
         offsets = self._space.offsets(main, main[0])
         offsets -= offsets.mean(axis=0)
         self._colour = np.linalg.qr(offsets / np.sqrt(len(main)), mode="r")
-        self._sd = offsets.std(axis=0) + 1e-300
 
     def lost_modes(self, z: Floats, log_l: Floats, by_chance: int, calls: float) -> Floats:
         """Points scattered about the lost modes, if there are any.
@@ -51,7 +52,7 @@ class Scouts:
         suspects = np.tile(suspects, 2)[: max(by_chance, int(calls / 2 / steps))]
         rows = np.concatenate([self._rng.permutation(len(z))[:by_chance], suspects])
         scouts, heights = self._climbed(z[rows], heights[rows], steps, by_chance)
-        is_new = self._is_new(scouts, heights)
+        is_new = self._is_high(heights) & self._is_uncovered(scouts, heights)
         if not is_new.any():
             return z[:0]
         scouts, heights = scouts[is_new], heights[is_new]
@@ -61,6 +62,12 @@ class Scouts:
             widths *= np.where(too_wide, 0.85, 1.1)[:, None]
         rows = np.arange(tuning.POINTS_PER_LOST_MODE) % len(scouts)
         return self._scattered(scouts[rows], widths[rows])
+
+    def share_beyond(self, solution: Solution) -> float:
+        """The share of a posterior that lies beyond the reach of the first q."""
+        rows = self._rng.choice(len(solution.z), tuning.POINTS_PER_LOST_MODE, p=solution.weights)
+        log_weight = solution.log_l[rows] + self._q.log_ratio(solution.z[rows])
+        return float(np.mean(log_weight - self._usual_log_weight > tuning.COVERED))
 
     def _height(self, z: Floats) -> Floats:
         log_prior = self._space.log_prior(z)
@@ -75,7 +82,7 @@ class Scouts:
         nearest = known[(squared_lengths(known) - 2 * z @ known.T).argmin(axis=1)]
         stepped = self._height(self._space.wrapped(z + tuning.SCOUT_STEP * self._space.offsets(nearest, z)))
         depths = np.median(self._known_heights) - heights
-        tested = (stepped > -np.inf) & (depths > tuning.VALLEY + self._space.dimensions)
+        tested = (stepped > -np.inf) & (depths > tuning.SHALLOW + self._space.dimensions)
         oddness = np.zeros(len(z))
         if tested.any():
             shares = (stepped - heights)[tested] / depths[tested]
@@ -109,17 +116,3 @@ class Scouts:
     def _is_uncovered(self, z: Floats, heights: Floats) -> Bools:
         log_weight = heights - self._space.log_prior(z) + self._q.log_ratio(z)
         return np.asarray(log_weight - self._usual_log_weight > tuning.UNCOVERED)
-
-    def _is_new(self, z: Floats, heights: Floats) -> Bools:
-        """Which points are high, beyond q, and either across a valley or on a spike."""
-        stray, known = self._is_high(heights) & self._is_uncovered(z, heights), self._known_heights
-        if not stray.any():
-            return stray
-        z, heights = z[stray], heights[stray]
-        nearest = [squared_lengths(self._space.offsets(self._known, each) / self._sd).argmin() for each in z]
-        between = self._space.wrapped(z + self._space.offsets(self._known[nearest], z) / 2)
-        apart = self._height(between) < np.minimum(heights, known[nearest]) - tuning.VALLEY
-        # A Gaussian's peak lies Var(log L) above its mean, so anything far higher is a spike on top of it.
-        spike = heights > known.mean() + 2 * known.var() + tuning.UNCOVERED
-        stray[stray] = apart | spike
-        return stray

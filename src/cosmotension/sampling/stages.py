@@ -79,17 +79,13 @@ def _attempt(
         return finish(None), checks.fails_insertion_test(nested)
 
     refiner = Refiner(target, dead.z, dead.log_l, nested.weights, rng)
-    lost_mode = False
+    scouts, found = refiner.scouts(rng.spawn(1)[0]), dead.z[:0]
     if stated is None or stated > 2 * target.calls:
         early = np.flatnonzero(dead.log_l > -np.inf)[: nprior + (tuning.SCREENED - 1) * nlive]
-        by_chance = min(4 + nlive // 50, tuning.MAX_SCOUTS)
-        scouts = refiner.scouts(rng.spawn(1)[0])
-        found = scouts.lost_modes(
-            dead.z[early], dead.log_l[early], by_chance, tuning.SCOUT_SHARE * nested_calls
-        )
-        if lost_mode := len(found) > 0:
-            refiner.cover(found)
-            notes.append(checks.LOST_MODE)
+        by_chance, calls = min(4 + nlive // 50, tuning.MAX_SCOUTS), tuning.SCOUT_SHARE * nested_calls
+        found = scouts.lost_modes(dead.z[early], dead.log_l[early], by_chance, calls)
+    if len(found):
+        refiner.cover(found)
     max_calls = stated or target.calls + max(tuning.REFINEMENT_CALLS, nested_calls)
     stopping = Stopping(tuning.REFINEMENT_GOALS, max_calls, allowed)
     bridge = refiner.run(min(tuning.DRAWS_PER_LIVE_POINT * nlive, tuning.MAX_STORED), stopping, show)
@@ -101,15 +97,18 @@ def _attempt(
 
     solution, unmet = stopping.concluded(bridge.solution())
     plain = Moments.of(nested.draws(400, rng))
+    unrefined = Solution(plain, dead.z, dead.log_l, nested.weights)
     if dead.finished and checks.evidence_lost(solution.moments, plain) > tuning.DISAGREEMENT:
         note, moments = checks.keep_nested_stage(solution.moments, plain)
         notes.append(note)
         is_hopeless = checks.evidence_lost(solution.moments, plain) > tuning.HOPELESS
-        return finish(Solution(moments, dead.z, dead.log_l, nested.weights)), not is_hopeless
+        return finish(unrefined._replace(moments=moments)), not is_hopeless
 
     if unmet:
         notes.append(checks.short_of_goals(solution.moments))
-    if lost_mode:  # others may be missing too, so claim no more than the nested stage does
+    if len(found) and checks.mode_was_lost(scouts.share_beyond(solution), scouts.share_beyond(unrefined)):
+        notes.append(checks.LOST_MODE)
+        # Others may be missing too, so claim no more than the nested stage does.
         return finish(solution.widened(plain.covariance)), False
     disagreement, from_gap = checks.compare_stages(solution.moments, plain, dead.finished)
     solution = solution.widened(from_gap)

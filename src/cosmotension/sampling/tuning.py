@@ -74,8 +74,11 @@ MAX_SCOUTS = 64  # that are chosen by chance
 SCOUT_SHARE = 0.06  # of the nested stage's calls, for new prior draws and for the other scouts
 FIRST_SCALE = 0.4  # of a scout's steps, in widths of the known mode
 SCOUT_ROUND = 16  # steps between checks on whether a scout has come to a known mode
-UNCOVERED = 8.0  # log(posterior / q) above its usual value, at a point that q does not reach
-VALLEY = 5.0  # the fall in log posterior that parts two modes
+COVERED = 3.0  # log(posterior / q) above its usual value, up to which q reaches a point
+UNCOVERED = 5.0  # and from which it does not
+SHALLOW = 5.0  # in log posterior, and d more: a point nearer the top than this takes no first step
+LOST_SHARE = 0.01  # of the posterior: a region that holds less is taken in without a note
+LOST_FACTOR = 4.0  # and so is one whose share the nested stage had to within this factor
 POINTS_PER_LOST_MODE = 2000  # that teach q about it
 
 # Refinement.
@@ -97,7 +100,7 @@ LAST_NATS = 4.0  # of compression, from which the rise of log L is carried on pa
 STEEPEST_RISE = 0.9  # of log L per nat there; at 1 the evidence would diverge
 EXTRAPOLATION = 10.0  # the factor to which that part of the posterior is known
 MIN_REACHED = 0.2  # effective samples per live point, in an unfinished run that has reached the posterior
-TAIL_ALARM = 3.0  # quoted errors that the tail may add
+TAIL_ALARM = 1.5  # quoted errors that the tail may add
 
 # The optimiser.
 FIRST_WIDTH = 0.01  # of the prior: the guess at the posterior's width before any is measured
@@ -121,8 +124,8 @@ MODEL_DRAWS = 4000  # from the optimiser's quadratic, and 4 d² more, that the f
 MIN_IMPORTANCE_DRAWS = 400
 FREE_DRAWS = 16  # of the fitted log L, per call of the true one
 MAX_SURROGATE_TERMS = 1000
-NEARLY_GAUSSIAN = 0.4  # the least efficiency at which draws need no chains beside them
-HEAVY_WEIGHT = 12.0  # and the largest weight, in units of Z
+GAUSSIAN_FIT = Fit(efficiency=0.6, tail_index=0.2)  # for the first q to serve
+HEAVY_WEIGHT = 6.0  # and its largest weight, in units of Z
 ROUND_DRAWS = 1500  # from each refitted q, and 5 d² more
 FLATTENING = 1.5  # q is fitted to L to the power 1 − FLATTENING / √d, so that it covers the tails
 LEAST_POWER = 0.5
