@@ -97,3 +97,13 @@ def test_awkward_names_come_back_as_they_were(tmp_path, monkeypatch, target):
     if target.endswith(".csv"):
         header = list(csv.reader(Path(target).read_text().splitlines()[:3]))
         assert not any(cell.startswith(("=", "+", "-", "@")) for row in header for cell in row)
+
+
+def test_an_export_is_read_as_itself_whatever_lies_beside_it(tmp_path):
+    """MontePython's log.param would scale x, and a file at the root would be read first."""
+    run = ct.read(writers.montepython(tmp_path)[0])
+    ct.write(run, tmp_path / "export", format="getdist")
+    np.testing.assert_allclose(ct.read(tmp_path / "export").samples, run.samples)
+    ct.write(run, tmp_path / "whole")
+    with pytest.raises(ct.InputError, match="in place of"):
+        ct.write(chains(2), tmp_path / "whole", format="getdist")

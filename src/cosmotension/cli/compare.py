@@ -108,7 +108,7 @@ def _parsed_definitions(given: list[str]) -> dict[str, str]:
     for text in given:
         name, _, expression = (part.strip() for part in text.rpartition("="))
         if not name:
-            raise InputError(f"--define takes NAME=EXPRESSION, as in H0=100*h, not {text!r}.")
+            raise InputError(f"--define takes NAME=EXPRESSION, as in shape=omegam*h, not {text!r}.")
         if name in definitions:
             raise InputError(f"--define names {name} twice.")
         definitions[name] = expression

@@ -38,6 +38,12 @@ def recognise(root: Root) -> bool:
     return bool((root.stated or root.find(".paramnames")) and root.chains())
 
 
+def is_own_export(root: Root) -> bool:
+    """Whether we wrote these chains."""
+    path = root.find(".properties.ini")
+    return bool(path and OWN_EXPORT in contents(path))
+
+
 def read(root: Root) -> Run:
     """Markov chains, or a weighted posterior whose convention is known."""
     names_path, properties = root.find(".paramnames"), _properties(root)

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 
 from cosmotension.core.quantities import possible_meanings
-from cosmotension.formats import multinest, polychord
+from cosmotension.formats import getdist, multinest, polychord
 from cosmotension.formats.companions import name_columns
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.root import Format, Root
@@ -60,7 +60,8 @@ def recognise(root: Root) -> bool:
         return bool(_files(root))
     # A renamed chain has numbered files or names of its own, which the folder's other text files lack.
     renamed = root.numbered("_") or (root.find(".txt") and root.find(".paramnames"))
-    return bool(_log_param(root) and renamed and not (polychord.recognise(root) or multinest.recognise(root)))
+    others = (polychord.recognise, multinest.recognise, getdist.is_own_export)
+    return bool(_log_param(root) and renamed and not any(is_theirs(root) for is_theirs in others))
 
 
 def read(root: Root) -> Run:

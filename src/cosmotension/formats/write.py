@@ -146,6 +146,10 @@ def _export(root: str, tables: dict[str, list[Floats]], companions: dict[str, li
 
 def _earlier_export(root: Root, new_endings: Iterable[str]) -> list[Path]:
     """The files of an earlier export at this root. Another program's are never overwritten or joined."""
+    if Path(root.text).is_file():
+        raise InputError(
+            f"{root} is a file, which would be read in place of the export. Choose another name."
+        )
     endings = (*new_endings, "_dead-birth.txt", "_dead.txt", ".txt", "dead-birth.txt", "ev.dat")
     tables = sorted({*filter(None, map(root.find, endings)), *root.numbered()})
     companions = list(filter(None, map(root.find, _COMPANIONS)))

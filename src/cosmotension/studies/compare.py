@@ -102,6 +102,7 @@ def _prepared(sides: Sequence[Side], define: Mapping[str, str], evidence: bool, 
 def _judge(
     separate: Sequence[Run],
     joint: Run | None,
+    /,
     *,
     wanted: Sequence[str],
     labels: Sequence[str] | None,

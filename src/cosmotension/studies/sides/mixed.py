@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.distributions import Distribution
@@ -15,9 +14,6 @@ from cosmotension.studies.sides.parsing import BuiltIn, Side
 from cosmotension.studies.sides.published import Published
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.verdict import listed
-
-if TYPE_CHECKING:
-    pass
 
 Judge = Callable[..., Comparison]
 """Compares separate runs and their joint run, or None."""
@@ -37,6 +33,8 @@ def compare_mixed(
         return mixture.finished(judge(mixture.runs(for_joint=True), joint))
     if all(isinstance(side, BuiltIn) for side in sides):
         return judge(mixture.runs(for_joint=True), mixture.built_in_joint())
+    if all(isinstance(side, Published) for side in sides):
+        return judge(mixture.runs(for_joint=False), None)
     try:
         runs, joint = mixture.reweighted()
     except InputError as error:
@@ -94,7 +92,7 @@ class _Mixture:
 
     def reweighted(self) -> tuple[list[Run], Run]:
         """The separate runs, and their joint run from the one that has samples. Raises if there is none."""
-        if len(self._chains) > 1 or not (self._chains or self._groups):
+        if len(self._chains) > 1:
             raise InputError("that needs one run with samples, and likelihoods for the other sides.")
         base = self._chains[0] if self._chains else self.built_in_joint()
         is_a_side = bool(self._chains) or len(self._groups) == 1

@@ -1,6 +1,7 @@
 """Which kind of thing each side of a comparison is."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +39,7 @@ def side_of(given: object, burn_in: float | None) -> Side:
         return BuiltIn(tuple(each.key for each in datasets))
     if not isinstance(given, str):
         return read(given, burn_in=burn_in)
-    names = tuple(name.strip().lower() for name in given.removeprefix(BUILT_IN_PREFIX).split("+"))
+    names = tuple(name.strip().lower() for name in re.split("[+,]", given.removeprefix(BUILT_IN_PREFIX)))
     if given.startswith(BUILT_IN_PREFIX):
         return BuiltIn(names)
     if set(names) <= set(DATASET_NAMES):
