@@ -137,3 +137,18 @@ def test_no_sound_public_triple_is_refused_or_left_unchecked(shared):
         if "#" not in name:
             runs = [ct.read(shared / "data/chains" / triple[key]) for key in ("A", "B", "AB")]
             assert codes(judged(runs)) == ["prior-edge"] * (name == "planck_bao"), name
+
+
+def test_runs_may_sample_the_acoustic_angle_in_different_forms():
+    def with_angle(run, name, offset):
+        columns = {"x": run["x"], name: 1.04 + offset + 1e-3 * run["y"], "H0": 67 + run["y"]}
+        return ct.WeightedRun(log_l=run.log_l, samples=columns).with_prior(sampled=("x", name))
+
+    runs = [
+        with_angle(chain(A, 1), "theta_s_100", 1e-3),
+        with_angle(chain(C, 2), "theta", 0),
+        with_angle(chain(A * C, 3), "theta", 0),
+    ]
+    assert codes(judged(runs)) == []
+    with pytest.raises(ct.InputError, match="not the sum"):
+        judged([*runs[:2], shifted(runs[2], 4)])

@@ -84,3 +84,10 @@ def test_exact_one_parameter_comparisons_raise_no_warning_and_no_slight_tension(
     ]
     assert sum(any(note.code == "small-d" for note in each.warnings) for each in results) <= 1
     assert not any("finds tension" in each.sensitivity.summary for each in results)
+
+
+def test_a_parameter_that_one_run_leaves_flat_adds_nothing_though_no_prior_is_stated():
+    grid = Grid(SQUARE, Peak(x=(0.4, 0.02)), Peak(x=(0.48, 0.02), y=(0.8, 0.02)), cells=90_000)
+    estimate = ct.compare(*(run.with_prior(stated=None) for run in grid.runs()[:2]))
+    assert estimate.d.value == pytest.approx(1, abs=0.2)
+    assert estimate.sigma.value == pytest.approx(grid.sigma, abs=0.2)

@@ -14,6 +14,8 @@ from cosmotension.runs.run import Run
 from cosmotension.tension import tuning
 from cosmotension.tension.points import Points
 
+ANGLES = ("theta", "theta_s_100")
+"""Two definitions of the acoustic angle. A run that samples either one is a run of the same model."""
 _GENERIC = re.compile(r"p\d+")
 _NOT_PARAMETERS = re.compile(r"(chi2|minuslog|log_?(l|like|likelihood|prior|post)$)", re.IGNORECASE)
 
@@ -168,7 +170,7 @@ def _checked(marginals: Sequence[Marginal], params: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(params))
 
 
-def _spanning(marginals: Sequence[Marginal], names: Sequence[str], common: Sequence[str]) -> list[str]:
+def spanning(marginals: Sequence[Marginal], names: Sequence[str], common: Sequence[str]) -> list[str]:
     """Standard derived quantities that add a direction, where each run samples it in a form of its own."""
     room = min(len(each.run.prior.sampled or each.run.names) for each in marginals) - len(names)
     added: list[str] = []
@@ -188,7 +190,7 @@ def _found(marginals: Sequence[Marginal], joint: Run | None) -> list[str]:
     # Where runs sampled different parameters, one run's choice spans the shared space.
     choices = [list(filter(each.samples, common)) for each in marginals if each.run.prior.sampled]
     names = max(choices, key=len) if choices else common
-    names += _spanning(marginals, names, common)
+    names += spanning(marginals, names, common)
     for name in marginals[0].names:
         is_shared = all(name in each.names for each in marginals) and any(
             each.samples(name) for each in marginals

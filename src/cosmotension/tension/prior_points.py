@@ -12,7 +12,7 @@ from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.prior_change import has_hidden_cut
 from cosmotension.runs.run import Run
 from cosmotension.tension.points import Points
-from cosmotension.tension.tuning import CONSTRAINED, GROUPS, PRIOR_POINTS, UNCONSTRAINED
+from cosmotension.tension.tuning import CONSTRAINED, FILLS_ITS_RANGE, GROUPS, PRIOR_POINTS, UNCONSTRAINED
 
 
 def prior_points(run: Run, names: Sequence[str], rng: np.random.Generator) -> Points:
@@ -39,6 +39,18 @@ def prior_points(run: Run, names: Sequence[str], rng: np.random.Generator) -> Po
     known = finite.mean(axis=0) > 0.5
     points = Points(np.where(known, values, np.nan), weights, np.arange(len(weights)) % GROUPS)
     return points.rows(finite[:, known].all(axis=1))
+
+
+def with_evident_limits(prior: Points, posteriors: Sequence[Points], rng: np.random.Generator) -> Points:
+    """The prior, taken as uniform in each unknown column that some posterior fills evenly from end to end."""
+    values = prior.values.copy()
+    for place in np.flatnonzero(np.isnan(values[0])):
+        for column in (points.within([place]) for points in posteriors if place in points.places):
+            low, high = column.values.min(), column.values.max()
+            share = 12 * column.covariance[0, 0] / (high - low) ** 2
+            if FILLS_ITS_RANGE < share < 1 / FILLS_ITS_RANGE:
+                values[:, place] = rng.uniform(low, high, len(values))
+    return prior.with_values(values)
 
 
 def prior_precision(prior: Points) -> tuple[Floats, Floats]:

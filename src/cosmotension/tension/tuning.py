@@ -96,6 +96,10 @@ SHARP_D = 0.2
 # The estimate with no joint run
 NON_GAUSSIAN = 0.1
 """Nats of divergence from a Gaussian above which the estimate is rough."""
+NEIGHBOUR_ERRORS = 4
+"""Noise is taken off the divergence. Neighbours' distances are correlated, so this is under 3 true errors."""
+FILLS_ITS_RANGE = 0.85
+"""A posterior with this share of the variance of a uniform one, between its own ends, is only the prior."""
 FIT_POINTS = 10_000
 FIT_STEPS = 100
 FIT_TOLERANCE, REFIT_TOLERANCE = 1e-8, 1e-6

@@ -89,6 +89,9 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str], *, closely: b
     shared = layout.shared_by_each(marginals, params)
     if is_guess and not all(shared):
         return _unchecked(marginals, unnamed)
+    if (bridged := layout.across_bases(marginals, shared)) is None:
+        return _unchecked(marginals, "they sample the acoustic angle in different forms")
+    marginals, shared = bridged
     residual = residual_of(marginals, shared)
     if closely and not (residual and residual.is_settled):
         residual = closer_residual_of(marginals, shared) or residual

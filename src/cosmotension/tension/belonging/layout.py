@@ -6,8 +6,9 @@ from itertools import permutations
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.quantities import QUANTITIES
 from cosmotension.runs.run import Run
-from cosmotension.tension.marginals import Marginal, is_generic
+from cosmotension.tension.marginals import ANGLES, Marginal, common_columns, could_be, is_generic, spanning
 from cosmotension.tension.tuning import SAME_RANGE
 
 
@@ -23,6 +24,29 @@ def shared_by_each(marginals: Sequence[Marginal], params: Sequence[str]) -> list
         [name for name in allowed if name in each.usable and sum(name in run for run in runs[:-1]) > 1]
         for each in separate
     ]
+
+
+def across_bases(
+    marginals: Sequence[Marginal], shared: Sequence[Sequence[str]]
+) -> tuple[list[Marginal], list[list[str]]] | None:
+    """The same, with a derived parameter in place of an angle that the runs sample in different forms.
+
+    None if the runs have no such parameter.
+    """
+    angles = [{name for name in each.run.prior.sampled or () if could_be(name, ANGLES)} for each in marginals]
+    completed = [list(names) for names in shared]
+    if len(set().union(*angles)) < 2:
+        return list(marginals), completed
+    standard = [name for name in marginals[-1].run.names if could_be(name, QUANTITIES)]
+    wider = [each.with_columns(standard) for each in marginals]
+    for each, own, names in zip(wider, angles, completed, strict=False):
+        if not own <= set(names):
+            pair = [each, wider[-1]]
+            stand_ins = spanning(pair, names, common_columns(pair))
+            if not stand_ins:
+                return None
+            names.append(stand_ins[0])
+    return wider, completed
 
 
 def are_numbered(runs: Sequence[Run]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from cosmotension.core.errors import InputError
 from cosmotension.core.problem import DataRecord
 from cosmotension.runs.run import Run
-from cosmotension.tension.marginals import could_be, is_generic
+from cosmotension.tension.marginals import ANGLES, could_be, is_generic
 from cosmotension.tension.tuning import FIXED_TOLERANCE
 from cosmotension.tension.verdict import listed
 
@@ -133,6 +133,8 @@ def other_parameters(runs: Sequence[Run], labels: Sequence[str], params: Sequenc
 
 
 def _has(run: Run, name: str) -> bool:
+    if could_be(name, ANGLES):
+        return any(could_be(other, ANGLES) for other in (*run.names, *_free(run)))
     return name in run or name in _free(run)
 
 

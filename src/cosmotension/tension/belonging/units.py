@@ -31,5 +31,7 @@ def refuse_other_units(marginals: Sequence[Marginal]) -> None:
                 raise InputError(
                     f"{name} is about {mean:.3g} in {large.label} and {other_mean:.3g} in {small.label}, so "
                     "they seem to use different units. Put them in one with `define`, as in "
-                    f"--define '{small.label}:{name}=1e{power}*{name}'."
+                    f"--define '{small.label}:{name}=1e{power}*{name}' "
+                    f"or '{large.label}:{name}=1e-{power}*{name}', "
+                    "or mend a number that you typed."
                 )

@@ -20,7 +20,7 @@ from cosmotension.tension.estimate.suspiciousness import local_log_prior, log_s_
 from cosmotension.tension.estimate.truncation import cut_columns, own_columns
 from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.points import Points, jackknife_covariance
-from cosmotension.tension.prior_points import prior_points
+from cosmotension.tension.prior_points import prior_points, with_evident_limits
 from cosmotension.tension.statistics import Statistics, log_tension_probability, sigma_of, statistics_of
 from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, GROUPS, NON_GAUSSIAN, REFIT_TOLERANCE
 from cosmotension.tension.verdict import listed
@@ -74,7 +74,7 @@ class _Fits:
     def __init__(self, marginals: Sequence[Marginal], names: Sequence[str], rng: np.random.Generator) -> None:
         source = _knowing_the_prior(marginals, names)
         self.samples = [_in_those_it_has(each, names) for each in marginals]
-        prior = prior_points(source, names, rng)
+        prior = with_evident_limits(prior_points(source, names, rng), self.samples, rng)
         self.unknown_priors = [name for name, x in zip(names, prior.values[0], strict=True) if np.isnan(x)]
         thinned = [points.with_free_columns(prior).thinned(FIT_POINTS) for points in self.samples]
         self.transform, self.fitted = _best_transform(BoxCox.identity(self.samples), thinned)

@@ -8,7 +8,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.moments import whitener
 from cosmotension.tension.marginals import Marginal, common_columns
 from cosmotension.tension.points import Points
-from cosmotension.tension.tuning import FEW_POINTS, MAX_SWAP_PARAMETERS, NON_GAUSSIAN
+from cosmotension.tension.tuning import FEW_POINTS, MAX_SWAP_PARAMETERS, NEIGHBOUR_ERRORS, NON_GAUSSIAN
 
 
 def non_gaussianity(points: Points, rng: np.random.Generator) -> float:
@@ -23,7 +23,7 @@ def non_gaussianity(points: Points, rng: np.random.Generator) -> float:
     gaussian = np.column_stack([few.values[:, :free], rng.standard_normal(few.values[:, free:].shape)])
     ideal, real = (_fourth_nearest(z[known], z[~known]) for z in (gaussian, few.values))
     gaps = gaussian.shape[1] * np.log(ideal.clip(1e-9) / real.clip(1e-9))
-    return max(skewness(points), float(gaps.mean() - 2 * gaps.std() / len(gaps) ** 0.5))
+    return max(skewness(points), float(gaps.mean() - NEIGHBOUR_ERRORS * gaps.std() / len(gaps) ** 0.5))
 
 
 def _fourth_nearest(known: Floats, points: Floats) -> Floats:
