@@ -44,7 +44,7 @@ def prior_points(run: Run, names: Sequence[str], rng: np.random.Generator) -> Po
 def with_evident_limits(prior: Points, posteriors: Sequence[Points], rng: np.random.Generator) -> Points:
     """The prior, taken as uniform in each unknown column that some posterior fills evenly from end to end."""
     values = prior.values.copy()
-    for place in np.flatnonzero(np.isnan(values[0])):
+    for place in np.flatnonzero(np.isnan(values[0])).tolist():
         for column in (points.within([place]) for points in posteriors if place in points.places):
             low, high = column.values.min(), column.values.max()
             share = 12 * column.covariance[0, 0] / (high - low) ** 2
