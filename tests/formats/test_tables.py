@@ -215,3 +215,9 @@ def test_chains_in_different_places_have_not_converged():
     for apart, expected in (0, []), (14, ["not-converged"]):
         table = {"id": np.arange(4000), "H0": x + apart * chain, "chain": chain, "logl": -(x**2) / 2}
         assert codes(ct.read(table)) == expected
+
+
+def test_walkers_with_names_and_an_index_that_was_saved_twice(frame):
+    extra = {"Unnamed: 0.1": frame.index, "Walker": np.where(frame.index < len(frame) // 2, "a", "b")}
+    run = ct.read(frame.assign(**extra))
+    assert run.names == ("x", "y") and len(run.chains) == 2

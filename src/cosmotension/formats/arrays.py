@@ -9,7 +9,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.formats.columns import HOW_TO_STATE, Columns, filled_in, plain_run
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.roles import has_likelihood, role_of
+from cosmotension.formats.roles import Role, has_likelihood, role_of
 from cosmotension.runs.run import Run
 
 _POINTS = ("samples", "chain", "points", "theta", "params")
@@ -65,7 +65,7 @@ def from_arrays(source: Any, facts: Facts | None = None, names: Sequence[str] | 
         if array.dtype.kind not in "biuf" and array.shape == shape and role_of(key):
             array = (
                 np.unique(array.astype(str), return_inverse=True)[1]
-                if key == "chain"
+                if role_of(key) is Role.CHAIN
                 else array.astype(float)
             )
         if array.dtype.kind in "biuf" and array.shape[: len(shape)] == shape:
@@ -77,6 +77,6 @@ def from_arrays(source: Any, facts: Facts | None = None, names: Sequence[str] | 
                 columns |= flattened(by_point, key) if key else {}
         elif array.ndim:
             facts.warn("column-not-read", f"{key} does not hold a number for each point, and was left out.")
-    if len(shape) == 2 and "chain" not in columns:
+    if len(shape) == 2 and Role.CHAIN not in map(role_of, columns):
         columns["chain"] = np.indices(shape)[int(shape[1] < shape[0])].ravel()
     return plain_run(Columns.of(list(columns), list(columns.values())), facts, stated=names is not None)

@@ -21,6 +21,8 @@ def from_object(source: object, columns: Sequence[str] | None = None) -> Run:
     """The run that a sampler, its result or a table holds. `columns` states the names of a table's."""
     packages = (kind.__module__.partition(".")[0] for kind in type(source).__mro__)
     package = next((package for package in packages if package in _READERS), "table")
+    if columns and package != "table":
+        raise InputError(f"this {package} result has its own log L, so give names for its parameters alone.")
     with parsing(f"this {type(source).__name__}", "table" if package == "table" else f"{package} result"):
         run = _READERS[package](source) if package in _READERS else _table(source, columns)
     return run.with_info(format=package)

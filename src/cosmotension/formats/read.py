@@ -91,6 +91,7 @@ def _columns_or_parameters(names: Sequence[str] | None) -> tuple[list[str] | Non
         raise InputError(f'names must list a name for each column, as in ["H0", "logl"], not {names!r}.')
     if twice := [name for name in listed if name and listed.count(name) > 1]:
         raise InputError(f"the name {twice[0]!r} is given twice.")
+    listed = [str(name) for name in listed]  # NumPy's strings print as code
     return (listed, None) if has_likelihood(listed) else (None, listed)
 
 

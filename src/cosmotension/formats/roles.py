@@ -49,7 +49,7 @@ def spelling(name: str) -> str:
 def role_of(name: str) -> Role | None:
     """A column's role, or None for a parameter."""
     # Stan's lp__ holds the Jacobians of its transformations, so it is not the log posterior.
-    if not name or name.endswith("__") or name.startswith(("chi2__", "minuslogprior__")):
+    if not name or name.endswith("__") or name.startswith(("chi2__", "minuslogprior__", "Unnamed: ")):
         return Role.BOOKKEEPING
     return _ROLE_OF.get(spelling(name))
 

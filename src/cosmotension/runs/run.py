@@ -188,8 +188,8 @@ class Run(ABC):
         if not names or np.all(np.diff(self.log_l) >= 0) or np.all(np.diff(self.log_l) <= 0):
             return ()  # points that are sorted by log L are no chain's
         chains, columns = self.chains, self.stored.columns(names).T
-        with np.errstate(invalid="ignore"):
-            spreads = [r_minus_one(values, self.weights, chains) or 0 for values in columns]
+        with np.errstate(invalid="ignore"):  # from its first value, a constant column is exactly 0
+            spreads = [r_minus_one(each - each[0], self.weights, chains) or 0 for each in columns]
         spread, name = max(zip(spreads, names, strict=True))
         if spread <= R_MINUS_ONE_ALARM:
             return ()
