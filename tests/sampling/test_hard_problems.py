@@ -8,9 +8,10 @@ from benchmarks.hard_problems import angles, rastrigin, sinusoid, two_modes
 from benchmarks.problems import Problem, gaussian, modes
 from benchmarks.sampler_calibration import pulls
 from cosmotension.runs.draws import Moments
-from cosmotension.sampling import checks, stages
+from cosmotension.sampling import checks
+from cosmotension.sampling.bridge import Bridge
 from cosmotension.sampling.solution import Solution
-from tests.sampling.conftest import codes, cube, peak, peak_log_z
+from tests.sampling.conftest import codes, cube, peak
 
 
 def solve(block, **options):
@@ -51,17 +52,28 @@ def test_the_live_points_fit_the_budget():
 
 
 def test_a_refinement_that_loses_evidence_is_not_used(monkeypatch):
-    refine, seen = stages.Refiner.run, {"loss": 0}
+    solution, lost = Bridge.solution, {"errors": 6.5}
+    unrefined = ct.sample(peak, cube(2), nlive=200, refine=False)
+    plain, error = unrefined.stats().log_z.value, unrefined.stats().log_z.error
 
-    def losing(refiner, *arguments):
-        seen["loss"] = 5
-        return refine(refiner, *arguments)
+    def sample():
+        """The budget leaves no room for a search for modes, or for a second attempt."""
 
-    monkeypatch.setattr(stages.Refiner, "run", losing)
-    run = ct.sample(lambda x: peak(x) - seen["loss"], cube(2), nlive=200)
-    assert codes(run) == ["lost-evidence"]
-    assert run.stats().log_z.value == pytest.approx(run.nested_stage.stats().log_z.value, abs=0.03)
-    assert run.stats().log_z.value == pytest.approx(peak_log_z(2), abs=0.6)
+        def losing(bridge):
+            found = solution(bridge)
+            found.moments.mean[0] = plain - lost["errors"] * error
+            return found
+
+        monkeypatch.setattr(Bridge, "solution", losing)
+        return ct.sample(peak, cube(2), nlive=200, max_calls=2 * unrefined.info.settings["calls"])
+
+    run = sample()
+    assert "lost-evidence" in codes(run)
+    assert run.stats().log_z.value == pytest.approx(plain, abs=0.03)
+    assert run.stats().log_z.error > 3 * error
+    lost["errors"] = 20
+    with pytest.raises(ct.InputError, match="too many modes"):
+        sample()
 
 
 @pytest.mark.parametrize("reached", [1e-2, 0])

@@ -68,14 +68,23 @@ def evidence_lost(refined: Moments, plain: Moments) -> float:
 
 
 def keep_nested_stage(refined: Moments, plain: Moments) -> tuple[Note, Moments]:
-    """The nested stage's results, for a refinement that lost evidence, with the errors widened."""
+    """The nested stage's results, for a refinement that lost evidence, with the errors widened.
+
+    A very wide gap means more modes than q can hold. Their shares then drift in the nested stage too, by
+    far more than its errors, so the run is refused.
+    """
+    gap = f"its log Z is {refined.mean[0]:.2f}, against {plain.mean[0]:.2f} from nested sampling"
+    if evidence_lost(refined, plain) > tuning.HOPELESS:
+        raise InputError(
+            f"refinement lost most of the posterior: {gap}. There are probably too many modes for either "
+            "stage's errors to hold. Narrow the prior; or pass refine=False with a large nlive, and take the "
+            "errors from the scatter over seeds."
+        )
     text = (
-        f"refinement lost part of the posterior: its log Z is {refined.mean[0]:.2f}, against "
-        f"{plain.mean[0]:.2f} from nested sampling. These are the nested stage's results, with wider errors. "
-        "Raise nlive, and compare seeds."
+        f"refinement lost part of the posterior: {gap}. "
+        "These are the nested stage's results, with wider errors. Raise nlive, and compare seeds."
     )
-    limits = tuning.HOPELESS * np.sqrt(np.diag(plain.covariance))
-    gaps = np.clip(refined.mean - plain.mean, -limits, limits)
+    gaps = refined.mean - plain.mean
     return Note("lost-evidence", text), Moments(plain.mean, plain.covariance + np.diag(gaps**2) / 4)
 
 

@@ -22,12 +22,17 @@ from cosmotension.sampling.target import Target
 
 
 class Scouts:
-    """The search, given equally weighted posterior samples z and the q that was fitted to the posterior."""
+    """The search, given equally weighted posterior samples z and the q that was fitted to the posterior.
+
+    Attributes:
+        all_came_home: Whether the search ran, and nearly every climb ended in a known mode.
+    """
 
     def __init__(self, target: Target, q: Proposal, z: Floats, log_l: Floats, rng: Generator) -> None:
         self._target, self._space, self._q, self._rng = target, target.space, q, rng
         self._known, self._known_heights = z, log_l + self._space.log_prior(z)
         self._usual_log_weight = np.median(log_l + q.log_ratio(z))
+        self.all_came_home = False
         # Steps take the shape of the main known mode.
         labels = q.mixture.memberships(q.latent(z))[0].argmax(axis=0)
         main = z[labels == np.bincount(labels).argmax()]
@@ -53,6 +58,8 @@ class Scouts:
         rows = np.concatenate([self._rng.permutation(len(z))[:by_chance], suspects])
         scouts, heights = self._climbed(z[rows], heights[rows], steps, by_chance)
         is_new = self._is_high(heights) & self._is_uncovered(scouts, heights)
+        strays = np.sum(is_new | ~self._is_high(heights))
+        self.all_came_home = bool(strays <= tuning.STRAYS * len(rows))
         if not is_new.any():
             return z[:0]
         scouts, heights = scouts[is_new], heights[is_new]

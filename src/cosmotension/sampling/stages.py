@@ -98,11 +98,12 @@ def _attempt(
     solution, unmet = stopping.concluded(bridge.solution())
     plain = Moments.of(nested.draws(400, rng))
     unrefined = Solution(plain, dead.z, dead.log_l, nested.weights)
-    if dead.finished and checks.evidence_lost(solution.moments, plain) > tuning.DISAGREEMENT:
+    # With no other modes to lose, the nested stage is the one at fault: a small mode's share can drift up.
+    may_have_lost = dead.finished and not scouts.all_came_home
+    if may_have_lost and checks.evidence_lost(solution.moments, plain) > tuning.DISAGREEMENT:
         note, moments = checks.keep_nested_stage(solution.moments, plain)
         notes.append(note)
-        is_hopeless = checks.evidence_lost(solution.moments, plain) > tuning.HOPELESS
-        return finish(unrefined._replace(moments=moments)), not is_hopeless
+        return finish(unrefined._replace(moments=moments)), True
 
     if unmet:
         notes.append(checks.short_of_goals(solution.moments))
