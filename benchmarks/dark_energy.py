@@ -16,9 +16,9 @@ LCDM_SIGMA = {"PantheonPlus": 1.65, "Dovekie": 1.96}
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         program = Path(sys.executable).with_name("cosmotension")
-        cost = command_cost(program, "run", "dark-energy", "--out", folder, "--workers", 2)
-        result = ct.run_study("dark-energy", out=folder)
-    print(f"On two workers it takes {cost.wall:.0f} s, and its largest process {cost.megabytes:.0f} MB.")
+        cost = command_cost(program, "run", "dark-energy", "--out", folder, "--workers", 1)
+        result = ct.run_study("dark-energy", out=folder, workers=1)
+    print(f"With one worker, the whole study takes {cost.cpu:.0f} CPU seconds and {cost.megabytes:.0f} MB.")
     rows = []
     for each in result.models:
         if each.model == "w0wa" and (name := "+".join(each.data)) in W0WA:
@@ -30,6 +30,8 @@ def main() -> None:
             rows.append(
                 [f"σ in ΛCDM by Eq. 27, {' vs '.join(each.between)}", each.sigma, LCDM_SIGMA[each.between[1]]]
             )
+    worst = max(each.log_b.error for each in result.models)
+    print(f"The largest error on any log B is {worst:.3f}.")
     print_table(["Result", "Ours", "Published"], rows)
 
 
