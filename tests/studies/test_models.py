@@ -2,6 +2,7 @@
 
 import pickle
 import weakref
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -200,10 +201,11 @@ def test_importance_runs_start_from_what_is_known(tmp_path, monkeypatch):
     assert [data.name for (data,) in starts["", "camb"]] == ["early", "shoes_2022"]
 
 
-def test_desi_and_union3_prefer_dark_energy_as_published(shared, tmp_path):
+def test_desi_and_union3_prefer_dark_energy_as_published(shared):
     """Δχ² is DESI's (arXiv:2503.14738), and log B is by quadrature."""
-    text = STUDY.replace("wcdm", "w0wa").replace("w = [-2, 0]", "").replace("nlive = 100", "nlive = 300")
-    study = written(tmp_path, text.replace("mine.py:early", "desi_dr2").replace("mine.py:late", "union3"))
-    desi, _, both = run(study, calibrate=False).models
+    study = load_study("dark-energy")
+    file = study.file.model_copy(update={"compare": study.file.compare[1:2]})
+    part = replace(study, file=file, models=study.models[::2])
+    desi, _, both = ct.run_study(part, nlive=300, workers=1, calibrate=False).models
     assert (desi.delta_chi2, both.delta_chi2) == pytest.approx((-4.7, -10.1), abs=0.1)
     assert (desi.log_b.value, both.log_b.value) == pytest.approx((-1.23, 0.60), abs=0.06)
