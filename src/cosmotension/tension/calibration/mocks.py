@@ -75,7 +75,11 @@ class Mocks:
         whole = Simulator.of(joint, [dataset for part in parts for dataset in part.datasets])
         if whole.is_slow:
             raise CannotSimulate("the data's predictions are too slow for mocks")
-        self.whole = whole.compressed(whole.posterior_draws(_HAT_POINTS, rng))
+        bases = []
+        for part in parts:
+            z = np.vstack([part.posterior_draws(_HAT_POINTS, rng, run) for run in (part.run, joint)])
+            bases += part.moving_bases(z)
+        self.whole = replace(whole, bases=tuple(bases))
         self._places = {id(joint): list(range(len(whole.datasets)))}
         ends = np.cumsum([0, *(len(part.datasets) for part in parts)])
         self._places |= {id(run): list(range(*ends[i : i + 2])) for i, run in enumerate(members)}

@@ -12,12 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosmotension.core.arrays import Bools, Floats, Ints
+from cosmotension.tension.calibration import tuning
 from cosmotension.tension.calibration.linear import LinearPart
 
 _CELLS = 250_000
 """Mocks times points that are reweighted at once, to stay in the processor's cache."""
-_STILL = 1e-5
-"""A direction in which the residuals have less variance than this is left out."""
 _LOWEST_LOG_WEIGHT = -30.0
 
 
@@ -103,7 +102,7 @@ class MockPosteriors:
     def _moving_axes(self) -> Floats:
         offsets = self._offsets()
         variances, axes = np.linalg.eigh(offsets.T @ offsets / len(offsets))
-        return np.asarray(axes[:, variances > _STILL])
+        return np.asarray(axes[:, variances > tuning.STILL])
 
     def _weights(self, axes: Floats) -> Iterator[NDArray[np.float32]]:
         """The weights (some mocks, points), whose largest is 1 for each. Single precision halves the time."""

@@ -137,16 +137,15 @@ class Simulator:
         each = zip(self.datasets, self.bases, strict=True)
         return list(accumulate(_in_basis(data.residuals(point), basis).size for data, basis in each))
 
-    def compressed(self, z: Floats) -> "Simulator":
-        """The same, with long residuals kept only in the directions in which they move over these points."""
-        if max(np.diff([0, *self.ends])) <= tuning.MOST_RESIDUALS:
-            return self
+    def moving_bases(self, z: Floats) -> list[Floats | None]:
+        """`bases` that keep long residuals only in the directions in which they move over these points."""
         residuals, rest = self.evaluate(z)
-        bases = []
+        bases: list[Floats | None] = []
         for block in np.hsplit(residuals[rest > -np.inf], self.ends[:-1]):
-            axes = np.linalg.svd(block - block.mean(axis=0), full_matrices=False).Vh
-            bases.append(axes[: tuning.MOST_RESIDUALS].T)
-        return replace(self, bases=tuple(bases))
+            _, lengths, axes = np.linalg.svd(block - block.mean(axis=0), full_matrices=False)
+            moving = np.clip(np.sum(lengths**2 > tuning.STILL * len(block)), 1, tuning.MOST_RESIDUALS)
+            bases.append(axes[:moving].T if block.shape[1] > tuning.FEW_RESIDUALS else None)
+        return bases
 
     def jacobian(self, z: Floats) -> Floats:
         """∂r/∂z, (k, d), averaged over the points z. Next to an edge, the difference is one-sided."""

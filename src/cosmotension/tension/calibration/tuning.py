@@ -6,8 +6,10 @@ TILTED_TO_SIGMA = 3.2
 """Half of the mocks have their noise widened until they are typically in this much tension."""
 INFORMATIVE_PRIOR = 0.4
 """A nuisance prior is informative if the posterior keeps this share of its width."""
-MOST_RESIDUALS = 128
-"""A dataset is simulated in at most this many directions: those in which its prediction moves most."""
+FEW_RESIDUALS, MOST_RESIDUALS = 32, 128
+"""A dataset with more than a few points is simulated only in the directions in which its prediction moves."""
+STILL = 1e-5
+"""It does not move in a direction in which the whitened residuals have less variance than this."""
 SLOWEST_CALL = 0.002
 """Seconds per point. Mocks need some 50,000 predictions, so slower ones would take many minutes."""
 BUSY_MACHINE = 20
