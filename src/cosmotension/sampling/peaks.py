@@ -88,7 +88,9 @@ class PeakSearch:
             elif max(peak.height - best.height, self._log_z(peak) - self._log_z(best)) > -tuning.RIVAL:
                 between = best.z + np.array([[0.25], [0.5], [0.75]]) * space.offsets(peak.z, best.z)
                 if self._optimiser.height(between, self._optimiser.log_l(between)).min() < peak.height - 1:
-                    raise NeedsNestedSampling("the posterior has several modes")
+                    raise NeedsNestedSampling(
+                        "the optimiser ended on separate peaks, so there may be several modes"
+                    )
                 count += 1
         return count
 
