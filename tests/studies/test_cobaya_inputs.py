@@ -74,14 +74,23 @@ def test_an_input_cannot_fix_another_value_than_the_models(study):
         run(study)
 
 
-def test_camb_cannot_leave_a_sampled_extension_at_its_default(study):
+@pytest.mark.parametrize(
+    ("models", "name", "message"),
+    [
+        ("", "w", "samples 'w'.*theory code of late"),
+        ("", "omegam", "samples 'omegam'.*theory code of late"),
+        ('models = ["lcdm", "wcdm"]', "shift", "wcdm varies 'w', which late does not sample"),
+    ],
+)
+def test_camb_cannot_ignore_a_parameter_of_its_run_or_its_model(study, models, name, message):
     pytest.importorskip("camb")
     like = '{external: "lambda _self: -_self.provider.get_Hubble(1)[0]", requires: {Hubble: {z: [1]}}}'
     params = "{H0: {prior: {min: 50, max: 90}}, ombh2: 0.022, omch2: 0.12}"
     text = f"theory: {{camb: }}\nlikelihood: {{late: {like}}}\nparams: {params}"
     study.with_name("late.yaml").write_text(text)
-    edit(study.with_name("early.yaml"), "shift", "w")
-    with pytest.raises(ct.InputError, match=r"samples 'w'.*theory code of late"):
+    edit(study.with_name("early.yaml"), "shift", name)
+    edit(study, "[data]", f"{models}\n[data]")
+    with pytest.raises(ct.InputError, match=message):
         run(study)
 
 
@@ -97,6 +106,7 @@ def test_a_built_in_dataset_takes_its_prior_from_the_input(study):
         ("late.yaml", "max: 90", "max: 80", "different priors on 'H0'"),
         ("late.yaml", "mnu", "shift", "late fixes 'shift'"),
         ("late.yaml", "  h:", "  shift:", "late derives 'shift'"),
+        ("late.yaml", "H0", "hubble", "names for H0"),
         ("late.yaml", "params:", "parms:", "late.yaml"),
         ("study.toml", "late.yaml", "./early.yaml", "given twice"),
         ("study.toml", "late.yaml", "lat.yaml", "Did you mean 'late.yaml'"),

@@ -34,6 +34,11 @@ def broken(p):
 for mean in 0, 1, 5, 10, 30:
     globals()[f"at_{mean}"] = lambda p, mean=mean: -0.5 * (p["x"] - mean) ** 2
 weak = lambda p: -0.5 * ((p["x"] - 2.5) / 30) ** 2
+below = lambda p: -0.5 * (p["x"] + 4.0) ** 2
+above = lambda p: -0.5 * (p["x"] - 4.5) ** 2
+slightly = lambda p: -0.5 * (p["x"] - 2.45) ** 2
+nought = lambda p: -0.5 * (p["x"] - 1e-3) ** 2
+nil = lambda p: -0.5 * (p["x"] + 1e-3) ** 2
 zero = lambda p: -0.5 * p["x"] ** 2
 """
 STUDY = """
@@ -142,6 +147,8 @@ def test_a_mistake_is_refused_before_any_sampling(tmp_path, old, new, message):
         (["at_0", "at_1", "weak"], None),  # no tension
         (["at_0", "at_5", "weak"], None),  # either of two
         (["at_0", "at_10", "at_30"], None),  # no two agree
+        (["below", "zero", "above"], None),  # 2.8σ and 3.2σ from the middle one are much alike
+        (["zero", "nought", "nil", "slightly"], None),  # 2.1σ is usual in the worst of 11 comparisons
     ],
 )
 def test_the_odd_one_out(tmp_path, names, odd):

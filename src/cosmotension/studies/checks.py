@@ -1,8 +1,9 @@
 """What a study refuses before it samples, from the records that its runs would have."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations, product
 from numbers import Real
 
 from cosmotension.core.cobaya_model import CobayaDataset
@@ -18,6 +19,9 @@ from cosmotension.cosmology.parameters import LCDM_VALUES
 from cosmotension.studies.grid import Cell, Grid, Job
 from cosmotension.studies.tuning import SAME_FIXED_VALUE
 
+# An input that asks its theory code only for distances is right to leave these out.
+_ONLY_IN_SPECTRA = {"tau", "logA", "As", "ns"}
+
 
 def check_grid(grid: Grid) -> None:
     """Refuse overlapping data, a parameter that would be ignored, and runs that could not be compared."""
@@ -31,6 +35,7 @@ def check_grid(grid: Grid) -> None:
     for prior in dict.fromkeys(setting.prior for setting in grid.settings):
         _refuse_unread(prior, {job: problems[job] for job in grid.jobs if job.setting.prior == prior})
     for cell in grid.cells:
+        _refuse_two_names(cell, [problems[side] for side in cell.sides])
         _refuse_mismatch(cell, [problems[side] for side in cell.sides], problems[cell.joint])
 
 
@@ -45,12 +50,8 @@ def _refuse_ignored_by_cobaya(job: Job) -> None:
                 f"{dataset.name} {does} {name!r}, which {job.label} samples ({job.setting}), so it would "
                 "ignore the sampled value. Sample the same parameters in every input, or rename this one."
             )
-        for name in sorted(set(prior.names) - set(dataset.prior.names)) if dataset.has_boltzmann_code else ():
-            if any(meaning.quantity in LCDM_VALUES for meaning in possible_meanings(name)):
-                raise InputError(
-                    f"{job.label} samples {name!r} ({job.setting}), which the theory code of {dataset.name} "
-                    "would leave at its default. Sample it in that input too."
-                )
+        if dataset.has_boltzmann_code:
+            _refuse_unseen_by_theory_code(dataset, job)
         for name, value in dataset.fixed.items():
             if isinstance(value, Real) and not math.isclose(
                 value, fixed.setdefault(name, float(value)), rel_tol=SAME_FIXED_VALUE
@@ -59,6 +60,42 @@ def _refuse_ignored_by_cobaya(job: Job) -> None:
                     f"{dataset.name} fixes {name!r} at {value:g}, and the rest of {job.label} at "
                     f"{fixed[name]:g}. Compared data must share one model: use one value, or rename it."
                 )
+
+
+def _refuse_unseen_by_theory_code(dataset: CobayaDataset, job: Job) -> None:
+    """CAMB and CLASS have a value of their own for every cosmological parameter that they are not given."""
+    prior, own = job.prior, _quantities(dataset.prior.names)
+    for name in sorted(set(prior.names) - set(dataset.prior.names)):
+        if _quantities([name]) - _ONLY_IN_SPECTRA:
+            raise InputError(
+                f"{job.label} samples {name!r} ({job.setting}), which the theory code of {dataset.name} "
+                "would ignore. Sample the same cosmological parameters, by the same names, in every input; "
+                "or rename this one, if it is not cosmological."
+            )
+    for name in prior.model.parameters if prior.model else ():
+        if name in LCDM_VALUES and name not in own:
+            raise InputError(
+                f"the model {job.setting.model} varies {name!r}, which {dataset.name} does not sample. "
+                "A Cobaya input states its own model: write a study for each, with that model's inputs."
+            )
+
+
+def _refuse_two_names(cell: Cell, sides: Sequence[Problem]) -> None:
+    """Sampled apart, two names for one quantity would hide any disagreement in it."""
+    used = [set(side.prior.sampled or ()) - set(side.unread) for side in sides]
+    for ours, theirs in combinations(used, 2):
+        for first, second in product(sorted(ours - theirs), sorted(theirs - ours)):
+            for quantity in sorted(_quantities([first]) & _quantities([second])):
+                raise InputError(
+                    f"in {cell.joint.label}, one side reads {first!r} and another {second!r}. Both are "
+                    f"names for {quantity}, which the data would not share. Use one name in all of them; "
+                    "or, if they are meant to differ, names such as "
+                    f"'{quantity}_early' and '{quantity}_late'."
+                )
+
+
+def _quantities(names: Iterable[str]) -> set[str]:
+    return {meaning.quantity for name in names for meaning in possible_meanings(name)}
 
 
 def _problem(job: Job) -> Problem:
