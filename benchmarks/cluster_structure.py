@@ -43,9 +43,11 @@ def analyse(redshift, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, help="keep each mock's result in this file")
-    cache = parser.parse_args().cache
+    parser.add_argument("--mocks", type=int, default=MOCKS, help="at each redshift")
+    options = parser.parse_args()
+    cache = options.cache
     done = [json.loads(line) for line in cache.read_text().splitlines()] if cache and cache.exists() else []
-    jobs = [(redshift, seed) for seed in range(MOCKS) for redshift in REDSHIFTS]
+    jobs = [(redshift, seed) for seed in range(options.mocks) for redshift in REDSHIFTS]
     for job in jobs[len(done) :]:
         done.append(analyse(*job))
         if cache:

@@ -61,6 +61,13 @@ def test_a_saved_posterior_is_the_fit_s(shapes, tmp_path):
     assert "M500c" in mixed.err
 
 
+def test_repeated_columns_options_add_up(shapes):
+    options = ["--columns", "z_err=", "--columns", "noise=", "--json"]
+    result = command("cluster", shapes, *WHERE, *options).json
+    assert result["setup"]["Columns"] == "ra, dec, e1, e2, z"
+    assert abs(result["best_fit"]["log10_mass"] - result["log10_mass"]["mean"]) < result["log10_mass"]["sd"]
+
+
 def test_text_with_other_models(shapes):
     options = ["--profile", "Hernquist", "--cosmology", "planck18", "--population", "gaussian:0.1"]
     outcome = command("cluster", shapes, *WHERE, *options, "--source-redshift", 1, "--method", "laplace")

@@ -1,5 +1,6 @@
 """Catalogues as surveys calibrate them. Each galaxy has a twin of the opposite shape, to leave only bias."""
 
+import h5py
 import numpy as np
 import pytest
 from astropy.io import fits
@@ -30,8 +31,11 @@ def table(columns, e, **more):
 
 def mass_ratio(shapes, **options):
     catalogue = read_catalogue(shapes, **options)
-    fit = ct.fit_cluster(catalogue, CLUSTER, line_of_sight=False, checks=False)
-    return 10 ** (fit.log10_mass.mean - 15)
+    fit = ct.fit_cluster(catalogue, CLUSTER, checks=False)
+    # A skewed posterior's mean in ln M lies about half a variance below its peak, whatever the calibration.
+    pull = np.log(10) * (fit.best_fit["log10_mass"] - fit.log10_mass.mean)
+    assert 0 < pull < (np.log(10) * fit.log10_mass.sd) ** 2
+    return 10 ** (fit.best_fit["log10_mass"] - 15)
 
 
 def test_shears_from_distortions_get_least_squares(survey):
@@ -83,6 +87,9 @@ def few(survey, rows=4000, **more):
         ("K", -0.05, "m"),
         ("bias_mult_1", 0.02, "m"),
         ("c1_best", 0.01, "c1"),
+        ("recal_weight", 12.0, "weight"),
+        ("mcal_w", 0.3, "weight"),
+        ("shear_ivar", 9.5, "weight"),
     ],
 )
 def test_an_unknown_calibration_stops_the_reader_with_advice_that_works(survey, name, value, role):
@@ -94,6 +101,14 @@ def test_an_unknown_calibration_stops_the_reader_with_advice_that_works(survey, 
     assert role not in read_catalogue(shapes, columns=f"_={name}")
 
 
+def test_a_response_matrix_enters_by_its_diagonal(survey):
+    shapes = few(survey, 100)
+    shapes["R"] = np.tile([[0.3, 0.01], [-0.01, 0.4]], (100, 1, 1))
+    with pytest.raises(ct.InputError, match="--columns response=R"):
+        read_catalogue(shapes)
+    assert read_catalogue(shapes, columns="response=R")["response"] == pytest.approx(0.35)
+
+
 def test_columns_that_cannot_calibrate_pass(survey):
     shapes = few(survey, 100)
     for name, value in {
@@ -103,6 +118,8 @@ def test_columns_that_cannot_calibrate_pass(survey):
         "R12": 0.01,
         "calib_flag": 1,
         "g_r": 0.6,
+        "W1": 17.2,
+        "FWHM_WORLD": 0.001,
     }.items():
         shapes[name] = value
     assert set(read_catalogue(shapes).columns) == {"ra", "dec", "z", "e1", "e2"}
@@ -132,7 +149,9 @@ def test_one_of_metadetection_s_copies_is_data_and_the_rest_give_the_response(su
     with pytest.raises(ct.InputError, match="more than once"):
         read_catalogue(stacked)
     stacked["mdet_step"] = np.repeat(list(copies), len(data))
-    for catalogue in map(read_catalogue, [stacked, tmp_path / "copies.fits"]):
+    with h5py.File(tmp_path / "copies.h5", "w") as file:  # whose text comes back as bytes
+        file.update({name: stacked[name].tolist() for name in stacked.colnames})
+    for catalogue in map(read_catalogue, [stacked, tmp_path / "copies.fits", tmp_path / "copies.h5"]):
         np.testing.assert_array_equal(catalogue["e1"], data["e1"])
         assert catalogue["response"] == pytest.approx(0.75)
         assert not catalogue.warnings
@@ -140,15 +159,28 @@ def test_one_of_metadetection_s_copies_is_data_and_the_rest_give_the_response(su
     assert [warning.code for warning in alone.warnings] == ["response-unknown"]
 
 
-def test_wide_shapes_need_a_convention_unless_the_signal_is_too_weak_to_care(survey):
+def test_wide_shapes_need_a_convention_however_weak_the_signal(survey):
     columns, epsilon, noise, _ = survey
     shapes = table(columns, 2 * epsilon / (1 + abs(epsilon) ** 2) + noise)
-    for entry, rows in ((ct.fit_cluster, 4000), (cluster_dataset, 4000), (cluster_dataset, 200)):
-        with pytest.raises(ct.InputError, match="--convention"):
-            entry(read_catalogue(shapes[:rows]), CLUSTER)
-    shapes["e1"] = shapes["e1"][::-1]
-    weak = ct.fit_cluster(read_catalogue(shapes[:300]), CLUSTER, checks=False)
-    assert weak.caveats[0].code == "convention-assumed"
+    unlensed = shapes[:1000].copy()
+    unlensed["e1"], unlensed["e2"] = unlensed["e1"][::-1].copy(), unlensed["e2"][::-1].copy()
+    for entry in (ct.fit_cluster, cluster_dataset):
+        for each in (shapes[:4000], unlensed):
+            with pytest.raises(ct.InputError, match="--convention"):
+                entry(read_catalogue(each), CLUSTER)
+
+
+def test_a_few_shapes_that_may_be_wide_by_chance_get_a_caveat(survey):
+    shapes, rng = few(survey, 100), np.random.default_rng(1)
+    outer = np.hypot(shapes["ra"] - independent.RA, shapes["dec"] - independent.DEC).argsort()[25:]
+    e = independent.gaussian(0.3, 100, rng)
+    e *= 0.34 / np.sqrt(np.mean(abs(e[outer]) ** 2) / 2)
+    shapes["e1"], shapes["e2"] = e.real, e.imag
+    assert (
+        ct.fit_cluster(read_catalogue(shapes), CLUSTER, checks=False).caveats[0].code == "convention-assumed"
+    )
+    with pytest.raises(ct.InputError, match="--convention"):
+        cluster_dataset(read_catalogue(shapes), CLUSTER)
 
 
 def test_right_ascension_in_hours(survey):

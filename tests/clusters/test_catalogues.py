@@ -162,6 +162,8 @@ def test_names_give_the_convention(tmp_path, names, convention):
         (text(" ", None), {}, "5 unnamed columns.*--columns"),
         (text(" ", None), {"columns": "ra,dec,e1,e2,weight,z"}, "names 6 columns"),
         (text(" ", None), {"columns": "ra,dec,e1,e2,wieght"}, "Did you mean 'weight'"),
+        (text(" ", None), {"columns": "ra,dec,e1,e2,som_recal_weight"}, "Write weight"),
+        ("version https://git-lfs.github.com/spec/v1\nsize 5\n", {}, "git lfs pull"),
         (text(";") + "10;-4;0.1;0.1;1,234\n", {}, "line 14: '1,234'"),
         (text() + "10,-4,0.1\n", {}, "line 14 has 3 values"),
         (text() + "13:15:05,-4,0.1,0.1,1\n", {}, "line 14.*decimal degrees"),

@@ -119,6 +119,23 @@ def test_a_diluted_core_sets_inner_against_outer_galaxies():
     assert (check.split, check.verdict) == ("radius", "strong tension")
 
 
+@pytest.mark.parametrize(
+    ("limits", "is_hidden"),
+    [
+        ({"mass_range": (13, 14.1), "concentration_range": (1, 3)}, True),
+        ({"concentration_range": (8, 20)}, False),
+    ],
+)
+def test_a_split_names_the_prior_s_edge_only_where_that_decides_its_verdict(limits, is_hidden):
+    table, lighter = mock(log10_mass=15.2, galaxies=4000), mock(log10_mass=14.5, galaxies=4000)
+    table[::2] = lighter[::2]
+    table["band"] = np.arange(len(table)) % 2
+    options = {"method": "least_squares", "source_redshift": 1.0, "line_of_sight": False}
+    check = ct.fit_cluster(read_catalogue(table, labels=["band"]), CLUSTER, **options, **limits).checks[-1]
+    assert check.in_tension != is_hidden
+    assert ("prior-edge" in [each.code for each in check.qualifiers]) == is_hidden
+
+
 def test_a_column_split_finds_a_miscalibrated_half_and_the_null_test_a_turned_one():
     table = mock(galaxies=3000, log10_mass=15.2)
     table["band"] = np.where(np.arange(len(table)) % 2, "r", "i")

@@ -92,6 +92,16 @@ def test_the_sentence_says_when_a_chosen_edge_of_the_prior_decides(name, limits,
     assert all(qualifier.text in result.sentence for qualifier in result.qualifiers)
 
 
+@pytest.mark.parametrize(("peak", "pressed"), [(-1.5, True), (0.7, False), (1.5, False), (4.5, True)])
+def test_a_log_uniform_parameter_is_judged_in_its_logarithm(peak, pressed):
+    def log_normal(mean, sd):
+        return lambda p: -(((np.log(p["c"]) - mean) / sd) ** 2) / 2
+
+    prior = ct.Prior({"c": ct.LogUniform(1, 20)})
+    runs = Grid(prior, log_normal(1.5, 0.2), log_normal(peak, 0.9), cells=20_000).runs(4000)
+    assert ("prior-edge" in codes(compared(runs, calibrate=False))) == pressed
+
+
 def test_a_posterior_that_only_the_priors_volume_piles_at_an_edge_is_not_pressed():
     def funnel(p):
         return -((p["n"] / np.exp(3 * p["x"] - 6)) ** 2) / 2

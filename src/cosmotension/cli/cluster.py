@@ -27,8 +27,8 @@ def cluster(
         str | None, _option("Z|FILE", "One redshift, or a file of z and n(z), in place of the catalogue's.")
     ] = None,
     columns: Annotated[
-        str | None,
-        _option("ROLES", "In order, as ra,dec,e1,e2,weight; or by name, as e1=gamma_a,e2=gamma_b."),
+        list[str] | None,
+        _option("ROLES", "In order, as ra,dec,e1,e2,weight; or by name, as e1=a,e2=b. It may be repeated."),
     ] = None,
     radii: Annotated[str | None, _option("LO:HI", "In arcmin. By default, 0.3 to 3 Mpc.")] = None,
     mass_definition: Annotated[str, _option("NAME", "200c, 500c, 200m, vir and so on.")] = "200c",
@@ -108,7 +108,7 @@ def cluster(
     }
     shapes = read_catalogue(
         catalogue,
-        columns=columns or (),
+        columns=",".join(sorted(columns or (), key=lambda each: "=" in each)),  # those in order go first
         convention=convention and convention.lower(),
         redshift_grid=None if redshift_grid is None else _pair("--redshift-grid", redshift_grid),
         shear_bias=shear_bias,

@@ -21,11 +21,14 @@ from cosmotension.core.notes import Note
 def convention_caveats(galaxies: Galaxies, *, is_strict: bool) -> tuple[Note, ...]:
     """Refuse shapes that may be distortions.
 
-    Unless `is_strict`, a signal too weak to give the mass within the same factor of 2 gets a caveat instead.
+    Unless `is_strict`, a catalogue gets a caveat instead if it is too small to show that its shapes are wide,
+    and also too weak to give the mass within the factor of 2 that is at stake.
     """
     if not galaxies.catalogue.convention_assumed or (width := shape_width(galaxies)) < tuning.WIDEST_EPSILON:
         return ()
-    if not is_strict and max(signal.real for signal in signals(galaxies).values()) < tuning.PLAIN_SIGNAL:
+    is_plainly_wide = width.errors_from(Estimate(tuning.WIDEST_EPSILON, 0)) > tuning.PLAINLY_WIDE
+    signal = max(each.real for each in signals(galaxies).values())
+    if not (is_strict or is_plainly_wide or signal > tuning.PLAIN_SIGNAL):
         text = "the shapes may be distortions χ, which would halve the mass (state the convention)."
         return (Note("convention-assumed", text),)
     raise InputError(
@@ -118,11 +121,12 @@ def _posterior(rings: Rings, prior: HaloPrior) -> Lattice:
 def _prior_edges(rings: Rings, prior: HaloPrior, mass: Posterior) -> Iterator[Note]:
     """Move each edge of the prior outwards, and report the one that moves the mass most, if that matters."""
     (lightest, heaviest), (lowest, highest) = prior.mass_range, prior.concentration_range
+    (lighter, heavier), (lower, higher) = prior.wider.mass_range, prior.wider.concentration_range
     wider = {
-        "lower limit on the mass": replace(prior, mass_range=(max(lightest - 0.5, 8), heaviest)),
-        "upper limit on the mass": replace(prior, mass_range=(lightest, min(heaviest + 0.5, 17))),
-        "lower limit on c": replace(prior, concentration_range=(max(lowest / 3, 0.1), highest)),
-        "upper limit on c": replace(prior, concentration_range=(lowest, min(3 * highest, 100))),
+        "lower limit on the mass": replace(prior, mass_range=(lighter, heaviest)),
+        "upper limit on the mass": replace(prior, mass_range=(lightest, heavier)),
+        "lower limit on c": replace(prior, concentration_range=(lower, highest)),
+        "upper limit on c": replace(prior, concentration_range=(lowest, higher)),
     }
     shifts = {}
     for edge, other in wider.items():

@@ -12,7 +12,7 @@ from cosmotension.clusters.doubts import convention_caveats, diagnose
 from cosmotension.clusters.free_fit import free_run, population_gain
 from cosmotension.clusters.halos import PROFILES, Cluster
 from cosmotension.clusters.handedness import Handedness, Peak, choose_handedness, choose_north
-from cosmotension.clusters.lattice import HaloFunction, Lattice
+from cosmotension.clusters.lattice import HaloFunction, Lattice, best_halo
 from cosmotension.clusters.likelihood import ClusterLikelihood
 from cosmotension.clusters.priors import MASS_DEFINITIONS, HaloPrior, centre_prior
 from cosmotension.clusters.redshifts import SourceRedshift
@@ -32,6 +32,7 @@ from cosmotension.lensing.populations import Population
 from cosmotension.runs.run import Run
 from cosmotension.sampling.sample import sample
 from cosmotension.tension.compare import compare
+from cosmotension.tension.comparison import Comparison
 
 _LABELS = {
     "log10_mass": r"\log_{10} M / M_\odot",
@@ -157,6 +158,7 @@ def _fit(
         mass_definition=galaxies.cluster.mass_definition,
         masses={name: _mass(points, weights, galaxies.cluster, name) for name in MASS_DEFINITIONS},
         parameters=parameters,
+        best_fit=best_halo(tiled, prior),
         log_z=stats.log_z,
         log_bayes_factor=Estimate(stats.log_z.value - no_lens, stats.log_z.error),
         caveats=diagnosis.caveats,
@@ -179,13 +181,19 @@ def _check(rings: Rings, split: Split, prior: HaloPrior, seed: int, place: int) 
     """Compare the parts under the flat prior: a relation between c and M would count in both."""
     first, second = (_dataset(partial(rings.log_l, part=k), label) for k, label in enumerate(split.labels))
     streams = seed * _STREAMS + 3 * place + np.arange(1, 4)
-    *parts, joint = (
-        _run(datasets, prior.flat, int(stream))
-        for datasets, stream in zip([[first], [second], [first, second]], streams, strict=True)
-    )
-    found = compare(*parts, joint=joint, calibrate=False, seed=seed)
-    # A part alone often reaches the limits on c. Whether those matter is judged for the whole fit.
-    found = replace(found, qualifiers=tuple(each for each in found.qualifiers if each.code != "prior-edge"))
+
+    def compared(flat: Prior) -> Comparison:
+        *parts, joint = (
+            _run(datasets, flat, int(stream))
+            for datasets, stream in zip([[first], [second], [first, second]], streams, strict=True)
+        )
+        return compare(*parts, joint=joint, calibrate=False, seed=seed)
+
+    found = compared(prior.flat)
+    # A part that hardly measures c often leans on its limit. That matters if moving it changes the verdict.
+    others = tuple(each for each in found.qualifiers if each.code != "prior-edge")
+    if others != found.qualifiers and compared(prior.wider.flat).verdict == found.verdict:
+        found = replace(found, qualifiers=others)
     return Check(**{field.name: getattr(found, field.name) for field in fields(found)}, split=split.name)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 from scipy.special import logsumexp
 
 from cosmotension.clusters.priors import HaloPrior
@@ -47,3 +48,16 @@ class Lattice(NamedTuple):
         """The best halo."""
         best = self.weights.argmax()
         return float(self.log10_mass[best]), float(self.concentration[best])
+
+
+def best_halo(log_l: HaloFunction, prior: HaloPrior) -> dict[str, float]:
+    """The peak of a likelihood within the prior's limits: a lattice's best point, polished."""
+    mass, concentration = Lattice.of(log_l, prior).peak
+    best = minimize(
+        lambda x: -log_l(x[:1], np.exp(x[1:]))[0],
+        [mass, np.log(concentration)],
+        method="L-BFGS-B",
+        options={"ftol": 0, "eps": 1e-5},
+        bounds=[prior.mass_range, np.log(prior.concentration_range)],
+    ).x
+    return {"log10_mass": float(best[0]), "concentration": float(np.exp(best[1]))}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -51,6 +51,16 @@ class HaloPrior:
         """The prior without the relation, which `log_relation` supplies as a factor."""
         mass, concentration = Uniform(*self.mass_range), LogUniform(*self.concentration_range)
         return Prior({"log10_mass": mass, "concentration": concentration})
+
+    @property
+    def wider(self) -> "HaloPrior":
+        """The prior with every limit moved outwards by a factor of about 3, to learn whether they matter."""
+        (lightest, heaviest), (lowest, highest) = self.mass_range, self.concentration_range
+        return replace(
+            self,
+            mass_range=(max(lightest - 0.5, 8), min(heaviest + 0.5, 17)),
+            concentration_range=(max(lowest / 3, 0.1), min(3 * highest, 100)),
+        )
 
     @property
     def masses(self) -> Derived:

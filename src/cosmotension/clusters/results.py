@@ -42,6 +42,7 @@ class ClusterFit:
         mass_definition: Such as "200c".
         masses: The mass and radius under "200c", "500c" and "200m".
         parameters: Every parameter that was fitted.
+        best_fit: `log10_mass` and `concentration` at the posterior's peak, with any centre held at its best.
         log_z: The evidence.
         log_bayes_factor: log Z, less that of no lens.
         caveats: What sets the mass other than the data: the prior's edge, or an extrapolation.
@@ -65,6 +66,7 @@ class ClusterFit:
     mass_definition: str
     masses: Mapping[str, Mass]
     parameters: Mapping[str, Posterior]
+    best_fit: Mapping[str, float]
     log_z: Estimate
     log_bayes_factor: Estimate
     caveats: tuple[Note, ...]

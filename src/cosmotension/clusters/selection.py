@@ -15,6 +15,7 @@ from cosmotension.clusters.redshifts import SourceRedshift, efficiencies
 from cosmotension.clusters.scatter import scatter_of
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError, unknown
+from cosmotension.core.estimate import Estimate
 from cosmotension.lensing.marginal import METHODS
 from cosmotension.lensing.populations import Population
 
@@ -115,14 +116,16 @@ def _noise_from_weights(catalogue: Catalogue, beta: Floats, outer: Bools) -> tup
     return np.sqrt(variance / weight), description
 
 
-def shape_width(galaxies: Galaxies) -> float:
+def shape_width(galaxies: Galaxies) -> Estimate:
     """The scatter per component that noise cannot explain, as far as the catalogue lets that be told."""
     catalogue, radius = galaxies.catalogue, galaxies.radius
     squares = abs(galaxies.e) ** 2 / 2 - catalogue.columns.get("noise", 0) ** 2
     quality = -catalogue["noise"] if "noise" in catalogue else catalogue.columns.get("weight", 0 * radius)
     outer = radius >= np.quantile(radius, 0.25)
     best = outer & (quality >= np.quantile(quality[outer], 0.5))
-    return float(np.sqrt(max(squares[best].mean(), 0)) / galaxies.gain[best].mean())
+    squares = squares[best] / galaxies.gain[best].mean() ** 2
+    width = np.sqrt(max(squares.mean(), tuning.NOISE_FLOOR**2))
+    return Estimate(float(width), float(squares.std() / np.sqrt(len(squares)) / (2 * width)))
 
 
 def _in_range(catalogue: Catalogue, cluster: Cluster, low: float, high: float) -> tuple[Catalogue, Floats]:

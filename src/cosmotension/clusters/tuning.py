@@ -18,6 +18,7 @@ LARGEST_BIAS = 0.5  # a mean m above this is taken to be 1 + m
 METADETECTION_STEP = 0.01  # the shear that is applied to each copy
 LOOSE_RESPONSE = 0.03  # a measured response with a larger relative error is warned of
 WIDEST_EPSILON = 0.33  # per component; real galaxies have 0.25 to 0.29 in ε, and 0.36 to 0.42 in χ
+PLAINLY_WIDE = 2.0  # standard errors above that
 
 # Galaxies
 DEFAULT_RADII = (0.3, 3.0)  # proper Mpc

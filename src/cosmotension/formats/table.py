@@ -23,7 +23,7 @@ from cosmotension.formats.text import is_number, number, opened, words
 
 MISSING = ("", "na", "n/a", "null", "none", "--")
 """What programs write in a cell that has no value."""
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|REF!|NAME\?)")  # which is not a comment
+SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|NULL!|REF!|NAME\?)")  # which is not a comment
 
 
 @dataclass(frozen=True)
@@ -230,7 +230,7 @@ def _blocks(path: Path, stream: TextIO, skip: int) -> Iterator[_Block]:
         if len(following) < tuning.BLOCK_CHARACTERS:
             text, following = text + following, ""
         if "#" in text:
-            text = _SPREADSHEET_ERROR.sub("nan", text)
+            text = SPREADSHEET_ERROR.sub("nan", text)
         block = _Block(text, start, is_last=not following)
         yield block
         start, text = start + block.count(), following
@@ -331,7 +331,7 @@ class _Parser:
 
 
 def _uncommented(line: str) -> str:
-    return _SPREADSHEET_ERROR.sub("nan", line).partition("#")[0] if "#" in line else line
+    return SPREADSHEET_ERROR.sub("nan", line).partition("#")[0] if "#" in line else line
 
 
 def _holds_data(line: str) -> bool:

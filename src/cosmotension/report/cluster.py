@@ -28,6 +28,7 @@ def cluster_document(fit: "ClusterFit") -> dict[str, Any]:
     galaxies = fit.galaxies
     results = "log10_mass", "concentration", "mass_definition", "log_z", "log_bayes_factor", "parameters"
     return attributes(fit, *results) | {
+        "best_fit": fit.best_fit,
         "masses": fit.masses,
         "caveats": fit.caveats,
         "fit": fit.goodness_of_fit,
@@ -142,6 +143,10 @@ def halo_table(fit: "ClusterFit") -> Table:
     cluster = fit.galaxies.cluster
     names = {"log10_mass": f"log10 M{fit.mass_definition} / M☉", "concentration": "concentration"} | _FREE
     rows: list[list[object]] = [[names[name], each, _interval(each)] for name, each in fit.parameters.items()]
+    if fit.is_detected:
+        rows += [
+            ["best fit", "{log10_mass:.3f}, {concentration:.2f}".format(**fit.best_fit), "log10 M and c"]
+        ]
     rows += [["log Z", fit.log_z, "evidence"], ["log B", fit.log_bayes_factor, "evidence against no lens"]]
     which = f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else ""
     return Table(f"{PROFILES[cluster.profile]} halo{which}", None, rows)

@@ -1,10 +1,11 @@
 """Posteriors that are pressed against the prior's edge, which hides how far off their data really lie."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from cosmotension.core.distributions import Periodic, support
+from cosmotension.core.distributions import LogUniform, Periodic, support
 from cosmotension.tension.marginals import Marginal, could_be, is_generic
 from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN, PRESSED_RISE
 from cosmotension.tension.verdict import Qualifier, listed
@@ -31,8 +32,11 @@ def pressed_edges(separate: Sequence[Marginal]) -> list[Qualifier]:
 
 def _pressed_edge(marginal: Marginal, name: str) -> float | None:
     points, prior = marginal.points([name], with_log_l=True), marginal.run.prior
-    if isinstance(prior.distributions.get(name), Periodic):
+    stated = prior.distributions.get(name)
+    if isinstance(stated, Periodic):
         return None
+    if is_log := isinstance(stated, LogUniform):  # in x itself, this prior alone piles up at its lower edge
+        points = replace(points, values=np.column_stack([np.log(points.values[:, 0]), points.values[:, 1]]))
     values, mean, sd = points.values[:, 0], points.mean[0], points.sd[0]
     edge = float(min(values.min(), values.max(), key=lambda end: abs(end - mean)))
     near = EDGE_WIDTH * sd
@@ -40,11 +44,13 @@ def _pressed_edge(marginal: Marginal, name: str) -> float | None:
         return None
     if points.covariance[0, 1] / sd * np.sign(edge - mean) < PRESSED_RISE:
         return None
-    if abs(edge) < near and not could_be(name, _EITHER_SIGN):
+    if is_log:
+        edge, near = float(np.exp(edge)), near * np.exp(edge)
+    elif abs(edge) < near and not could_be(name, _EITHER_SIGN):
         return None
-    if name not in prior.distributions:
+    if stated is None:
         return edge
-    limit = min(support(prior.distributions[name]), key=lambda end: abs(end - edge))
+    limit = min(support(stated), key=lambda end: abs(end - edge))
     if abs(limit - edge) < near:
         return limit
     return edge if prior.cuts else None  # with no cut, the edge is the likelihood's own

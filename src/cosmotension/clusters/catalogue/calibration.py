@@ -10,6 +10,7 @@ from cosmotension.clusters.catalogue.columns import TableFile
 from cosmotension.clusters.catalogue.roles import (
     SHEARED_COPY,
     named_like_calibration,
+    named_like_weight,
     plain,
     role_of,
     second_component,
@@ -24,6 +25,14 @@ def refuse_unknown_calibrations(file: TableFile, stated: Mapping[str, str], skip
     """Refuse an unused column whose name and values could be a calibration's, and say how to use it."""
     claimed = [*stated.values(), *skipped, *(name for name in file.names if role_of(name))]
     claimed += [second_component(file, name) for name in claimed]
+    weights = [name for name in file.names if name not in claimed and named_like_weight(name)]
+    if weights and "weight" not in stated:
+        passes = ",".join(f"_={each}" for each in weights)
+        raise InputError(
+            f"{file.source}: column {weights[0]!r} may be the survey's weight, without which its calibration "
+            f"does not hold. If it is, give --columns weight={weights[0]}. If the shapes need no weights, "
+            f"give --columns {passes}. (In Python, that option is `columns`.)"
+        )
     advice = {}
     for name in file.names:
         middle = _middle(file, name) if name not in claimed and named_like_calibration(name) else None
@@ -60,7 +69,7 @@ def refuse_unknown_calibrations(file: TableFile, stated: Mapping[str, str], skip
 def _middle(file: TableFile, name: str) -> float | None:
     """The median of a column's values, if a calibration could have them. Magnitudes and flags could not."""
     try:
-        values = file.numbers(name)
+        values = file.calibration(name)
     except InputError:
         return None
     values = values[np.isfinite(values) & (values != np.round(values))]

@@ -8,10 +8,10 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
+from cosmotension.formats.table import MISSING, SPREADSHEET_ERROR
+from cosmotension.formats.text import number
 
-NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([ed][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)", re.IGNORECASE)
-_MISSING = frozenset({"", "-", "--", "?", ".", "...", "na", "n/a", "null", "none", "\\n", "indef"})
+_MISSING = {*MISSING, "-", "?", ".", "...", "\\n", "indef"}
 
 
 class TableFile(NamedTuple):
@@ -39,15 +39,23 @@ class TableFile(NamedTuple):
         for row, text in enumerate(self.words(name).tolist()):
             if text.lower() in _MISSING or SPREADSHEET_ERROR.fullmatch(text):
                 values[row] = np.nan
-            elif NUMBER.fullmatch(text) and (self.decimal_comma or "," not in text):
-                values[row] = float(text.lower().replace("−", "-").replace(",", ".").replace("d", "e"))
-            else:
+                continue
+            try:
+                values[row] = number(text.replace(",", ".") if self.decimal_comma else text)
+            except ValueError:
                 place = f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
                 raise InputError(
                     f"{self.source}, {place}: {text[:40]!r} in column {name!r} is not a plain number. "
                     "Correct it, or start the line with #. Positions are in decimal degrees."
-                )
+                ) from None
         return values
+
+    def calibration(self, name: str) -> Floats:
+        """`numbers`, with a 2 × 2 matrix or a pair in each row reduced to the mean of its two components."""
+        values = self.numbers(name)
+        if values.shape[1:] == (2, 2):
+            values = values.diagonal(axis1=1, axis2=2)
+        return values.mean(axis=1, dtype=float) if values.shape[1:] == (2,) else values
 
     def vectors(self, name: str) -> Floats:
         """A column with several numbers in each row: an array, a list, or text such as "0.1,0.7,0.2"."""

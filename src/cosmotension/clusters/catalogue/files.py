@@ -15,6 +15,7 @@ from cosmotension.clusters.catalogue.columns import TableFile
 from cosmotension.clusters.catalogue.metadetection import copy_name
 from cosmotension.clusters.catalogue.text import read_text
 from cosmotension.core.errors import InputError, require
+from cosmotension.formats.text import refuse_pointer
 
 _FIRST_BYTES = 4096
 
@@ -23,6 +24,7 @@ def read_table(path: str | Path, is_name: Callable[[str], bool], least: int) -> 
     """Read a table. Text needs `least` numeric columns, and `is_name` tells its header from a title."""
     if not Path(path).is_file():
         raise InputError(f"{path}: there is no such file.")
+    refuse_pointer(Path(path))
     source = str(path)
     try:
         with get_readable_fileobj(Path(path).resolve(), encoding="binary") as file, warnings.catch_warnings():

@@ -1,5 +1,6 @@
 """Metadetection's sheared copies of a catalogue. One is data, and the others measure its response."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,7 +29,8 @@ def copy_labels(file: TableFile) -> Any:
     """Which copy each row belongs to, or None if no column says so."""
     for name in file.names:
         column = file.table[name]
-        if column.dtype.kind in "OSU" and column.ndim == 1 and copy_name(str(column[0]).strip()):
+        is_text = column.ndim == 1 and isinstance(column[0], str | bytes)
+        if is_text and copy_name(os.fsdecode(column[0]).strip()):
             labels, index = np.unique(file.words(name), return_inverse=True)
             copies = np.array([copy_name(label) for label in labels])
             if "noshear" in copies:

@@ -128,11 +128,12 @@ def _table_file(source: Any, entries: list[str]) -> TableFile:
 
 def _values(file: TableFile, role: str, name: str) -> Floats:
     is_vector = role in {"pz", "z_grid"}
-    values = file.vectors(name) if is_vector else file.numbers(name)
+    read = file.vectors if is_vector else file.calibration if role in MULTIPLICATIVE else file.numbers
+    values = read(name)
     if values.ndim != 1 + is_vector:
         raise InputError(
             f"{file.source}: column {name!r} has shape {values.shape}, which does not suit {role}. "
-            f"To ignore it, give --columns {role}=."
+            f"Name another with --columns {role}=NAME, or, if the fit needs none, give --columns {role}=."
         )
     return values * (_degrees_per_unit(file, name) or 1) if role in {"ra", "dec"} else values
 

@@ -37,6 +37,7 @@ _ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
 _HSC_PREFIX = re.compile("^i(shapehsm|hsmshape)regauss(derived)?")
 
 _TELLING = re.compile("bias|calib|respon|sens|mult|additive|r11|r22|oneplus|1plus|(^|_)c_?[12]($|_)")
+_WEIGHT = re.compile(r"weight(?!ed)|wg?ht|wgt|(^|[\W_])(w|wt|ivar|inv_?var\w*)($|[\W_])")
 SHEARED_COPY = re.compile("(^|_)[12][pm]($|_)")
 _SYMBOLS = ({"m"}, {"r"}, {"c"}, {"k"}, {"mu"}, {"rg"}, {"rs"})
 # Words that may stand beside a calibration's symbol, as in mcal_R_sel.
@@ -74,6 +75,11 @@ def named_like_calibration(name: str) -> bool:
         return False
     has_telling_word = _TELLING.search(name.lower()) or SHEARED_COPY.search(name.lower())
     return bool(has_telling_word) or "m" in words or words - _QUALIFIERS in _SYMBOLS
+
+
+def named_like_weight(name: str) -> bool:
+    """Whether a name that has no role could be that of a weight, as KiDS's `recal_weight` is."""
+    return bool(_WEIGHT.search(name.lower()))
 
 
 def _matches(file: TableFile, name: str) -> list[str]:
@@ -156,8 +162,10 @@ def _stated_roles(file: TableFile, entries: list[str]) -> Roles:
             name = roles.renamed[word] = names[place]
             if not role and (near := nearest(plain(word), NAMES, likeness=0.8)):
                 raise InputError(f"--columns has {word!r}. Did you mean {near!r}? To skip a column, write _.")
-            if not role and named_like_calibration(word):
-                raise InputError(f"--columns has {word!r}. Write response, m, c1 or c2; or _ to skip it.")
+            if not role and (named_like_calibration(word) or named_like_weight(word)):
+                raise InputError(
+                    f"--columns has {word!r}. Write weight, response, m, c1 or c2; or _ to skip it."
+                )
         if role in roles.columns:
             raise InputError(f"--columns gives {role} twice.")
         if role:

@@ -8,8 +8,10 @@ from collections.abc import Callable
 from astropy.io import ascii
 from astropy.table import Table
 
-from cosmotension.clusters.catalogue.columns import NUMBER, SPREADSHEET_ERROR, TableFile
+from cosmotension.clusters.catalogue.columns import TableFile
 from cosmotension.core.errors import InputError
+from cosmotension.formats.table import SPREADSHEET_ERROR
+from cosmotension.formats.text import is_number
 
 _COMMENT = ("#", "%", "!", "//")
 _SAMPLED_LINES = 50
@@ -33,7 +35,7 @@ def read_text(lines: list[str], source: str, is_name: Callable[[str], bool], lea
     kept = [n for n in filled if n >= first and lines[n] != header]
 
     # Beside decimal points, a comma in a number may separate thousands, so it is refused.
-    has_points = any("." in field and NUMBER.fullmatch(field) for row in rows for field in row)
+    has_points = any("." in field and is_number(field) for row in rows for field in row)
     decimal_mark = "." if has_points or delimiter == "," else ","
     table = _parse([lines[n].replace(decimal_mark, ".") for n in kept], delimiter)
     if table is None or len(table) != len(kept) or len(table.columns) != width:
@@ -83,7 +85,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _count_numbers(line: str, delimiter: str) -> int:
-    return sum(bool(NUMBER.fullmatch(field)) for field in _split(line, delimiter))
+    return sum(is_number(field.replace(",", ".")) for field in _split(line, delimiter))
 
 
 def _is_comment(line: str) -> bool:
@@ -107,7 +109,7 @@ def _header(
             names = _split(text.replace("|", separator), separator) if text.strip() else []
             names += [""] * (width - len(names) == 1 and separator == delimiter != " ")
             known = sum(map(is_name, names))
-            if known < 3 and any(map(NUMBER.fullmatch, names)):
+            if known < 3 and _count_numbers(text, separator):
                 continue  # a title, such as "A1703 at z = 0.277"
             if not any(names[width:]) and len(names) >= width and (known or all(names)):
                 candidates.append((known, not _is_comment(line), n, names[:width]))
