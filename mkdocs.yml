@@ -34,6 +34,7 @@ nav:
       - shapes.md
       - clusters.md
       - catalogues.md
+      - lensing-methods.md
   - Reference:
       - api.md
       - benchmarks.md
