@@ -9,33 +9,55 @@ markdown_extensions:
   - tables
   - pymdownx.highlight
   - pymdownx.superfences
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            members: false
+            show_bases: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
+            merge_init_into_class: true
+            docstring_options: { warnings: false }
 nav:
   - index.md
+  - Tutorials:
+      - tutorial-chains.md
+      - tutorial-models.md
+      - tutorial-likelihood.md
   - Comparing:
       - verdict.md
-      - calibration.md
-      - belonging.md
-      - formats.md
       - compare.md
-      - evidence.md
-      - priors.md
+      - formats.md
+      - tables.md
+      - belonging.md
+      - calibration.md
       - location.md
+      - priors.md
+      - evidence.md
       - reports.md
   - Sampling:
       - studies.md
+      - model-grids.md
       - sampler.md
-      - run-files.md
   - Cosmology:
       - cosmology.md
       - models.md
-      - model-grids.md
       - des.md
   - Lensing:
-      - shapes.md
       - clusters.md
       - catalogues.md
-      - lensing-methods.md
+      - shapes.md
   - Reference:
       - api.md
+      - methods.md
+      - lensing-methods.md
+      - validation.md
       - benchmarks.md
+      - run-files.md
       - architecture.md

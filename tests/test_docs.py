@@ -1,6 +1,10 @@
-"""Every fenced block of the manual runs, page by page and in order, in an empty folder."""
+"""Every fenced block of the manual runs, page by page and in order, in an empty folder.
+
+A `text` block that directly follows a block of code shows lines of its output, and is checked against them.
+"""
 
 import importlib
+import math
 import os
 import re
 import subprocess
@@ -16,6 +20,19 @@ BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.DOTALL | re
 # `.ci/run` installs and tests; run from here, those lines would call this test again.
 SETUP = re.compile(r"pip install .*?(&& |$)|(pytest|bash \.ci/run|python -m benchmarks).*")
 LONG_STUDY = re.compile(r"(run (?:handley-lemos-2019|concordance-2025|dark-energy))")
+SHOWN = re.compile(r"^```\n\n```text\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e-?\d+)?")
+
+
+def says_the_same(shown, printed):
+    """The same words, and the same numbers within the scatter between seeds and processors."""
+    if NUMBER.sub("#", shown) != NUMBER.sub("#", printed.strip()):
+        return False
+    pairs = zip(map(float, NUMBER.findall(shown)), map(float, NUMBER.findall(printed)), strict=True)
+    return all(
+        math.isclose(a, b, rel_tol=0.4) if abs(a) < 0.1 else math.isclose(a, b, rel_tol=0.01, abs_tol=0.2)
+        for a, b in pairs
+    )
 
 
 def script_of(page):
@@ -52,11 +69,14 @@ def test_the_page_runs(page, tmp_path, request):
         [sys.executable, "page.py"], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
+    for shown in "".join(SHOWN.findall(page.read_text("utf-8"))).splitlines():
+        assert any(says_the_same(shown, line) for line in done.stdout.splitlines()), (shown, done.stdout)
 
 
-@pytest.mark.parametrize("name", ["", ".tension", ".report", ".lensing"])
-def test_every_public_name_loads_and_is_in_the_api_page(name):
+@pytest.mark.parametrize("name", ["", ".tension", ".report", ".lensing", ".clusters"])
+def test_every_public_name_has_a_docstring_and_is_in_the_api_page(name):
     package = importlib.import_module(f"cosmotension{name}")
     page = (ROOT / "docs/api.md").read_text("utf-8")
     for public in package.__all__:
-        assert callable(getattr(package, public)) and f"`{public}`" in page
+        found = getattr(package, public)
+        assert found.__doc__ and f"::: {found.__module__}.{public}\n" in page

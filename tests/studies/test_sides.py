@@ -100,6 +100,8 @@ def test_a_model_that_the_chain_contradicts_is_refused():
         ct.compare(chain(), "desi_dr2", model="w0wa")
     with pytest.raises(ct.InputError, match="fixes w at"):
         ct.compare(chain(fixed={"w0_fld": -0.9}), "desi_dr2")
+    with pytest.raises(ct.InputError, match=r"fixes mnu at 0\.3"):
+        ct.compare(chain(fixed={"m_ncdm": 0.1, "N_ncdm": 1, "deg_ncdm": 3}), "desi_dr2")
     with pytest.raises(ct.InputError, match="no built-in model"):
         ct.compare(chain(w=-1, omk=0), "desi_dr2")
 

@@ -69,6 +69,13 @@ class Vocabulary:
         if not is_known and quantity not in self.columns and (recipe := self._recipe(quantity)):
             self.columns[quantity] = self.derived[quantity] = recipe
 
+    def fixed_value(self, quantity: str) -> float | None:
+        """The value at which the run fixes a quantity, as CLASS fixes `mnu` through `m_ncdm`; or None."""
+        recipe = self._all_recipes(self._stated_settings()).get(quantity)
+        if recipe and not recipe.inputs:
+            return float(recipe.compute({}))
+        return self.run.problem.fixed.get(quantity)
+
     def defining(self, name: str, expression: Expression) -> Run | None:
         """The run with a column from a user's formula, or None if it lacks the formula's inputs."""
         (first, *_), scale, own = expression.inputs, expression.scale, self.columns_for(name)

@@ -110,6 +110,7 @@ def _judge(
 ) -> Comparison:
     if labels:
         separate = [run.with_info(label=label) for run, label in zip(separate, labels, strict=True)]
+        joint = joint and joint.with_info(label=joint.info.label or " + ".join(labels))
     if joint is None:
         separate = in_common_terms(separate, wanted)
     else:

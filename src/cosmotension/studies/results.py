@@ -20,7 +20,7 @@ from cosmotension.tension.sensitivity import Sensitivity
 
 @dataclass(frozen=True, repr=False)
 class StudyRun(Stats):
-    """One of a study's runs, with its statistics."""
+    """One of a study's runs: the attributes of `Stats`, and `data`, `prior`, `model`, `parameters`, `run`."""
 
     job: Job
     open_runs: OpenRuns = field(compare=False)

@@ -18,6 +18,7 @@ from cosmotension.cosmology.parameters import BACKGROUND, LCDM_VALUES
 from cosmotension.cosmology.registry import load_dataset
 from cosmotension.runs.run import Run
 from cosmotension.runs.standard_names import in_common_terms
+from cosmotension.runs.vocabulary import Vocabulary
 from cosmotension.studies.builtin_runs import stored_run
 
 SAME_FIXED_VALUE = 0.003
@@ -105,8 +106,12 @@ class BuiltInData:
         if own_model != self.model:
             raise InputError(f"{label} is in the model {own_model}, not {self.model}. Leave the model out.")
         for name, value in LCDM_VALUES.items():
-            fixed = chain.problem.fixed.get(name, value)
-            if name in self._reads and not math.isclose(fixed, value, abs_tol=SAME_FIXED_VALUE):
+            fixed = Vocabulary(chain).fixed_value(name)
+            if (
+                name in self._reads
+                and fixed is not None
+                and not math.isclose(fixed, value, abs_tol=SAME_FIXED_VALUE)
+            ):
                 raise InputError(
                     f"{label} fixes {name} at {fixed:g}, and the built-in data at {value:g}. In Python, "
                     f"sample them under a prior that derives {name} as that constant, and compare the runs."
