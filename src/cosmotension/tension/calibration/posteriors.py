@@ -19,6 +19,9 @@ from cosmotension.tension.points import Points
 from cosmotension.tension.statistics import Statistics, sigma_of
 from cosmotension.tension.tuning import BASE_SAMPLES, CLEARLY, SAMPLES_PER_PARAMETER
 
+_CHI2_KURTOSIS = 14
+"""The relative variance of a squared deviation of χ², at its greatest: with one degree of freedom."""
+
 
 def calibrate_on_posteriors(
     marginals: Sequence[Marginal], observed: Statistics, rng: Generator
@@ -35,6 +38,7 @@ def calibrate_on_posteriors(
         if held := [i for i, name in enumerate(names) if name in marginal.usable]:
             points, log_l = _standardised(marginal, {names[i]: priors[names[i]] for i in held}, bounded[held])
             fits.append(GaussianLikelihood.fit(points, log_l, truth.mean[held], bounded[held]))
+            _check_directions(fits[-1], points, log_l, marginal.label)
             selections.append(np.eye(len(names))[held])
     log_s, weights = _simulated(fits, selections, truth, bounded, rng)
 
@@ -72,6 +76,15 @@ def _simulated(
     for (fit, selection), own in zip(pairs, columns, strict=True):
         log_s -= fit.mean_log_l(np.vstack([data[:, own] @ fit.root.T, fit.slope]), selection @ truth.sd)
     return log_s, weights
+
+
+def _check_directions(fit: GaussianLikelihood, points: Points, log_l: Floats, label: str) -> None:
+    """A curved or split posterior looks tight to a Gaussian in more directions than its own d counts."""
+    hat = fit.fisher @ points.covariance
+    d = 2 * float(np.cov(log_l, aweights=points.weights))
+    error = d * (_CHI2_KURTOSIS / points.independent_size) ** 0.5
+    if not fit.is_exact and np.trace(hat @ hat) > d + tuning.SPARE_DIRECTIONS + 2 * error:
+        raise CannotCalibrate(f"the posterior of {label} is too curved, or split, for a Gaussian fit")
 
 
 def _check_fits(

@@ -62,6 +62,8 @@ FIT_MISMATCH = 0.2
 """By how many sigma, beyond their errors, Gaussian fits to the likelihoods may miss the runs' tension."""
 D_MISMATCH, D_SHIFT = 1.0, 0.75
 """By how much the fits' d may differ from the observed one; and more per unit of log S, which shifts that."""
+SPARE_DIRECTIONS = 0.1
+"""How many more directions a fit may constrain than its own run's d."""
 
 # Gaussian fits to the likelihoods.
 QUADRATIC_MISFIT = 0.02
