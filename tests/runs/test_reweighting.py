@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 import cosmotension as ct
+from cosmotension.core.notes import Note
 from cosmotension.runs.info import RunInfo
 from tests.perfect import within
 from tests.tension.problems import Peak, agree
@@ -34,6 +35,11 @@ def test_a_constant_shifts_log_z_and_leaves_the_rest(run):
 def test_an_added_likelihood_gives_the_joint_run(run):
     other = Peak(x=(1, 0.8))
     assert_matches(ct.reweight(run, add=other), *(PEAK * other).truth(BOX))
+
+
+def test_an_added_dataset_brings_its_warnings(run):
+    doubtful = ct.Dataset(Peak(x=(1, 0.8)), warnings=[Note("poor-fit", "the halo fits poorly.")])
+    assert "poor-fit" in [note.code for note in ct.reweight(run, add=doubtful).stats().warnings]
 
 
 def test_a_narrower_prior_by_distribution_bounds_or_cut(run):

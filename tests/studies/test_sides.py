@@ -132,7 +132,8 @@ def test_the_real_planck_chain(shared, side, sigma):
     assert result.d.value == pytest.approx(1, abs=0.1)
 
 
-def test_a_chain_is_not_compared_with_its_own_data():
-    problem = Problem(data=(DataRecord("H0.riess2020"),))
-    with pytest.raises(ct.InputError, match="shares data with shoes_2022"):
-        ct.compare(chain().with_info(program="cobaya", problem=problem), "shoes_2022")
+@pytest.mark.parametrize(("likelihood", "built_in"), [("H0.riess2020", "shoes_2022"), ("BBN_prior", "bbn")])
+def test_a_chain_is_not_compared_with_its_own_data(likelihood, built_in):
+    problem = Problem(data=(DataRecord(likelihood),))
+    with pytest.raises(ct.InputError, match=f"shares data with {built_in}"):
+        ct.compare(chain().with_info(program="cobaya", problem=problem), built_in)

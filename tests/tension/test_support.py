@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import cosmotension as ct
+from cosmotension.formats.dead_points import check_weights_die_away
+from cosmotension.formats.facts import Facts
 from cosmotension.report import latex_table
 from tests.tension.problems import Grid, Peak, all_runs, compared
 
@@ -26,6 +28,13 @@ def test_chains_that_differ_in_a_parameter_but_not_in_log_l():
     marginal = ct.compare(run_of(0, chain=chain, x=lambda z: z[0] + 0.9 * chain), other)
     assert marginal.qualifiers[-1].code == "not-converged"
     assert marginal.qualifiers[-1].mark in latex_table(marginal)
+
+
+def test_a_run_whose_files_show_it_unfinished_gives_a_provisional_verdict():
+    facts = Facts()
+    check_weights_die_away(np.arange(1.0, 100), facts)
+    unfinished = run_of(0, x=lambda z: z[0]).with_info(warnings=tuple(facts.warnings))
+    assert ct.compare(unfinished, run_of(1, x=lambda z: z[0])).qualifiers[-1].code == "not-converged"
 
 
 def test_datasets_that_constrain_nothing_in_common_have_nothing_to_test():

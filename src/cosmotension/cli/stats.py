@@ -33,9 +33,9 @@ def stats(
 
         loaded = with_evidence(loaded, seed=seed)
     result = loaded.stats(draws=draws, seed=seed)
-    fit = goodness_of_fit(loaded)
+    model, fit = loaded.problem.model, goodness_of_fit(loaded)
     if json:
-        print_json(stats_document(result) | {"fit": fit})
+        print_json(stats_document(result) | {"model": model and model.name, "fit": fit})
     else:
         print_stats(loaded, result, fit)
     warn(result.warnings)

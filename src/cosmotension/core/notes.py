@@ -4,6 +4,8 @@ from typing import Self
 
 POSTERIOR_AS_LIKELIHOOD = "posterior-as-likelihood"
 """The code of the warning that a source's prior could not be taken out of its log L."""
+UNFINISHED = "unfinished-run"
+"""The code of the warning that a sampler stopped early, or that its files are cut short."""
 
 
 class Note(str):

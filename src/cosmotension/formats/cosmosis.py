@@ -9,7 +9,7 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
-from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD, Note
+from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD, UNFINISHED, Note
 from cosmotension.formats import tuning
 from cosmotension.formats.cosmosis_header import (
     column_names,
@@ -274,13 +274,13 @@ def _describe(file: _File, columns: list[str], facts: Facts) -> None:
         "live_points", 0
     )
     if file.sampler == "multinest" and stopped_early and file.count("max_iterations", 0):
-        facts.warn("unfinished-run", "max_iterations stopped the run, so it has no evidence. Let it finish.")
+        facts.warn(UNFINISHED, "max_iterations stopped the run, so it has no evidence. Let it finish.")
     elif len(file.terms) == 1 and not (file.where("like") and file.where("post")):
         facts.warnings.append(_PRIOR_LEFT_IN)
     elif error and not file.importance:
         facts.set_evidence(file.number("log_z", np.nan), file.number(error, 0) if "err" in error else None)
     if file.weighted and not file.settings.keys() & {"log_z", "complete"}:
-        facts.warn("unfinished-run", "the file has no trailer: nothing shows that the run finished.")
+        facts.warn(UNFINISHED, "the file has no trailer: nothing shows that the run finished.")
 
 
 FORMAT = Format("cosmosis", ENDINGS, recognise, read)

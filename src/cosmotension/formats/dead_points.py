@@ -7,7 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
-from cosmotension.core.notes import Note
+from cosmotension.core.notes import UNFINISHED, Note
 from cosmotension.formats import tuning
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.table import Table
@@ -108,7 +108,7 @@ def check_weights_die_away(weights: Floats, facts: Facts) -> None:
         text = (
             "the weights are still large in the last rows: the run is unfinished, or its file is cut short."
         )
-        facts.warn("unfinished-run", text)
+        facts.warn(UNFINISHED, text)
 
 
 def checked_last_points(run: NestedRun) -> NestedRun:
@@ -120,7 +120,7 @@ def checked_last_points(run: NestedRun) -> NestedRun:
         "the final live points are missing: the run is unfinished or its file is cut short, and these "
         "numbers leave out the peak of the likelihood."
     )
-    return run.with_info(warnings=(*run.info.warnings, Note("unfinished-run", text)))
+    return run.with_info(warnings=(*run.info.warnings, Note(UNFINISHED, text)))
 
 
 def rebuilt(posterior: WeightedRun, nlive: Floats | int, facts: Facts) -> Run:

@@ -7,6 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.moments import effective_size
+from cosmotension.core.notes import UNFINISHED
 from cosmotension.formats.arrays import named_columns
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
@@ -41,7 +42,7 @@ def _run(log_l: Floats, log_weights: Floats, log_z: float, explored: bool, point
     weights = np.exp(log_weights - log_weights.max())
     facts.set_evidence(log_z, effective_size(weights) ** -0.5)
     if not explored:
-        facts.warn("unfinished-run", "the run is unfinished: nautilus was still exploring.")
+        facts.warn(UNFINISHED, "the run is unfinished: nautilus was still exploring.")
     if points is not None:
         samples, facts.names = named_columns(points)
     return facts.weighted_run(log_l, weights, samples)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.notes import UNFINISHED
 from cosmotension.formats.companions import name_columns, read_evidence
 from cosmotension.formats.dead_points import (
     checked_last_points,
@@ -121,7 +122,7 @@ def _read_companions(root: Root, columns: int, counted: dict[str, int], facts: F
         facts.sampled = facts.names[: min(int(rule[1]), len(facts.sampled or facts.names))]
     read_evidence(stats, EVIDENCE, facts)
     if "still active" in text.lower():
-        facts.warn("unfinished-run", f"{stats} marks the run as still active, so it may be unfinished.")
+        facts.warn(UNFINISHED, f"{stats} marks the run as still active, so it may be unfinished.")
     for counter, points in counted.items():
         if (logged := re.search(counter + r":\s*(\d{1,12})\s", text)) and int(logged[1]) > points + 1:
             facts.warn(

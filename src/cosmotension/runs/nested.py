@@ -13,7 +13,7 @@ from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.core.moments import effective_size
-from cosmotension.core.notes import Note
+from cosmotension.core.notes import UNFINISHED, Note
 from cosmotension.runs import tuning, volumes
 from cosmotension.runs.draws import Draws
 from cosmotension.runs.error_models import ErrorModel, VolumeErrors
@@ -174,7 +174,7 @@ class NestedRun(Run):
                 f"the run is unfinished: its live points still hold {checks.live_evidence:.0%} of the "
                 "evidence. Let the sampler finish before using these numbers."
             )
-            found.append(Note("unfinished", text))
+            found.append(Note(UNFINISHED, text))
         if checks.insertion_p is not None and checks.insertion_p < tuning.INSERTION_ALARM:
             text = (
                 f"the insertion-index test fails (p = {checks.insertion_p:.1g}): new points were not drawn "

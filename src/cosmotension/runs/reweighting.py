@@ -180,7 +180,7 @@ def reweighted(
         used = result.weights > 0
         dataset.check(points.columns().rows(used), result.weights[used])
 
-    warnings = run.warnings(drawn)
+    warnings = run.warnings(drawn) + (dataset.warnings if dataset else ())
     if change != PriorChange():
         share = change.log_share(run, tuning.PRIOR_DRAWS, rng)
         result = replace(result, moments=_normalised(result.moments, share))

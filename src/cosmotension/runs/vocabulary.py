@@ -121,7 +121,7 @@ class Vocabulary:
             if quantity in recipes and recipes[quantity].inputs and not self.notes:
                 text = (
                     f"{quantity} was derived with neutrinos of {STANDARD_NEUTRINO_MASS} eV, since the run "
-                    "does not state their mass. If it was another, give the formula with --define."
+                    "does not state their mass. If it was another, give the formula with `define` (--define)."
                 )
                 self.notes.append(Note("assumed-neutrino-mass", text))
         recipe = recipes.get(quantity)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosmotension.core.errors import InputError
-from cosmotension.core.notes import Note
+from cosmotension.core.notes import UNFINISHED, Note
 from cosmotension.runs.convergence import r_minus_one
 from cosmotension.runs.tuning import R_MINUS_ONE_ALARM
 from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.tuning import TOO_FEW_SAMPLES, UNCONVERGED
 from cosmotension.tension.verdict import Qualifier, listed
 
-_OWN_DOUBTS = {"unfinished": "is unfinished", "few-samples": "has few independent samples"}
+_OWN_DOUBTS = {UNFINISHED: "is unfinished", "few-samples": "has few independent samples"}
 
 
 def check_convergence(marginals: Sequence[Marginal], warnings: Sequence[Sequence[Note]]) -> list[Qualifier]:

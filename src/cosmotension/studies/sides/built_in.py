@@ -30,6 +30,7 @@ SAME_OBSERVATIONS = {
     r"desi_|sdss_|boss_": r"desi|sdss|boss|^dr1[246]",
     r"pantheon|union3|dovekie": r"pantheon|union[23]|dovekie|desy5|jla",
     r"shoes|h0dn": r"riess|sh[0o]es|h0dn",
+    r"bbn": r"bbn",
     r"des_y1": r"^des($|_y)",
 }
 """Patterns for built-in datasets' names, and for other codes' likelihoods of the same observations."""

@@ -122,7 +122,8 @@ def goodness_of_fit_loss(
     if len(samples) < 3:
         return CrossCheck(name=name, note="it needs the joint run of just these two")
     fits = [fit for fit in map(goodness_of_fit, runs) if fit]
-    if len(fits) == len(runs):
+    # A minimiser's χ², which has no degrees of freedom, keeps constants that the data's own leaves out.
+    if len(fits) == len(runs) and len({fit.dof is None for fit in fits}) == 1:
         chi2, error = fits[2].chi2 - fits[0].chi2 - fits[1].chi2, 0.0
     else:
         peaks, spreads = np.array([_best_fit(run) for run in runs]).T
