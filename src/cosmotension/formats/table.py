@@ -121,7 +121,7 @@ def read_table(
                 warnings.append(Note("line-cut-short", text))
                 block = replace(block, text="\n".join([*block.lines[:cut], ""]))
             first_row = block.first_row()
-            if "#" in block.text:
+            if not block.line_length and "#" in block.text:
                 below = block.lines if parser else dropwhile(lambda line: not _holds_data(line), block.lines)
                 trailer += [line for line in below if line.startswith("#")]
             if first_row is not None:
@@ -274,6 +274,8 @@ class _Parser:
             raise self._error(line, f"{self.width} columns are too few for this format")
         asked = sorted({column % self.width for column in columns})
         self.wanted = tuple(numeric if self.width <= tuning.NARROW_COLUMNS else asked)
+        self._whole_line = self._kinds(range(self.width))
+        self._length, self._span = len(first_row) + 1, self._span_in(first_row)
 
     def parse(self, block: _Block) -> Floats:
         try:
@@ -282,29 +284,34 @@ class _Parser:
             numbered = enumerate(block.lines, block.start)
             return np.array([self._row(line, count) for count, line in numbered if _holds_data(line)])
 
-    def _with_numpy(self, lines: list[str], columns: range) -> Floats:
-        wanted = set(self.wanted)
-        # A column of empty strings is counted, but not converted.
-        kinds = np.dtype([(str(column), float if column in wanted else "S0") for column in columns])
+    def _with_numpy(self, lines: list[str], kinds: np.dtype[np.void]) -> Floats:
         rows = np.loadtxt(lines, kinds, delimiter=self.separator, quotechar='"', ndmin=1)
-        return rows.view(float).reshape(len(rows), len(wanted))
+        return rows.view(float).reshape(len(rows), len(self.wanted))
 
-    def _trimmed(self, block: _Block) -> tuple[list[str], range]:
-        """The end of each line that holds the wanted columns, and the columns that it spans.
+    def _kinds(self, columns: range) -> np.dtype[np.void]:
+        """A column of empty strings is counted, but not converted."""
+        wanted = set(self.wanted)
+        return np.dtype([(str(column), float if column in wanted else "S0") for column in columns])
+
+    def _trimmed(self, block: _Block) -> tuple[list[str], np.dtype[np.void]]:
+        """The end of each line that holds the wanted columns, and the types of the columns that it spans.
 
         Lines of one length, as Fortran writes them, are not ragged, so their other columns need no counting.
-        One unwanted column is kept as a margin, so that no wanted number can be cut.
         """
-        text, length = block.text, block.line_length
-        ends = [word.end() for word in re.finditer(r"\S+", text[:length])] if length else []
-        if not length or self.separator or len(ends) != self.width:
-            return block.lines, range(self.width)
+        if not self._span or block.line_length != self._length:
+            return block.lines, self._whole_line
+        text, (start, stop, kinds) = block.text, self._span
+        return [text[line + start : line + stop] for line in range(0, len(text), self._length)], kinds
+
+    def _span_in(self, row: str) -> tuple[int, int, np.dtype[np.void]] | None:
+        """Where the wanted columns lie. One more is kept as a margin, so that no wanted number can be cut."""
+        ends = [word.end() for word in re.finditer(r"\S+", row)]
+        if self.separator or len(ends) != self.width or not self.wanted:
+            return None
         first, last = max(self.wanted[0] - 1, 0), min(self.wanted[-1] + 1, self.width - 1)
         if last == self.width - 1:
-            start, stop, columns = ends[first - 1] if first else 0, length - 1, range(first, self.width)
-        else:
-            start, stop, columns = 0, ends[last], range(last + 1)
-        return [text[line + start : line + stop] for line in range(0, len(text), length)], columns
+            return ends[first - 1] if first else 0, len(row), self._kinds(range(first, self.width))
+        return 0, ends[last], self._kinds(range(last + 1))
 
     def _row(self, line: str, count: int) -> list[float]:
         found = cells(line, self.separator)
