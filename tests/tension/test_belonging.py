@@ -152,3 +152,52 @@ def test_runs_may_sample_the_acoustic_angle_in_different_forms():
     assert codes(judged(runs)) == []
     with pytest.raises(ct.InputError, match="not the sum"):
         judged([*runs[:2], shifted(runs[2], 4)])
+
+
+def test_numbered_chains_are_matched_where_log_l_then_adds_up():
+    def numbered(seed, *peaks):
+        gaussian = Gaussian([mean for mean, _ in peaks], np.diag([variance for _, variance in peaks]))
+        return chain(gaussian, seed, [f"p{i}" for i in range(len(peaks))])
+
+    m, n = (5, 1), (20, 4)
+    a, b = numbered(1, (0, 1), m), numbered(2, (1, 1), n)
+    joint = numbered(3, (0.5, 0.5), n, m)
+    level = a.log_l.max() + b.log_l.max() - 0.25 - joint.log_l.max()  # the product's peak is 1/4 lower
+    assert codes(judged([a, b, shifted(joint, level)])) == []
+    with pytest.raises(ct.InputError, match="not the sum"):
+        judged([a, b, shifted(joint, level + 3)])
+    shared_last = [numbered(1, m, (0, 1)), numbered(2, n, (1, 1)), numbered(3, m, n, (0.5, 0.5))]
+    assert codes(judged([*shared_last[:2], shifted(shared_last[2], level)])) == ["unchecked-joint"]
+
+
+def test_a_joint_run_in_a_tail_that_no_fit_foresees_is_not_refused():
+    def laplace(x):
+        return -np.abs(x)
+
+    def narrow(x):
+        return -((x - 16) ** 2) / (2 * 0.3**2)
+
+    def drawn(seed, *likelihoods):
+        grid = np.linspace(-30, 30, 200_001)
+        log_l = sum(each(grid) for each in likelihoods)
+        cdf = np.exp(log_l - log_l.max()).cumsum()
+        rows = cdf.searchsorted(cdf[-1] * np.random.default_rng(seed).random(3000))
+        return ct.WeightedRun(log_l=log_l[rows], samples={"x": grid[rows]}, independent=True)
+
+    a, b, joint = drawn(1, laplace), drawn(2, narrow), drawn(3, laplace, narrow)
+    result = judged([a, b, joint])
+    assert result.log_s.value == pytest.approx(-15, abs=0.3)
+    assert codes(result) == ["unchecked-joint"]
+    with pytest.raises(ct.InputError, match="do not belong"):
+        judged([a, drawn(4, laplace), joint])
+
+
+def test_the_estimate_leaves_out_a_parameter_that_one_likelihood_ignores():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(1, 1, 5000), 20 * rng.power(3, 5000) - 12  # only its prior shapes y
+    ignoring = ct.WeightedRun(log_l=-((x - 1) ** 2) / 2, samples={"x": x, "y": y})
+    result = ct.compare(chain(A, 1), ignoring)
+    assert result.d.value == pytest.approx(1, abs=0.05)
+    assert result.log_s.value == pytest.approx(0.25, abs=0.1)
+    top_hat = ct.WeightedRun(log_l=ignoring.log_l, samples={"x": x, "y": rng.uniform(7, 8, 5000)})
+    assert ct.compare(chain(A, 1), top_hat).in_tension

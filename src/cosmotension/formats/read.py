@@ -101,9 +101,9 @@ def _named(run: Run, names: list[str] | None) -> Run:
         return run
     numbered = [name for name in run.names if re.fullmatch(r"p\d+", name)]
     if not numbered:
-        raise InputError(
-            f"this run's parameters have names already: {', '.join(run.names) or 'it has none'}."
-        )
+        if not run.names:
+            raise InputError("this run's file holds no parameters to name. Leave the names out.")
+        raise InputError(f"this run's parameters have names already: {', '.join(run.names)}.")
     new = dict(zip(numbered, filled_in(names, len(numbered)), strict=True))
     recipes = {new.get(name, name): Recipe.column(name) for name in run.names}
     if len(recipes) < len(run.names):

@@ -186,6 +186,8 @@ def spanning(marginals: Sequence[Marginal], names: Sequence[str], common: Sequen
 
 def _found(marginals: Sequence[Marginal], joint: Run | None) -> list[str]:
     runs = [each.run for each in marginals]
+    for each in (each for each in marginals if not each.run.names):
+        raise NothingShared(f"{each.label} has only log L and weights, and this needs its parameters.")
     common = [name for name in common_columns(marginals) if not (joint and joint.names) or name in joint]
     # Where runs sampled different parameters, one run's choice spans the shared space.
     choices = [list(filter(each.samples, common)) for each in marginals if each.run.prior.sampled]

@@ -42,13 +42,20 @@ def prior_points(run: Run, names: Sequence[str], rng: np.random.Generator) -> Po
 
 
 def with_evident_limits(prior: Points, posteriors: Sequence[Points], rng: np.random.Generator) -> Points:
-    """The prior, taken as uniform in each unknown column that some posterior fills evenly from end to end."""
+    """The prior, taken as uniform in each unknown column that some posterior fills evenly from end to end.
+
+    If another posterior lies outside those ends, they are a top-hat likelihood's, and not the prior's.
+    """
     values = prior.values.copy()
     for place in np.flatnonzero(np.isnan(values[0])).tolist():
-        for column in (points.within([place]) for points in posteriors if place in points.places):
+        columns = [points.within([place]) for points in posteriors if place in points.places]
+        for column in columns:
             low, high = column.values.min(), column.values.max()
             share = 12 * column.covariance[0, 0] / (high - low) ** 2
-            if FILLS_ITS_RANGE < share < 1 / FILLS_ITS_RANGE:
+            outside = max(
+                each.weights @ ((each.values < low) | (each.values > high))[:, 0] for each in columns
+            )
+            if FILLS_ITS_RANGE < share < 1 / FILLS_ITS_RANGE and outside < 1 - FILLS_ITS_RANGE:
                 values[:, place] = rng.uniform(low, high, len(values))
     return prior.with_values(values)
 

@@ -63,12 +63,17 @@ MOST_WIDENING = 2.0
 """More data can widen a skewed posterior, but hardly by this factor."""
 SAME_RANGE = 0.2
 """Nested runs under one prior reach the same limits, to this share of their range."""
+SAME_FUNCTION, MOST_GUESSED_RUNS = 0.1, 4
+"""Numbered columns are matched if log L then adds up to this share of its scatter, in some order of runs."""
 UNIT_MISMATCH = 0.2
 """Means are a power of ten apart if the logarithm of their ratio is this close to a whole number."""
 
 # The joint run's log L against the sum of the others'. Limits are in nats.
 LEAST_LIMIT, LIMIT_ERRORS, TAIL_DOUBT = 0.5, 2.0, 0.1
 """The limit is the first, plus so many errors, plus this share of the fall in log L to the joint run."""
+BEYOND_SAMPLES, TAIL_ERRORS = 8.0, 5.0
+"""A chain has no points where log L has fallen by the first. Out there, fits understate their errors by up to
+the second factor, for Student's t and other tails that are not Gaussian."""
 SHARP_LIMIT, LOOSE_LIMIT = 2.0, 3.0
 """A residual under the first limit confirms a joint run. With one over the second, it counts as unchecked."""
 GOOD_ENOUGH, SETTLED_ERROR = 0.1, 0.2

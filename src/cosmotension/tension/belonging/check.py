@@ -7,7 +7,7 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.same_data import match_data
 from cosmotension.tension import tuning
 from cosmotension.tension.belonging import layout, records
-from cosmotension.tension.belonging.sum_rule import Residual, closer_residual_of, residual_of
+from cosmotension.tension.belonging.sum_rule import Residual, closer_residual_of, least_log_s, residual_of
 from cosmotension.tension.marginals import Marginal, common_columns
 from cosmotension.tension.verdict import Qualifier, listed
 
@@ -97,13 +97,32 @@ def _examine(marginals: Sequence[Marginal], params: Sequence[str], *, closely: b
         residual = closer_residual_of(marginals, shared) or residual
     if residual is None:
         return _unchecked(marginals, "they have too few samples for their parameters")
-    if residual.fails:
-        if is_guess and not layout.priors_confirm_the_guess(runs):
-            return _unchecked(marginals, unnamed)
-        return _Finding(_in_words(residual, marginals))
-    if residual.offset_limit > max(tuning.LOOSE_LIMIT, abs(_log_s(marginals)) / 2):
-        return _Finding(doubt=f"an error of up to {residual.offset_limit:.0f} in log S would not show")
-    return _Finding(confirmed=residual.is_exact and all(shared))
+    is_loose = residual.offset_limit > max(tuning.LOOSE_LIMIT, abs(_log_s(marginals)) / 2)
+    if not (residual.fails or is_loose):
+        return _Finding(confirmed=residual.is_exact and all(shared))
+    if residual.fails and not residual.may_be_a_tail:
+        finding = _Finding(_in_words(residual, marginals))
+    elif _log_s(marginals) < (least := least_log_s(marginals[:-1], shared)):
+        finding = _Finding(
+            f"{labels[-1]} gives log S = {_log_s(marginals):.1f}, but the posteriors of "
+            f"{listed(labels[:-1])} overlap too well for less than {least:.1f}"
+        )
+    elif residual.fails:
+        return _Finding(doubt="it lies beyond their samples, which agree that the tension is strong")
+    else:
+        return _unchecked(marginals, f"an error of up to {residual.offset_limit:.0f} in log S would not show")
+    if is_guess and not (layout.priors_confirm_the_guess(runs) or _log_l_confirms_the_guess(marginals)):
+        return _unchecked(marginals, unnamed)
+    return finding
+
+
+def _log_l_confirms_the_guess(marginals: Sequence[Marginal]) -> bool:
+    """Whether, with the shared columns first and then each run's own, log L adds up but for a constant."""
+    for renamed in layout.as_guessed(marginals):
+        residual = residual_of(renamed, [each.usable for each in renamed[:-1]])
+        if residual and residual.scatter < tuning.SAME_FUNCTION * marginals[-1].log_l.sd[0]:
+            return True
+    return False
 
 
 def _unchecked(marginals: Sequence[Marginal], reason: str) -> _Finding:

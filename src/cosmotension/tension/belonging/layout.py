@@ -1,15 +1,16 @@
 """Which parameters each separate run shares with the others, as far as names and priors tell."""
 
-from collections.abc import Sequence
-from itertools import permutations
+from collections.abc import Iterator, Sequence
+from itertools import chain, permutations
 
 import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.quantities import QUANTITIES
 from cosmotension.runs.run import Run
+from cosmotension.runs.samples import Recipe
 from cosmotension.tension.marginals import ANGLES, Marginal, common_columns, could_be, is_generic, spanning
-from cosmotension.tension.tuning import SAME_RANGE
+from cosmotension.tension.tuning import MOST_GUESSED_RUNS, SAME_RANGE
 
 
 def shared_by_each(marginals: Sequence[Marginal], params: Sequence[str]) -> list[list[str]]:
@@ -63,9 +64,24 @@ def _leading(runs: Sequence[Run]) -> list[str]:
     return list(joint[: max(count, 0)])
 
 
+def as_guessed(marginals: Sequence[Marginal]) -> Iterator[list[Marginal]]:
+    """The runs under the joint run's names, in each order that their own columns may have there."""
+    *separate, joint = marginals
+    shared = _leading([each.run for each in marginals])
+    names = joint.run.prior.sampled or joint.run.names
+    whole = joint.with_columns(names)
+    for order in permutations(separate) if len(separate) <= MOST_GUESSED_RUNS else ():
+        renamed, unused = [], iter(names[len(shared) :])
+        for each in order:
+            pairs = zip(each.run.prior.sampled or each.run.names, chain(shared, unused), strict=False)
+            recipes = {new: Recipe.column(own) for own, new in pairs}
+            renamed.append(Marginal(each.run.with_columns(recipes), each.label, tuple(recipes)))
+        yield [*renamed, whole]
+
+
 def priors_confirm_the_guess(runs: Sequence[Run]) -> bool:
     """Whether nested runs' ranges show the joint run's columns to be the shared ones, then each run's own."""
-    if any(run.log_widths is None for run in runs) or len(runs) > 5:
+    if any(run.log_widths is None for run in runs) or len(runs) > MOST_GUESSED_RUNS + 1:
         return False
     count = len(_leading(runs))
     *separate, joint = map(_ranges, runs)

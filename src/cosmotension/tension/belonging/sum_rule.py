@@ -31,18 +31,20 @@ class Residual:
         offset_error: The error of that.
         shape: The standard deviation of its slopes and curvatures. A slope of 1 moves the posterior by 1σ.
         shape_error: The error of that.
-        fall: How far the separate runs' log L fall, from their own posteriors to the joint one.
+        scatter: Its standard deviation from point to point.
+        falls: How far each separate run's log L falls, from its own posterior to the joint one.
     """
 
     offset: float
     offset_error: float
     shape: float
     shape_error: float
-    fall: float
+    scatter: float
+    falls: tuple[float, ...]
 
     def limit(self, error: float) -> float:
         """The most that a sound joint run would give. No fit can vouch for a tail beyond its run's points."""
-        return tuning.LEAST_LIMIT + tuning.LIMIT_ERRORS * error + tuning.TAIL_DOUBT * self.fall
+        return tuning.LEAST_LIMIT + tuning.LIMIT_ERRORS * error + tuning.TAIL_DOUBT * sum(self.falls)
 
     @property
     def offset_limit(self) -> float:
@@ -62,6 +64,17 @@ class Residual:
     @property
     def fails(self) -> bool:
         return abs(self.offset) > self.offset_limit or self.is_misplaced
+
+    @property
+    def may_be_a_tail(self) -> bool:
+        """Whether it could come from a tail that a separate run never sampled, which no fit can foresee.
+
+        Then the joint run and the fits agree that the tension is strong, and differ only in how strong.
+        """
+        is_beyond = min(max(self.falls), sum(self.falls) - self.offset) > tuning.BEYOND_SAMPLES
+        is_within = abs(self.offset) < self.limit(tuning.TAIL_ERRORS * self.offset_error)
+        is_loose = self.offset_limit > tuning.LOOSE_LIMIT
+        return is_beyond and is_within and is_loose and not self.is_misplaced
 
     @property
     def is_settled(self) -> bool:
@@ -95,6 +108,17 @@ def closer_residual_of(marginals: Sequence[Marginal], shared: Sequence[Sequence[
     return _residual(wider, shared, choices, straighten=True)
 
 
+def least_log_s(separate: Sequence[Marginal], shared: Sequence[Sequence[str]]) -> float:
+    """A bound from two separate runs alone, which needs no fit to reach the joint posterior.
+
+    Adding a dataset can only raise the mean of its own log L, from what that is over the other's posterior.
+    """
+    if len(separate) != 2 or set(shared[0]) != set(shared[1]):
+        return -math.inf
+    residuals = [residual_of(pair, shared[:1]) for pair in (separate, separate[::-1])]
+    return -sum(each.falls[0] + each.offset_limit if each else math.inf for each in residuals)
+
+
 def _with_nuisances(separate: Run, joint: Run, shared: Sequence[str]) -> tuple[str, ...]:
     """The shared parameters, and the run's own too if the joint run has them and they are few enough."""
     own = [name for name in separate.prior.sampled or () if name not in shared]
@@ -126,20 +150,22 @@ def _residual(
                 known, goal = _straightened(known, goal)
             yield from predictions(known, goal, probes, curved)
 
-    difference, variances, fall = targets.values[:, -1].copy(), np.zeros(2), 0.0
+    difference, variances, falls = targets.values[:, -1].copy(), np.zeros(2), []
     for marginal, names, options in zip(separate, shared, choices, strict=True):
         best = _best(candidates(marginal, len(names), options))
         if best is None:
             return None
         difference -= best.log_l
         variances += [best.offset_error**2, best.shape_error**2]
-        fall += abs(marginal.log_l.mean[0] - probes[0] @ best.log_l)
+        falls.append(abs(float(marginal.log_l.mean[0] - probes[0] @ best.log_l)))
 
     offset = float(probes[0] @ difference)
     sums = probes @ (difference - offset)
     noise = noise_of_sums(probes * (difference - offset), targets)
     errors = np.sqrt(variances + np.array([noise[0] ** 2, noise[1:] @ noise[1:]]))
-    return Residual(offset, float(errors[0]), float(np.linalg.norm(sums[1:])), float(errors[1]), float(fall))
+    shape = float(np.linalg.norm(sums[1:]))
+    scatter = float(np.sqrt(probes[0] @ (difference - offset) ** 2))
+    return Residual(offset, float(errors[0]), shape, float(errors[1]), scatter, tuple(falls))
 
 
 def _straightened(known: Points, goal: Points) -> tuple[Points, Points]:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, permutations
+
+import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.tension.estimate.shape import straightest_parameters
@@ -20,7 +22,8 @@ def basis_of(marginals: Sequence[Marginal], params: Sequence[str]) -> tuple[str,
         with suppress(NothingShared):
             by_pair[pair] = shared_parameters(pair)
     if all(name in each.usable for names in by_pair.values() for name in names for each in marginals):
-        return straightest_parameters(marginals, shared_parameters(marginals))
+        names = straightest_parameters(marginals, shared_parameters(marginals))
+        return _that_both_read(marginals, names) if len(marginals) == 2 else names
 
     # A run on few parameters leaves no choice of them, so those come first.
     basis: list[str] = []
@@ -40,6 +43,26 @@ def basis_of(marginals: Sequence[Marginal], params: Sequence[str]) -> tuple[str,
     if not any(set(basis) <= set(each.usable) for each in marginals):
         raise InputError(f"no one run has all of {listed(basis)}. With no joint run, compare them in pairs.")
     return tuple(basis)
+
+
+def _that_both_read(pair: Sequence[Marginal], names: Sequence[str]) -> tuple[str, ...]:
+    """`names`, less those on which a likelihood does not depend, as supernovae do not on H0.
+
+    They add nothing to log S or d, but a prior that is not flat in them would pass for a measurement.
+    """
+    unread = set()
+    for own, other in permutations(pair):
+        points, theirs = own.points(names, with_log_l=True).thinned(FEW_POINTS), other.points(names)
+        # A top-hat limits a parameter without any change in log L.
+        low, high = points.values[:, :-1].min(axis=0), points.values[:, :-1].max(axis=0)
+        is_inside = (low < theirs.mean - theirs.sd) & (theirs.mean + theirs.sd < high)
+        read = list(range(len(names)))
+        if np.ptp(points.values[:, -1]) > 0 and points.unexplained(-1, read) < SPANNED:
+            for place in np.flatnonzero(is_inside):
+                if points.unexplained(-1, [each for each in read if each != place]) < SPANNED:
+                    read.remove(place)
+                    unread.add(names[place])
+    return tuple(name for name in names if name not in unread) or tuple(names)
 
 
 def _is_new(name: str, basis: Sequence[str], marginals: Sequence[Marginal]) -> bool:
