@@ -1,5 +1,6 @@
 """The `cosmotension` command. Each command imports its science when it runs, so that `--help` is quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -56,6 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(50_000)  # collecting after every 700 objects costs a report a tenth of its time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every locale has σ
+    atexit.register(gc.freeze)  # so that Python does not search every module for garbage as it stops
     if arguments[:1] != ["run"]:
         sys.exit(_status(lambda: app(arguments, prog_name="cosmotension")))
 

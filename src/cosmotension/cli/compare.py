@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import lazy_loader
 import typer
 
 from cosmotension.cli.options import (
@@ -79,6 +80,7 @@ def compare(
 
     Built-in data: cosmotension compare desi_dr2+bbn shoes_2022 --model w0wa
     """
+    _defer_numpy_tools()
     from cosmotension.cli.output import show_comparison
     from cosmotension.studies.compare import compare as compare_sides
 
@@ -101,6 +103,14 @@ def compare(
     )
     locate = True if names and locate is None else locate
     show_comparison(result, json=json, latex=latex, report=report, locate=locate)
+
+
+def _defer_numpy_tools() -> None:
+    """Importing SciPy touches every name in NumPy, and so loads tools that take a tenth of a comparison."""
+    import numpy as np
+
+    for name in "f2py", "testing":
+        setattr(np, name, lazy_loader.load(f"numpy.{name}", suppress_warning=True))
 
 
 def _parsed_definitions(given: list[str]) -> dict[str, str]:
