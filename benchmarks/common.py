@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,13 @@ def cpu_seconds(function: Callable[[], object], repeats: int = 3) -> float:
         function()
         times.append(time.process_time() - start)
     return min(times)
+
+
+def slowest_extension(dataset, points: dict) -> float:
+    """A likelihood's CPU time per point, in the extension of ΛCDM where that is longest."""
+    size = len(points["ombh2"])
+    extensions = [{"w": -0.9, "wa": -0.3}, {"omk": -0.002}, {"mnu": 0.1}, {"nnu": 3.1}, {"Alens": 1.1}]
+    return max(cpu_seconds(partial(dataset.log_likelihood, points | each), 5) for each in extensions) / size
 
 
 def command_cost(*command: object, repeats: int = 1, **environment: str) -> Cost:

@@ -30,7 +30,7 @@ DRAWS = 1000
 def posterior_samples(name, model):
     datasets = [ct.load_dataset(each) for each in (name, *BESIDE.get(name, ()))]
     prior = ct.load_model(model).prior_for(datasets)
-    run = ct.sample(datasets, prior, nlive=300, refine=False, seed=1, progress=False)
+    run = ct.sample(datasets, prior, nlive=150, refine=False, seed=1, progress=False)
     posterior = run.posterior
     picked = np.random.default_rng(1).choice(len(posterior), DRAWS, p=posterior.weights)
     return {parameter: posterior[parameter][picked] for parameter in run.prior.sampled}

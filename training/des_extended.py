@@ -21,7 +21,7 @@ from training.rescaled import Rescaled, is_possible, late_parameters, solutions
 
 POINTS = {"w": 2800, "omk": 1400, "mnu": 1400, "nnu": 1200}
 TERMS = {"w": 750, "omk": 450, "mnu": 400, "nnu": 400}
-COMPONENTS = {"geometry": 12, "shear": 32, "gammat": 32, "wtheta": 44}
+COMPONENTS = {"geometry": 14, "shear": 36, "gammat": 36, "wtheta": 80}
 REDSHIFTS = (0, 0.17, 0.38, 0.61, 0.92, 1.38, 2.15, 3.51)  # HMcode's cost is per redshift
 ANYWHERE = 0.12  # the share of candidates that are spread over the whole domain
 

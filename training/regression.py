@@ -6,7 +6,7 @@ from cosmotension.cosmology.theory.polynomial import Polynomial, monomials
 
 PER_ROUND = 0.08  # the share by which the number of terms grows between rankings
 RIDGE = 1e-8  # keeps out a term that the others all but span
-PATIENCE = 5  # rounds without a better leave-one-out error
+PATIENCE = 6  # rounds without a better leave-one-out error
 
 
 def neighbours(chosen, newest):
@@ -46,7 +46,8 @@ def choose_terms(x, targets, weights, limit):
     errors, counts = [], []
     while True:
         leverage = np.sum(basis**2, axis=1, keepdims=True)
-        errors.append(np.sum((residuals / (1 - leverage)) ** 2))
+        # Not squared, or a few lone points in the corners would decide.
+        errors.append(np.linalg.norm(residuals / (1 - leverage), axis=1).sum())
         counts.append(len(chosen))
         if len(chosen) >= limit or np.argmin(errors) < len(errors) - PATIENCE:
             return np.array(chosen[: counts[np.argmin(errors)]])

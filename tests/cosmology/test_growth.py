@@ -7,6 +7,7 @@ import cosmotension as ct
 from cosmotension.cosmology.theory import growth
 from cosmotension.cosmology.theory.background import omega_matter
 from cosmotension.cosmology.theory.emulator import load_weights
+from cosmotension.cosmology.theory.history import history, interpolation
 from cosmotension.cosmology.theory.matter_power import BOSS_REDSHIFTS, exact_growth
 
 DEFAULT_PRIOR = {
@@ -75,3 +76,25 @@ def test_weights_record_their_training():
     weights = load_weights("growth")
     np.testing.assert_array_equal([weights["low"], weights["high"]], [growth.DOMAIN.low, growth.DOMAIN.high])
     assert weights["held_out_error"] < 2e-3
+
+
+@pytest.mark.parametrize("added", [{"w": -0.6, "wa": -1.2}, {"omk": -0.15}, {"mnu": 0.9}, {"nnu": 4.5}])
+def test_growth_matches_camb_in_each_extension_at_any_redshift(added):
+    pytest.importorskip("camb")
+    point = {"ombh2": 0.03, "omch2": 0.15, "H0": 72, "logA": 2.9, "ns": 0.99} | added
+    p, z = {name: np.array([value], dtype=float) for name, value in point.items()}, (0.0, 0.85, 2.5)
+    sigma8, f_sigma8 = exact_growth(p, z)[0]
+    assert growth.sigma8(p) == pytest.approx(sigma8[0], rel=3e-3)
+    np.testing.assert_allclose(growth.f_sigma8(p, z)[0], f_sigma8, rtol=3e-3)
+
+
+def test_the_growth_equation_matches_heaths_integral():
+    from scipy.integrate import quad
+
+    p = {"ombh2": np.array([0.1]), "omch2": np.array([0.2]), "H0": np.array([100.0]), "mnu": np.zeros(1)}
+
+    def heath(a):
+        return np.sqrt(0.3 / a**3 + 0.7) * quad(lambda x: (0.3 / x + 0.7 * x**2) ** -1.5, 0, a)[0] / a
+
+    ours = interpolation((0.0, 1.0)) @ history(p).growth[:, 0]
+    assert ours[0] / ours[1] == pytest.approx(heath(1) / heath(0.5), rel=1e-3)

@@ -76,6 +76,8 @@ class BuiltInLikelihood:
             for start in range(0, len(log_l), CHUNK):
                 rows = slice(start, start + CHUNK)
                 chunk = {name: column[rows] for name, column in columns.items()}
+                for domain in self.domains:
+                    chunk = domain.complete(chunk)
                 log_l[rows] = sum(term(chunk) for term in self.terms)
                 log_l[rows] += sum(domain.fall_off(chunk) for domain in self.domains)
         return np.where(np.isnan(log_l), -np.inf, log_l)

@@ -18,7 +18,6 @@ from cosmotension.cosmology.theory.interface import Linear, Theory
 
 SPECTRA, LOW_ELL = "Planck's CMB spectra", "Planck's low-ℓ temperature"
 CALIBRATION = Prior({"A_planck": Normal(1, 0.0025)})
-NEGLIGIBLE = 1e-4  # a direction in which no amplitude moves the data by this many errors is dropped
 LEAST_POWER = 1e-4  # in μK². In its far corners, the emulator's error can exceed the low-ℓ EE power.
 _PLIK_BINS = {"TT": 215, "TE": 199, "EE": 199}
 _PLIK_VERSIONS = {2015: 18, 2018: 22}
@@ -57,51 +56,58 @@ NO_BANDS = LogNormalBands([], *np.empty((3, 0)))
 
 
 @dataclass(frozen=True, eq=False)
-class Residuals:
-    """Whitened residuals of both kinds of band power, so that the theory is asked only once.
+class BandPowers:
+    """Both kinds of band power together, so that the theory is asked only once.
 
     Attributes:
-        band_powers: the log-normal ones, then the whitened Gaussian ones.
-        data: the shifts of the first, then the whitened data of the second.
+        predicted: the log-normal ones, then the Gaussian ones. Those are whitened, and rotated so that the
+            first m amplitudes move only the first m of them: ΛCDM then pays nothing for the extensions.
+        data: the shifts of the first kind, then the data of the second.
         log_normal: the first kind, as a `Part` that reads their shifted "power".
     """
 
-    band_powers: Linear
+    predicted: Linear
     data: Floats
     log_normal: Part
 
-    def __call__(self, p: Columns) -> Floats:
-        residuals = self.band_powers(p)
-        residuals *= 1 / p["A_planck"][:, None] ** 2
-        residuals -= self.data
-        low_ell = residuals[:, : self.log_normal.points]
-        low_ell[:] = self.log_normal.residuals({"power": np.maximum(low_ell, LEAST_POWER)})
+    def _moving(self, p: Columns) -> Floats:
+        calibrated = self.predicted.amplitudes(p) / p["A_planck"][:, None] ** 2
+        count, low = calibrated.shape[1], self.log_normal.points
+        residuals = calibrated @ self.predicted.design[:count, : low + count]
+        residuals -= self.data[: low + count]
+        residuals[:, :low] = self.log_normal.residuals({"power": np.maximum(residuals[:, :low], LEAST_POWER)})
         return residuals
+
+    def residuals(self, p: Columns) -> Floats:
+        """The whitened residuals."""
+        moving = self._moving(p)
+        return np.hstack([moving, np.tile(-self.data[moving.shape[1] :], (len(moving), 1))])
+
+    def __call__(self, p: Columns) -> Floats:
+        moving = self._moving(p)
+        still = self.data[moving.shape[1] :]
+        return np.asarray(
+            self.log_normal.constant - (np.einsum("ij,ij->i", moving, moving) + still @ still) / 2
+        )
 
 
 def band_powers(
     theory: Theory, bands: Bands, low_ell: LogNormalBands = NO_BANDS, accuracy: Accuracy = STANDARD
 ) -> Part:
-    """Planck's band powers as data, in the few directions in which the theory can move them."""
+    """Planck's band powers as data."""
     from scipy.linalg import solve_triangular
 
     amplitudes, design = binned(theory, low_ell.bins + bands.bins, accuracy)
     low_design, design = np.hsplit(design, [len(low_ell.bins)])
     rows = np.vstack([design, bands.data])
-    whitened = solve_triangular(np.linalg.cholesky(bands.covariance), rows.T, lower=True).T
-    design, data, leftover = whitened[:-1], whitened[-1], 0.0
-    if len(design) < len(data):
-        _, sizes, directions = np.linalg.svd(design, full_matrices=False)
-        axes = directions[sizes > NEGLIGIBLE].T
-        leftover = float(data @ data - np.sum((data @ axes) ** 2))
-        design, data = design @ axes, data @ axes
+    whitened = solve_triangular(np.linalg.cholesky(bands.covariance), rows.T, lower=True)
+    rotated = np.linalg.qr(whitened, mode="r").T
 
     log_normal = Part.log_normal(low_ell.mean, low_ell.sd, itemgetter("power"))
-    predicted = Linear(amplitudes, np.hstack([low_design, design]))
-    residuals = Residuals(predicted, np.concatenate([low_ell.shift, data]), log_normal)
-    return Part(
-        residuals, len(bands.bins) + log_normal.points, leftover=leftover, constant=log_normal.constant
-    )
+    predicted = Linear(amplitudes, np.hstack([low_design, rotated[:-1]]))
+    both = BandPowers(predicted, np.concatenate([low_ell.shift, rotated[-1]]), log_normal)
+    points = len(bands.bins) + log_normal.points
+    return Part(both.residuals, points, constant=log_normal.constant, log_likelihood=both)
 
 
 def binned(theory: Theory, bins: list[Bin], accuracy: Accuracy) -> Linear:

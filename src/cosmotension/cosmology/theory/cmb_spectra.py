@@ -44,6 +44,11 @@ _HALF_WIDTH_IN_SIGMAS = 8.0  # roughly, for Planck's posterior
 _GROWTH_NODES = [-1, -6, -10]  # z = 0, 0.5 and 2.7
 
 
+def with_theta(p: Columns) -> dict[str, Floats]:
+    """The columns with theta among them, so that it is computed only once."""
+    return {**p, "theta": theta_mc(p)}
+
+
 def _six(p: Columns) -> Floats:
     return np.array([theta_mc(p) if name == "theta" else p[name] for name in DOMAIN.names]).T
 

@@ -6,7 +6,9 @@ from functools import partial
 from cosmotension.core.arrays import Floats
 from cosmotension.cosmology.parameters import LCDM_VALUES
 from cosmotension.cosmology.theory import background, cmb_spectra, growth, lensing_potential, sound_horizon
+from cosmotension.cosmology.theory.background import with_hubble_constant
 from cosmotension.cosmology.theory.camb_cmb import Accuracy
+from cosmotension.cosmology.theory.cmb_spectra import with_theta
 from cosmotension.cosmology.theory.des import emulator as des
 from cosmotension.cosmology.theory.des.limber import TableSource
 from cosmotension.cosmology.theory.des.survey import Survey
@@ -23,10 +25,10 @@ class EmulatedTheory:
     name = "emulated"
     domains: Mapping[str, Domain] = {
         "sound_horizon": Domain(sound_horizon.outside, str(sound_horizon.DOMAIN), covers=tuple(LCDM_VALUES)),
-        "cmb": Domain(cmb_spectra.outside, str(cmb_spectra.DOMAIN)),
-        "cmb_extended": _extended(cmb_spectra.outside, cmb_spectra.LIMITS_IN_WORDS),
-        "lensing": _extended(growth.outside, _STANDARD_PRIORS),
-        "growth": _extended(growth.outside, _STANDARD_PRIORS),
+        "cmb": Domain(cmb_spectra.outside, str(cmb_spectra.DOMAIN), complete=with_theta),
+        "cmb_extended": _extended(cmb_spectra.outside, cmb_spectra.LIMITS_IN_WORDS, complete=with_theta),
+        "lensing": _extended(growth.outside, _STANDARD_PRIORS, complete=with_hubble_constant),
+        "growth": _extended(growth.outside, _STANDARD_PRIORS, complete=with_hubble_constant),
         "des": Domain(des.outside, str(des.DOMAIN), falls_by_itself=True),
     }
 

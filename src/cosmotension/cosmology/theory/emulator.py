@@ -53,6 +53,7 @@ class Domain:
         excess: how far each point is outside, in units over which log L should fall by a half.
         limits: the domain in words.
         covers: the extensions of ΛCDM that it lets vary. The others are refused.
+        complete: adds the columns that it and the emulator would otherwise each solve for.
         one_at_a_time: whether a point that is in two of those extensions at once is refused.
         falls_by_itself: whether its predictions carry their own penalty for being outside.
     """
@@ -60,6 +61,7 @@ class Domain:
     excess: Callable[[Columns], Floats]
     limits: str
     covers: Collection[str] = ()
+    complete: Callable[[Columns], dict[str, Floats]] = dict
     one_at_a_time: bool = False
     falls_by_itself: bool = False
 

@@ -47,7 +47,7 @@ def measure(extension: str, p: Columns) -> tuple[Floats, Floats, list[Floats]]:
     amplitude = sigma8 / _FIDUCIAL_GROWTH * (omegam / 0.3) ** 0.7 * distances[2] / _FIDUCIAL_DISTANCE
 
     peak = np.log(sound_horizon(p) * h / distances[1])  # the acoustic peak slides through the angular bins
-    coordinates = [peak, np.log(omegam), *growth.shape_coordinates(extension, p)]
+    coordinates = [peak, np.log(omegam), np.log(h), *growth.shape_coordinates(extension, p)]
     if extension == "omk":
         coordinates.append(p["omk"])
     if extension == "w":
