@@ -35,7 +35,7 @@ _TEMPER = 0.75  # the stand-in's log L is scaled by this, so that its posterior 
 
 def free_run(likelihood: ClusterLikelihood, fixed: Run, *, seed: int, progress: bool) -> Run:
     """The run with every free parameter, given the run with the halo's alone."""
-    rng, galaxies, prior = generator(DEFAULT_DRAWS, seed), likelihood.galaxies, likelihood.prior
+    rng, galaxies, prior = generator(seed), likelihood.galaxies, likelihood.prior
     guide = fixed
     if likelihood.centre.names:
         is_exact = galaxies.method == LEAST_SQUARES

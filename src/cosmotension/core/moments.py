@@ -3,12 +3,26 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Floats, Ints
 
 
 def effective_size(weights: Floats) -> float:
     """Kish's effective sample size: the number of equal weights that would average as well."""
     return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def systematic_rows(weights: Floats, size: int) -> Ints:
+    """`size` rows of equal weight, with repeats, at even steps through the weights."""
+    totals = weights.cumsum()
+    return np.asarray(totals.searchsorted((np.arange(size) + 0.5) / size * totals[-1]))
+
+
+def thinned(weights: Floats, size: int) -> tuple[Ints, Floats]:
+    """At most `size` distinct rows, and their new weights, which sum to 1."""
+    if len(weights) <= size:
+        return np.arange(len(weights)), weights / weights.sum()
+    rows, counts = np.unique(systematic_rows(weights, size), return_counts=True)
+    return rows, counts / size
 
 
 def mean_and_covariance(points: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -40,6 +54,9 @@ def kolmogorov_p(values: Floats, weights: Floats | None = None) -> float:
 
 
 def pareto_k(log_weights: Floats, tail_size: int) -> float:
-    """How heavy the tail of the largest weights is, by Hill's (1975) estimator: 0 if they are bounded."""
+    """How heavy the tail of the largest weights is, by Hill's (1975) estimator.
+
+    It is 0 if they are bounded, and from 1/2 their variance is infinite.
+    """
     threshold, *largest = np.sort(log_weights)[-max(tail_size, 1) - 1 :]
     return float(np.mean(largest) - threshold) if largest else 0.0

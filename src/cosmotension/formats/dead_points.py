@@ -120,7 +120,7 @@ def checked_last_points(run: NestedRun) -> NestedRun:
         "the final live points are missing: the run is unfinished or its file is cut short, and these "
         "numbers leave out the peak of the likelihood."
     )
-    return run.with_info(warnings=(*run.info.warnings, Note(UNFINISHED, text)))
+    return run.with_warnings(Note(UNFINISHED, text))
 
 
 def rebuilt(posterior: WeightedRun, nlive: Floats | int, facts: Facts) -> Run:

@@ -16,8 +16,8 @@ from cosmotension.formats.roles import has_likelihood
 from cosmotension.formats.root import Root
 from cosmotension.formats.text import unpacked_name
 from cosmotension.runs.burn_in import without_burn_in
+from cosmotension.runs.renaming import Rename, renamed
 from cosmotension.runs.run import Run
-from cosmotension.runs.samples import Recipe
 
 _SUFFIX = re.compile(r"\.(h5|hdf5|nc|csv|tsv|dat|npy|npz|parquet|pq)$|(?<=.)\.txt$", re.IGNORECASE)
 _SAYS_NOTHING = re.compile(r"1?|test|chains?|run|output|nf_output(_points)?|\d{4}-\d\d-\d\d_\d+")
@@ -75,11 +75,11 @@ def _from_path(given: str, format: str | None, burn_in: float | None, names: Seq
         if path in str(error) or os.sep in str(error).partition(" ")[0]:  # it names a file already
             raise
         raise InputError(f"{path}: {error}") from error
-    notes = run.info.warnings
     if format and format != found.name:
-        notes += (Note("other-format", f"its format is {found.name}, not {format}, and it was read so."),)
+        text = f"its format is {found.name}, not {format}, and it was read so."
+        run = run.with_warnings(Note("other-format", text))
     label = run.info.label or _label(path, root.text)
-    return _named(run.with_info(label=label, source=given, format=found.name, warnings=notes), parameters)
+    return _named(run.with_info(label=label, source=given, format=found.name), parameters)
 
 
 def _columns_or_parameters(names: Sequence[str] | None) -> tuple[list[str] | None, list[str] | None]:
@@ -105,11 +105,9 @@ def _named(run: Run, names: list[str] | None) -> Run:
             raise InputError("this run's file holds no parameters to name. Leave the names out.")
         raise InputError(f"this run's parameters have names already: {', '.join(run.names)}.")
     new = dict(zip(numbered, filled_in(names, len(numbered)), strict=True))
-    recipes = {new.get(name, name): Recipe.column(name) for name in run.names}
-    if len(recipes) < len(run.names):
+    if len({new.get(name, name) for name in run.names}) < len(run.names):
         raise InputError(f"some of {names} are the names of the run's other parameters.")
-    sampled = run.prior.sampled and tuple(new.get(name, name) for name in run.prior.sampled)
-    return run.with_columns(recipes).with_prior(sampled=sampled)
+    return renamed(run, {old: Rename(name) for old, name in new.items()}, {})
 
 
 def split_format(path: str, format: str | None, valid: list[str]) -> tuple[str, str | None]:

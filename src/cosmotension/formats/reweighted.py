@@ -25,7 +25,7 @@ def with_likelihood(parent: Run, log_l: Floats, log_ratio: Floats | float, *note
     kept = (parent.weights > 0) & (log_l > -np.inf)
     change = np.where(kept, log_l, 0) - np.where(kept, parent.log_l, 0)
     log_prior_factor = np.where(kept, log_ratio - change, -np.inf)
-    drawn = parent.draws(DEFAULT_DRAWS, generator(DEFAULT_DRAWS, 0))
+    drawn = parent.draws(DEFAULT_DRAWS, generator(0))
     info = replace(parent.info, warnings=(*parent.warnings(drawn), *notes))
     reweighter = Reweighter(parent, drawn)
     return reweighter.run(reweighter(log_prior_factor, change), info)
@@ -58,12 +58,4 @@ def with_trimmed_tail(run: WeightedRun, lost: float) -> WeightedRun:
     whole_d = (1 - lost) * d + 2 * lost * (scale**2 + (1 - lost) * gap**2)
     shift = np.array([0, lost * gap, whole_d - d])
     covariance = moments.covariance + tuning.TAIL_UNCERTAINTY**2 * np.outer(shift, shift)
-    return WeightedRun(
-        log_l=run.log_l,
-        weights=run.weights,
-        samples=run.stored.loader,
-        names=run.names,
-        info=run.info,
-        independent=True,
-        moments=replace(moments, mean=moments.mean + shift, covariance=covariance),
-    )
+    return run.with_moments(replace(moments, mean=moments.mean + shift, covariance=covariance))

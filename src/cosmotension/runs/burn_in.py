@@ -9,6 +9,7 @@ from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.runs import tuning
+from cosmotension.runs.convergence import rows_of_chains
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
@@ -24,16 +25,14 @@ def without_burn_in(run: Run, fraction: float | None) -> Run:
     if run.chain is None:
         if fraction and not (run.has_evidence or run.info.from_nested_sampler):
             note = Note("no-chains", "no burn-in was cut: these are weighted points, with no chain numbers.")
-            return run.with_info(warnings=(*run.info.warnings, note))
+            return run.with_warnings(note)
         return run
     already_cut = run.info.settings.get("burn_in")
     if run.moments:
         if fraction:
             raise InputError("a reweighted run cannot be cut. Cut the burn-in first, and then reweight.")
         return run
-    order = np.argsort(run.chain, kind="stable")
-    chains = np.split(order, np.flatnonzero(np.diff(run.chain[order])) + 1)
-    chains, notes = _without_copies(run.log_l, chains)
+    chains, notes = _without_copies(run.log_l, rows_of_chains(run.chain))
     if fraction is None and already_cut is None:
         chains, cuts = _settled(run.log_l, chains, ensemble="walkers" in run.info.settings)
         notes += cuts

@@ -17,3 +17,15 @@ def r_minus_one(values: Floats, weights: Floats, chains: Sequence[Ints]) -> floa
     within = sum(weights[rows] @ (values[rows] - mean) ** 2 for rows, mean in zip(halves, means, strict=True))
     between = shares @ (means - np.average(means, weights=shares)) ** 2 * len(halves) / (len(halves) - 1)
     return float(np.sqrt(1 + between / within) - 1) if within > 0 else None
+
+
+def rows_of_chains(chain: Ints | Floats) -> list[Ints]:
+    """Each chain's rows in order, from each row's chain."""
+    order = np.argsort(chain, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(chain[order])) + 1)
+
+
+def is_sorted(log_l: Floats) -> bool:
+    """Whether points are in order of log L, as no Markov chain's are."""
+    steps = np.diff(log_l)
+    return bool(np.all(steps >= 0) or np.all(steps <= 0))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
-from cosmotension.runs.tuning import MAX_DRAWS, MIN_DRAWS
+from cosmotension.runs.tuning import DEFAULT_DRAWS, MAX_DRAWS, MIN_DRAWS
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Moments:
         return Draws(log_z if self.has_log_z else None, mean_log_l, d, self.log_z_has_error)
 
 
-def generator(draws: int, seed: int) -> np.random.Generator:
-    """The generator for a user's `draws` and `seed`, once both are checked."""
+def generator(seed: int, draws: int = DEFAULT_DRAWS) -> np.random.Generator:
+    """The generator for a user's `seed` and `draws`, once both are checked."""
     if not isinstance(draws, int | np.integer) or not MIN_DRAWS <= draws <= MAX_DRAWS:
         raise InputError(f"draws must be a whole number from {MIN_DRAWS} to {MAX_DRAWS:,}, not {draws!r}.")
     if not isinstance(seed, int | np.integer) or seed < 0:

@@ -160,7 +160,7 @@ def reweight(
     cut_priors = [each for each in priors if each.where not in (None, stated.where)]
     where = all_cuts(cut_priors) if cut_priors else None
     change = PriorChange(distributions=new.distributions, bounds=limits, where=where)
-    return reweighted(run, change, generator(tuning.DEFAULT_DRAWS, seed), dataset)
+    return reweighted(run, change, generator(seed), dataset)
 
 
 def reweighted(
@@ -201,7 +201,7 @@ def taken_as_exact(run: Run) -> WeightedRun:
     A run that is reweighted from this has only the error of the change. That is the error of any difference
     between the two, such as log S, from which the noise that they share cancels.
     """
-    drawn = run.draws(tuning.DEFAULT_DRAWS, generator(tuning.DEFAULT_DRAWS, 0))
+    drawn = run.draws(tuning.DEFAULT_DRAWS, generator(0))
     reweighter, moments = Reweighter(run, drawn), replace(Moments.of(drawn), covariance=np.zeros((3, 3)))
     unchanged = Reweighting(run.posterior.weights, run.posterior.log_l, moments, overlap=1.0)
     return reweighter.run(unchanged, replace(run.info, warnings=run.warnings(drawn)))

@@ -18,7 +18,7 @@ from cosmotension.core.parameters import Parameters
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.core.problem import Problem
 from cosmotension.core.quantities import possible_meanings
-from cosmotension.runs.convergence import r_minus_one
+from cosmotension.runs.convergence import is_sorted, r_minus_one, rows_of_chains
 from cosmotension.runs.draws import Draws, generator
 from cosmotension.runs.error_models import ErrorModel
 from cosmotension.runs.info import RunInfo
@@ -106,8 +106,7 @@ class Run(ABC):
         if self.chain is None:
             return []
         rows = np.flatnonzero(self.weights)
-        rows = rows[np.argsort(self.chain[rows], kind="stable")]
-        return np.split(rows, np.flatnonzero(np.diff(self.chain[rows])) + 1)
+        return [rows[own] for own in rows_of_chains(self.chain[rows])]
 
     @property
     def log_widths(self) -> Floats | None:
@@ -169,7 +168,7 @@ class Run(ABC):
             draws: The number of draws whose mean and standard deviation give each value and its error.
             seed: The seed of those draws.
         """
-        drawn = self.draws(draws, generator(draws, seed))
+        drawn = self.draws(draws, generator(seed, draws))
         log_z = d_kl = None
         if drawn.log_z is not None and drawn.d_kl is not None:
             log_z = Estimate.of(drawn.log_z, has_error=drawn.log_z_has_error)
@@ -185,8 +184,8 @@ class Run(ABC):
         names = [name for name in self.prior.sampled or self.names if name in self]
         if len(self.names) > MOST_CHECKED_COLUMNS:
             names = [name for name in names if possible_meanings(name)]
-        if not names or np.all(np.diff(self.log_l) >= 0) or np.all(np.diff(self.log_l) <= 0):
-            return ()  # points that are sorted by log L are no chain's
+        if not names or is_sorted(self.log_l):
+            return ()
         chains, columns = self.chains, self.stored.columns(names).T
         with np.errstate(invalid="ignore"):  # from its first value, a constant column is exactly 0
             spreads = [r_minus_one(each - each[0], self.weights, chains) or 0 for each in columns]
@@ -202,6 +201,10 @@ class Run(ABC):
     def with_info(self, **changes: Any) -> Self:
         """The same run, with some fields of `info` changed."""
         return self._with(info=replace(self.info, **changes))
+
+    def with_warnings(self, *notes: Note) -> Self:
+        """The same run, with more warnings."""
+        return self.with_info(warnings=(*self.info.warnings, *notes)) if notes else self
 
     def with_prior(self, **changes: Any) -> Self:
         """The same run, with some fields of its prior's record changed."""

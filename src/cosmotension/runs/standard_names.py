@@ -147,5 +147,4 @@ def _translated(
     for quantity, recipe in vocabulary.derived.items():
         common = spellings.get(quantity, Spelling(quantity))
         added[common.name] = recipe.scaled(1 / common.scale)
-    run = renamed(run, renames, added)
-    return run.with_info(warnings=(*run.info.warnings, *vocabulary.notes)) if vocabulary.notes else run
+    return renamed(run, renames, added).with_warnings(*vocabulary.notes)

@@ -84,10 +84,14 @@ class WeightedRun(Run):
     def has_evidence(self) -> bool:
         return self.moments.has_log_z if self.moments else self.info.logged_log_z is not None
 
+    def with_moments(self, moments: Moments | None) -> "WeightedRun":
+        """The same points, with other statistics stated for them."""
+        return self._with(moments=moments)
+
     def with_evidence(self, log_z: Estimate) -> "WeightedRun":
         """The same run with an evidence, whose error is independent of its other statistics'."""
         moments = self.moments and self.moments.with_log_z(log_z)
-        return self._with(moments=moments).with_info(logged_log_z=log_z)
+        return self.with_moments(moments).with_info(logged_log_z=log_z)
 
     @cached_property
     def errors(self) -> SampleErrors | StatedErrors:

@@ -13,13 +13,12 @@ from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.distributions import Uniform
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
-from cosmotension.core.moments import pareto_k
+from cosmotension.core.moments import pareto_k, systematic_rows
 from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.runs.draws import generator
 from cosmotension.runs.run import Run
-from cosmotension.runs.tuning import DEFAULT_DRAWS
 from cosmotension.runs.weighted import WeightedRun
 from cosmotension.sampling import tuning
 from cosmotension.sampling.prior_draws import allowed_fraction
@@ -43,7 +42,7 @@ def evidence(run: Run, prior: Prior | None = None, *, seed: int = 0) -> Run:
     """
     if not isinstance(run, Run) or not isinstance(prior, Prior | None):
         raise InputError("evidence takes a run, and perhaps its Prior: pass a path through read() first.")
-    rng = generator(DEFAULT_DRAWS, seed)
+    rng = generator(seed)
     if run.has_evidence or not isinstance(run, WeightedRun):
         return run
     if prior:
@@ -108,7 +107,8 @@ def _harmonic_log_z(run: Run, space: Space, rng: Generator) -> Estimate:
     log_terms, core_variance = np.full(len(run), -np.inf), 0.0
     for i, held_out in enumerate(folds):
         others = np.concatenate(folds[:i] + folds[i + 1 :])
-        fitted = others[_thinned(run.weights[others], min(int(2 * independent), tuning.MOST_FITTED_POINTS))]
+        size = min(int(2 * independent), tuning.MOST_FITTED_POINTS)
+        fitted = others[systematic_rows(run.weights[others], size)]
         log_density, variance = _log_core_over_prior(z[fitted], z[held_out], space, rng)
         log_terms[held_out] = log_density - run.log_l[held_out]
         core_variance += variance / tuning.FOLDS**2
@@ -151,12 +151,6 @@ def _folds(run: Run) -> list[Ints]:
         return [np.concatenate(parts) for parts in zip(*stretches, strict=True)]
     rows = np.flatnonzero(run.weights)
     return [rows[i :: tuning.FOLDS] for i in range(tuning.FOLDS)]
-
-
-def _thinned(weights: Floats, size: int) -> Ints:
-    """Rows of equal weight, by systematic resampling."""
-    steps = (np.arange(size) + 0.5) / size * weights.sum()
-    return np.asarray(weights.cumsum().searchsorted(steps))
 
 
 def _log_core_over_prior(fitted: Floats, z: Floats, space: Space, rng: Generator) -> tuple[Floats, float]:

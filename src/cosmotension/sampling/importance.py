@@ -14,7 +14,7 @@ from numpy.random import Generator
 from scipy.special import logsumexp, softmax
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.moments import effective_size
+from cosmotension.core.moments import effective_size, pareto_k, whitener
 from cosmotension.runs.draws import Moments
 from cosmotension.runs.noise import influence
 from cosmotension.sampling import control_variates, tuning
@@ -22,8 +22,7 @@ from cosmotension.sampling.bridge import Batch
 from cosmotension.sampling.optimiser import Peak, precision
 from cosmotension.sampling.peaks import NeedsNestedSampling, PeakSearch
 from cosmotension.sampling.progress import Show
-from cosmotension.sampling.proposal.density import Proposal, fit_proposal
-from cosmotension.sampling.proposal.radial import Radial
+from cosmotension.sampling.proposal.density import Proposal, fit_proposal, tempered
 from cosmotension.sampling.solution import Solution, Stopping
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target
@@ -55,17 +54,17 @@ def _laplace_proposal(space: Space, peak: Peak, rng: Generator) -> Proposal:
     """q for the posterior of the optimiser's quadratic, with its walls and its cut. It takes no calls."""
     d = space.dimensions
     size = tuning.MODEL_DRAWS + 4 * d * d
-    colour = np.linalg.inv(np.linalg.cholesky(precision(space, peak)))
+    colour = whitener(precision(space, peak)).T
     z = space.folded(peak.z + rng.standard_normal((size, d)) @ colour)
     q = fit_proposal(z, np.ones(size), space, splits=0)
     for _ in range(2):
-        z, log_ratio, _ = _heavy_tailed(q).draw(size, rng)
+        z, log_ratio, _ = q.heavy_tailed().draw(size, rng)
         allowed = space.allows(z)
         if allowed.sum() < 10 * d:
             raise NeedsNestedSampling("the prior's cut leaves too little room about the peak")
         log_weight = np.where(allowed, log_ratio + control_variates.quadratic(space, peak, z), -np.inf)
         q = fit_proposal(*_training_set(z, log_weight, 10 * d), space, splits=0)
-    return _heavy_tailed(q)
+    return q.heavy_tailed()
 
 
 def _sample(
@@ -125,13 +124,12 @@ def _with_adaptation(
 def _fits(power: float, limits: tuning.Fit, draws: Batch) -> bool:
     """Whether q suits both the posterior and that of the likelihood raised to `power`."""
     _, log_l, log_weight = _weighty(draws)
-    weights, flattened = softmax(log_weight), softmax(log_weight - (1 - power) * log_l)
-    largest = np.sort(flattened)[-tuning.LARGEST_WEIGHTS - 1 :] + 1e-300
-    tail_index = np.log(largest[1:] / largest[0]).mean()  # Hill's: above 1/2, the variance is infinite
+    log_flattened = log_weight - (1 - power) * log_l
+    weights, flattened = softmax(log_weight), softmax(log_flattened)
     return bool(
         effective_size(weights) > tuning.MIN_EFFICIENCY * len(weights)
         and effective_size(flattened) > limits.efficiency * len(weights)
-        and tail_index < limits.tail_index
+        and pareto_k(log_flattened, tuning.LARGEST_WEIGHTS) < limits.tail_index
     )
 
 
@@ -157,7 +155,7 @@ class _Pool:
         z, log_l, _ = _joined(*self._draws)
         log_density = logsumexp([math.log(count) - q.log_ratio(z) for q, count in self._proposals], axis=0)
         z, weights = _training_set(z, self.power * log_l - log_density, effective)
-        return _heavy_tailed(fit_proposal(z, weights, self._space, splits=0))
+        return fit_proposal(z, weights, self._space, splits=0).heavy_tailed()
 
 
 def _check_coverage(solution: Solution, z: Floats, log_l: Floats, stopping: Stopping) -> None:
@@ -182,17 +180,9 @@ def _draw(target: Target, q: Proposal, calls: float, rng: Generator) -> Batch:
 def _training_set(z: Floats, log_weight: Floats, effective: float) -> tuple[Floats, Floats]:
     """Points, with their weights tempered until they are worth `effective` equal ones."""
     z, log_weight = z[log_weight > -np.inf], log_weight[log_weight > -np.inf]
-    for power in np.geomspace(1, 1e-4, 60):
-        weights = softmax(power * log_weight)
-        if effective_size(weights) >= min(effective, len(z) / 2):
-            break
+    weights = tempered(log_weight, min(effective, len(z) / 2))
     kept = weights > 1e-4 / len(weights)
     return z[kept], weights[kept]
-
-
-def _heavy_tailed(q: Proposal) -> Proposal:
-    d = q.space.dimensions
-    return q.with_profile(Radial.student(d, dof=d + 3))
 
 
 def _weighty(draws: Batch) -> Batch:

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg import eigh
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.moments import whitener
 from cosmotension.sampling import tuning
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.target import Target
@@ -205,7 +206,7 @@ def _along_the_cut(space: Space, here: Peak, step: Floats) -> Floats:
         return step
     lengths = np.geomspace(1e-4, 1, 200)
     edge = lengths[space.allows(here.z + lengths[:, None] * step).argmin()]
-    colour = np.linalg.inv(np.linalg.cholesky(precision(space, here)))
+    colour = whitener(precision(space, here)).T
     white = np.random.default_rng(0).standard_normal((4000, len(step)))  # a fixed set of directions
     reach = 0.3 * edge * np.linalg.norm(np.linalg.solve(colour.T, step))
     at_edge, offsets = here.z + edge * step, min(reach, 0.3) * white @ colour

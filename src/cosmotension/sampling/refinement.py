@@ -13,7 +13,6 @@ from cosmotension.sampling.bridge import Batch, Bridge, Cycle, Reservoir, strata
 from cosmotension.sampling.chains import Chains
 from cosmotension.sampling.progress import Show
 from cosmotension.sampling.proposal.density import Proposal, fit_proposal
-from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.scouts import Scouts
 from cosmotension.sampling.solution import Stopping
 from cosmotension.sampling.target import Target
@@ -93,8 +92,7 @@ class Refiner:
         thinned = Reservoir(int(size if previous else min(size, 4000 + 8 * d * d)), self._rng)
         thinned.add(z, log_l, weights)
         z, _, weights = thinned.points()
-        q = fit_proposal(z, weights, self._target.space, 5, previous)
-        return q.with_profile(Radial.student(d, dof=d + 3))
+        return fit_proposal(z, weights, self._target.space, 5, previous).heavy_tailed()
 
     def _cycles(self, draws: float, max_calls: float) -> Iterator[Cycle]:
         """Jumps, whose proposals are the draws from q, and then slides: more of them when q is poor."""

@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy.special import ndtr, ndtri
 
 from cosmotension.core.arrays import Bools, Floats
-from cosmotension.core.distributions import LogUniform, Normal, Periodic, Tabulated, Uniform
+from cosmotension.core.distributions import LogUniform, Normal, Periodic, Uniform, cdf
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Prior
 from cosmotension.sampling import tuning
@@ -106,7 +106,7 @@ class Space:
         """The inverse of `parameters`."""
         z = (theta - self._offset) / self._scale
         for i, each in self._others:
-            u = (each if hasattr(each, "cdf") else Tabulated.of(each)).cdf(theta[:, i])
+            u = cdf(each, theta[:, i])
             z[:, i] = u if type(each) is LogUniform else ndtri(np.clip(u, 1e-300, 1 - 2**-53))
         return z[:, np.argsort(self._coordinate)]
 

@@ -10,7 +10,6 @@ from tempfile import TemporaryDirectory
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.runs.draws import generator
 from cosmotension.runs.prior_change import Bounds, checked_bounds
-from cosmotension.runs.tuning import DEFAULT_DRAWS
 from cosmotension.studies.bayes_factors import best_fits, compare_models
 from cosmotension.studies.calibrations import Calibrator
 from cosmotension.studies.checks import check_grid
@@ -64,7 +63,7 @@ def run_study(
         InputError: If the study has a mistake, which is looked for before any sampling, or if failures
             leave no result.
     """
-    generator(DEFAULT_DRAWS, seed)
+    generator(seed)
     study = study if isinstance(study, Study) else load_study(study)
     grid = build_grid(study, seed, {"nlive": nlive, "refine": refine})
     check_grid(grid)

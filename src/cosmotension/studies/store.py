@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
 from cosmotension.core.likelihood import Likelihood
+from cosmotension.core.moments import systematic_rows
 from cosmotension.core.probes import RELATIVE_ROUNDING, same_log_l
 from cosmotension.formats import native
 from cosmotension.formats.atomic import atomic_path
@@ -128,8 +129,7 @@ def _still_holds(run: Run, job: Job) -> bool:
     edited = run.info.settings.get("code", "") != code_digest(job.datasets)
     affordable = min(run.info.settings["calls"] // tuning.CALLS_PER_CHECK, tuning.CHECK_POINTS_AFTER_EDIT)
     count = max(tuning.CHECK_POINTS, affordable if edited else 0)
-    steps = (np.arange(count) + 0.5) / count
-    rows = np.union1d((steps * len(run)).astype(int), np.searchsorted(np.cumsum(run.weights), steps))
+    rows = np.union1d(systematic_rows(np.ones(len(run)), count), systematic_rows(run.weights, count))
     prior = job.prior
     theta = np.column_stack([run[name][rows] for name in prior.names])
     if not prior.allows(theta).all():

@@ -59,7 +59,7 @@ def compare(
     Raises:
         InputError: If the runs do not belong together, or cannot support a verdict.
     """
-    rng, limits = generator(draws, seed), checked_bounds(bounds)
+    rng, limits = generator(seed, draws), checked_bounds(bounds)
     names = (params,) if isinstance(params, str) else tuple(() if params is None else params)
     every = runs if joint is None else (*runs, joint)
     for stray in (run for run in every if not isinstance(run, Run)):

@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import UNFINISHED, Note
-from cosmotension.runs.convergence import r_minus_one
+from cosmotension.runs.convergence import is_sorted, r_minus_one, rows_of_chains
 from cosmotension.runs.tuning import R_MINUS_ONE_ALARM
 from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.tuning import TOO_FEW_SAMPLES, UNCONVERGED
@@ -43,12 +41,10 @@ def check_convergence(marginals: Sequence[Marginal], warnings: Sequence[Sequence
 def _worst_r_minus_one(marginal: Marginal) -> tuple[float, str]:
     """The largest R − 1 of a Markov chain's, and what it is on."""
     posterior = marginal.run.posterior
-    steps = np.diff(posterior.log_l) if posterior.chain is not None else np.zeros(1)
-    if np.all(steps >= 0) or np.all(steps <= 0):  # points that are sorted by log L are no chain's
+    if posterior.chain is None or is_sorted(posterior.log_l):
         return 0.0, ""
     spreads = [(posterior.diagnostics.r_minus_one or 0.0, "log L")]
     for name in filter(marginal.may_sample, marginal.usable):
         points, chain = marginal.with_chain(name)
-        chains = [np.flatnonzero(chain == number) for number in np.unique(chain)]
-        spreads.append((r_minus_one(points.values[:, 0], points.weights, chains) or 0.0, name))
+        spreads.append((r_minus_one(points.values[:, 0], points.weights, rows_of_chains(chain)) or 0.0, name))
     return max(spreads)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cosmotension.core.arrays import Bools, Floats, Ints
-from cosmotension.core.moments import effective_size, mean_and_covariance
+from cosmotension.core.moments import effective_size, mean_and_covariance, thinned
 from cosmotension.runs.run import Run
 from cosmotension.tension.tuning import FREE, GROUPS, MAX_POINTS, NEGLIGIBLE_POSTERIOR
 
@@ -29,7 +29,7 @@ class Points:
         """The run's posterior, thinned if it is long. Any `extra` columns follow the named ones."""
         posterior = run.posterior
         rows = np.flatnonzero(posterior.weights > NEGLIGIBLE_POSTERIOR / len(posterior))
-        kept, weights = _thinned(posterior.weights[rows] / posterior.weights[rows].sum(), MAX_POINTS)
+        kept, weights = thinned(posterior.weights[rows], MAX_POINTS)
         rows, order = rows[kept], np.arange(len(kept))
         stored = posterior.stored.only(names)
         places = [stored.place(name) for name in names]
@@ -96,7 +96,7 @@ class Points:
 
     def thinned(self, size: int) -> "Points":
         """At most `size` of the points."""
-        rows, weights = _thinned(self.weights, size)
+        rows, weights = thinned(self.weights, size)
         return replace(self, values=self.values[rows], weights=weights, groups=self.groups[rows])
 
     def with_free_columns(self, prior: "Points") -> "Points":
@@ -120,15 +120,6 @@ class Points:
         design, values = design * root[:, None], standard[:, target] * root
         residual = design @ np.linalg.lstsq(design, values)[0] - values
         return float(residual @ residual)
-
-
-def _thinned(weights: Floats, size: int) -> tuple[Ints, Floats]:
-    """At most `size` rows and their new weights, by systematic resampling."""
-    if len(weights) <= size:
-        return np.arange(len(weights)), weights
-    picks = weights.cumsum()[:-1].searchsorted((np.arange(size) + 0.5) / size)
-    rows, counts = np.unique(picks, return_counts=True)
-    return rows, counts / size
 
 
 def jackknife_covariance(values: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import TruncatedNormal, Uniform
 from cosmotension.core.gaussian_data import Part
+from cosmotension.core.moments import whitener
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
 from cosmotension.cosmology.entry import Entry
@@ -44,7 +45,7 @@ class ThreeByTwo:
     def __init__(self, survey: Survey, theory: TableSource) -> None:
         self.theory, self.windows = theory, Windows(survey, theory)
         # Residuals lie in the span of the predictions and the data, so χ² needs only those directions.
-        whiten = np.linalg.inv(np.linalg.cholesky(survey.covariance))
+        whiten = whitener(survey.covariance).T
         axes, _ = np.linalg.qr(whiten @ np.column_stack([theory.span[survey.selection], survey.values]))
         self.modes = np.zeros((survey.size, axes.shape[1]), theory.bases[0].dtype)
         self.modes[survey.selection] = whiten.T @ axes

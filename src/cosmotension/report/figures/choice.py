@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from cosmotension.core.moments import whitener
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.points import Points
 
@@ -34,7 +35,7 @@ def most_telling(comparison: Comparison, count: int) -> list[str]:
 def _score(a: Points, b: Points, columns: list[int]) -> float:
     """The χ² between the means, discounted where one posterior is far wider: its mean is then the prior's."""
     block = np.ix_(columns, columns)
-    whiten = np.linalg.inv(np.linalg.cholesky((a.covariance + b.covariance)[block]))
+    whiten = whitener((a.covariance + b.covariance)[block]).T
     shares, modes = np.linalg.eigh(whiten @ a.covariance[block] @ whiten.T)
     shifts = modes.T @ whiten @ (a.mean - b.mean)[columns]
     return float(np.abs(4 * shares * (1 - shares)) @ shifts**2)

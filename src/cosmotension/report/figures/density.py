@@ -12,7 +12,7 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import support
 from cosmotension.core.errors import InputError
-from cosmotension.core.moments import effective_size
+from cosmotension.core.moments import effective_size, thinned
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 
@@ -149,15 +149,9 @@ def prior_limits(run: Run, name: str) -> Limits:
 
 def _usable(names: list[str], values: list[Floats], weights: Floats) -> tuple[Floats, Floats]:
     """The points that carry the posterior, thinned evenly in weight if there are very many."""
-    if np.count_nonzero(weights) > _MOST_POINTS:
-        totals = np.cumsum(weights)
-        steps = (np.arange(_MOST_POINTS) + 0.5) * (totals[-1] / _MOST_POINTS)
-        kept, counts = np.unique(np.searchsorted(totals, steps), return_counts=True)
-        weights = counts / _MOST_POINTS
-    else:
-        kept = np.flatnonzero(weights > 1e-9 * weights.max())
-        weights = weights[kept] / weights[kept].sum()
-    columns = np.array([each[kept] for each in values])
+    rows = np.flatnonzero(weights > 1e-9 * weights.max())
+    kept, weights = thinned(weights[rows], _MOST_POINTS)
+    columns = np.array([each[rows[kept]] for each in values])
     if effective_size(weights) < MIN_SAMPLES:
         raise InputError(
             f"a density needs {MIN_SAMPLES} effective samples, and there are {effective_size(weights):.1f}."

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import Distribution, cdf
 from cosmotension.core.errors import InputError
-from cosmotension.core.moments import effective_size
+from cosmotension.core.moments import kolmogorov_p
 from cosmotension.report.figures.density import Curve, curve, posterior_curve, prior_limits
 from cosmotension.report.figures.labels import parameter_label, plain_text
 from cosmotension.report.figures.layers import draw_curve
@@ -101,10 +101,10 @@ def varied_parameters(run: Run) -> list[str]:
 
 
 def _prior_curves(run: Run, names: Sequence[str]) -> dict[str, Curve]:
-    cloud, curves = prior_points(run, names, np.random.default_rng(0)), {}
+    drawn, curves = prior_points(run, names, np.random.default_rng(0)), {}
     stated = run.info.prior.distributions if run.info.prior else {}
-    for name, values in zip(names, cloud.values.T, strict=True):
-        weights = cloud.weights
+    for name, values in zip(names, drawn.values.T, strict=True):
+        weights = drawn.weights
         if name in stated and _follows(values, weights, stated[name]):  # then it can be drawn without noise
             values, weights = stated[name].ppf((np.arange(4096) + 0.5) / 4096), np.ones(4096)
         with suppress(InputError):  # where the run does not know the prior, the posterior stands alone
@@ -113,7 +113,5 @@ def _prior_curves(run: Run, names: Sequence[str]) -> dict[str, Curve]:
 
 
 def _follows(values: Floats, weights: Floats, distribution: Distribution) -> bool:
-    """Whether no cut has visibly changed the distribution: Kolmogorov's test, at p = 0.001."""
-    order = np.argsort(values)
-    distance = np.abs(np.cumsum(weights[order]) - cdf(distribution, values[order])).max()
-    return bool(distance < 1.95 / np.sqrt(effective_size(weights)))
+    """Whether no cut has visibly changed the distribution."""
+    return kolmogorov_p(cdf(distribution, values), weights) > 0.001

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.special import softmax
 
 from cosmotension.core.arrays import Floats, Ints
+from cosmotension.core.moments import effective_size
 from cosmotension.sampling.proposal.flow import Flow
 from cosmotension.sampling.proposal.flow_fit import fit_flows
 from cosmotension.sampling.proposal.mixture import Mixture, squared_lengths
@@ -71,8 +73,12 @@ class Proposal:
         return self.flow.to_latent(z)[0] if self.flow else z
 
     def with_profile(self, radial: Radial) -> "Proposal":
-        """The same q with another radial profile, such as `Radial.student` for heavy tails."""
+        """The same q with another radial profile."""
         return replace(self, mixture=self.mixture.with_profile(radial))
+
+    def heavy_tailed(self) -> "Proposal":
+        """The same q with Student's tails, which keep importance weights in bounds."""
+        return self.with_profile(Radial.student(self.space.dimensions, dof=self.space.dimensions + 3))
 
     def updated(self, z: Floats) -> "Proposal":
         """Follow the points with one cheap step, keeping the flow and the number of components."""
@@ -83,6 +89,15 @@ class Proposal:
 
 def _from_seam(space: Space, z: Floats, seam: Floats | None) -> Floats:
     return z if seam is None else space.wrapped(z - seam).clip(np.where(space.periodic, 1e-16, -np.inf))
+
+
+def tempered(log_weights: Floats, effective: float) -> Floats:
+    """Weights to fit q to, flattened if that is needed for them to be worth `effective` equal ones."""
+    for power in np.geomspace(1, 1e-5, 75):
+        weights: Floats = softmax(power * log_weights)
+        if effective_size(weights) >= effective:
+            break
+    return weights
 
 
 def fit_proposal(

@@ -11,8 +11,7 @@ from scipy.special import logsumexp, softmax
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.moments import effective_size, whitener
 from cosmotension.runs.run import Run
-from cosmotension.sampling.proposal.density import Proposal, fit_proposal
-from cosmotension.sampling.proposal.radial import Radial
+from cosmotension.sampling.proposal.density import Proposal, fit_proposal, tempered
 from cosmotension.tension.calibration import tuning
 from cosmotension.tension.calibration.linear import LinearPart, find_linear_part
 from cosmotension.tension.calibration.pool import Averages, MockPosteriors, Pool
@@ -60,13 +59,11 @@ class _Draws:
         dimensions = z.shape[1]
         if len(z) < 4 * dimensions + 20:
             raise CannotCalibrate("no proposal fits the mocks' posteriors")
-        weights = _tempered(log_weights, min(100 + dimensions**2, len(z) / 4))
+        weights = tempered(log_weights, min(100 + dimensions**2, len(z) / 4))
         rows, chances = _thinned(weights, 1500 + 6 * dimensions**2, self._rng)
         previous = self._proposals[-1][0] if self._proposals else None
-        q = fit_proposal(
-            z[rows], weights[rows] / chances, self._simulator.space, 1 if previous else 2, previous
-        )
-        q = q.with_profile(Radial.student(dimensions, dof=dimensions + 3))
+        space, splits = self._simulator.space, 1 if previous else 2
+        q = fit_proposal(z[rows], weights[rows] / chances, space, splits, previous).heavy_tailed()
         self._proposals.append((q, size))
 
         old, new = self.pool, self._evaluated(q.draw(size, self._rng).z)
@@ -119,15 +116,6 @@ def _grown(draws: _Draws, mocks: Floats, rng: Generator) -> Pool:
     rows, chances = _thinned(demand, tuning.LARGEST_POOL, rng)
     pool = draws.pool.take(rows)
     return pool._replace(log_ratio=pool.log_ratio - np.log(chances))
-
-
-def _tempered(log_weights: Floats, samples: float) -> Floats:
-    """The weights, flattened if that is needed to leave so many effective samples."""
-    for power in np.geomspace(1, 1e-5, 40):
-        weights: Floats = softmax(power * log_weights)
-        if effective_size(weights) >= samples:
-            break
-    return weights
 
 
 def _thinned(weights: Floats, size: int, rng: Generator) -> tuple[Ints, Floats]:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.moments import whitener
 from cosmotension.tension.calibration import tuning
 from cosmotension.tension.calibration.simulator import Simulator
 
@@ -72,7 +73,7 @@ class LinearPart:
         slopes = self.jacobian[:, self.is_linear]
         precision = slopes.T @ slopes + np.diag(self.prior_precision[self.is_linear])
         steps = np.zeros_like(white)
-        steps[:, self.is_linear] = white[:, self.is_linear] @ np.linalg.inv(np.linalg.cholesky(precision))
+        steps[:, self.is_linear] = white[:, self.is_linear] @ whitener(precision).T
         return steps
 
 

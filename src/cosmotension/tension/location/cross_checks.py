@@ -9,6 +9,7 @@ from cosmotension.core.arrays import Floats
 from cosmotension.core.distributions import log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
+from cosmotension.core.moments import whitener
 from cosmotension.runs.run import Run
 from cosmotension.tension.fit_quality import goodness_of_fit
 from cosmotension.tension.location.constrained import constrained_frame, straightened
@@ -56,7 +57,7 @@ def cross_checks(
 
 def _modes(matrix: Floats, reference: Floats) -> tuple[Floats, Floats]:
     """The Karhunen-Loève modes: `matrix`'s variances, largest first, on axes where `reference` is 1."""
-    whiten = np.linalg.inv(np.linalg.cholesky(reference))
+    whiten = whitener(reference).T
     variances, axes = np.linalg.eigh(whiten @ matrix @ whiten.T)
     return variances[::-1], axes.T[::-1] @ whiten
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.estimate import Estimate, Posterior
+from cosmotension.core.moments import whitener
 from cosmotension.tension.location.results import Direction, Shift
 from cosmotension.tension.points import Points, jackknife_covariance
 from cosmotension.tension.prior_points import prior_frame
@@ -16,8 +17,8 @@ from cosmotension.tension.tuning import DIRECTION_SHARE, GROUPS
 
 def chi2_of(difference: Floats, covariance: Floats, columns: Sequence[int]) -> float:
     """(μ_A − μ_B) (Σ_A + Σ_B)⁻¹ (μ_A − μ_B) of Eq. 26, in some of the parameters."""
-    root = np.linalg.cholesky(covariance[np.ix_(columns, columns)])
-    return float(np.sum(np.linalg.solve(root, difference[list(columns)]) ** 2))
+    white = difference[list(columns)] @ whitener(covariance[np.ix_(columns, columns)])
+    return float(white @ white)
 
 
 def beyond_the_prior(a: Points, b: Points, prior_precision: Floats) -> Floats:

@@ -24,7 +24,7 @@ def posterior_average_log_r(a: Run, b: Run, *, seed: int = 0) -> Estimate:
 
     Its error includes the change when the kernels are made narrower.
     """
-    rng = generator(PAIRS, seed)
+    rng = generator(seed)
     common = to_common_prior([a, b], ["A", "B"], rng)
     if common.withheld:
         raise InputError(common.notes[0])
