@@ -83,6 +83,10 @@ def few(survey, rows=4000, **more):
         ("mcal_R_tot", 0.7, "response"),
         ("shear_sensitivity", 0.35, "response"),
         ("one_plus_m", 0.9, "response"),
+        *(
+            (name, 0.7, "response")
+            for name in ("R_g", "Rtot", "gauss_R", "shear_resp", "shear_cal", "P_gamma")
+        ),
         ("m_lensfit", -0.1, "m"),
         ("K", -0.05, "m"),
         ("bias_mult_1", 0.02, "m"),
@@ -119,6 +123,10 @@ def test_columns_that_cannot_calibrate_pass(survey):
         "calib_flag": 1,
         "g_r": 0.6,
         "W1": 17.2,
+        "r_i": 0.4,
+        "EXTINCTION_R": 0.1,
+        "r_mpc": 1.5,
+        "re": 0.5,
         "FWHM_WORLD": 0.001,
     }.items():
         shapes[name] = value

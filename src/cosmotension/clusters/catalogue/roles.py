@@ -36,15 +36,17 @@ NAMES = {
 _ROLES = {name: role for role, names in NAMES.items() for name in names.split()}
 _HSC_PREFIX = re.compile("^i(shapehsm|hsmshape)regauss(derived)?")
 
-_TELLING = re.compile("bias|calib|respon|sens|mult|additive|r11|r22|oneplus|1plus|(^|_)c_?[12]($|_)")
+_TELLING = re.compile(r"bias|calib|resp|sens|mult|additive|r11|r22|oneplus|1plus|(^|_)c_?[12]($|_)|de\d?_?dg")
 _WEIGHT = re.compile(r"weight(?!ed)|wg?ht|wgt|(^|[\W_])(w|wt|ivar|inv_?var\w*)($|[\W_])")
 SHEARED_COPY = re.compile("(^|_)[12][pm]($|_)")
-_SYMBOLS = ({"m"}, {"r"}, {"c"}, {"k"}, {"mu"}, {"rg"}, {"rs"})
-# Words that may stand beside a calibration's symbol, as in mcal_R_sel.
-_QUALIFIERS = frozenset(
-    {"mcal", "metacal", "mdet", "wmom", "ngmix", "im", "shape", "lensfit", "nbc", "shear", "gamma", "e", "s"}
-    | {"sel", "select", "selection", "tot", "total", "mean", "avg", "cal", "corr", "correction", "factor"}
+# A calibration's symbol, alone or with these words beside it, as in mcal_R_sel or Rtot.
+_BESIDE = (
+    "(mcal|metacal|mdet|wmom|ngmix|im|shape|lensfit|nbc|shear|gamma|sel|select|selection|tot|total|mean|avg"
+    "|cal|corr|correction|factor|mat|val)*"
 )
+_SYMBOL = re.compile(f"{_BESIDE}(m|r|c|k|mu|rg|rs|ms|pg|pgamma|cal|corr|correction){_BESIDE}")
+# Beside any other word, R may still be a response, unless that word makes it a band or a radius.
+_BAND_OR_RADIUS = re.compile("mag|flux|ext|sn|seeing|fwhm|psf|size|rad|eff|half|kron|pc|arc|^[ugrizy]{2}$")
 
 
 class Roles(NamedTuple):
@@ -73,8 +75,10 @@ def named_like_calibration(name: str) -> bool:
     words = set(re.findall("[a-z]+", name.lower()))
     if words & {"err", "error", "var"} or re.search("r(12|21)", plain(name)):
         return False
-    has_telling_word = _TELLING.search(name.lower()) or SHEARED_COPY.search(name.lower())
-    return bool(has_telling_word) or "m" in words or words - _QUALIFIERS in _SYMBOLS
+    if _TELLING.search(name.lower()) or SHEARED_COPY.search(name.lower()) or "m" in words:
+        return True
+    letters = "".join(word for word in re.findall("[a-z]+", name.lower()) if word not in {"e", "s"})
+    return bool(_SYMBOL.fullmatch(letters)) or ("r" in words and not _BAND_OR_RADIUS.search(letters))
 
 
 def named_like_weight(name: str) -> bool:
