@@ -127,7 +127,7 @@ def test_a_diluted_core_sets_inner_against_outer_galaxies():
     ],
 )
 def test_a_split_names_the_prior_s_edge_only_where_that_decides_its_verdict(limits, is_hidden):
-    table, lighter = mock(log10_mass=15.2, galaxies=4000), mock(log10_mass=14.5, galaxies=4000)
+    table, lighter = mock(log10_mass=15.2, galaxies=4000), mock(log10_mass=14.2, galaxies=4000)
     table[::2] = lighter[::2]
     table["band"] = np.arange(len(table)) % 2
     options = {"method": "least_squares", "source_redshift": 1.0, "line_of_sight": False}
