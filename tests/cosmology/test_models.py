@@ -137,6 +137,14 @@ def test_every_extension_moves_the_distances(name, exact):
     assert dataset.log_likelihood(best | {name: value}) < dataset.log_likelihood(best) - 3
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("ΛCDM", "lcdm"), ("w0waCDM", "w0wa"), ("nnu", "neff"), ("omk", "curved")]
+)
+def test_a_models_other_names_point_to_it_and_not_to_one_spelt_alike(typed, meant):
+    with pytest.raises(ct.InputError, match=f"Did you mean '{meant}'"):
+        ct.load_model(typed)
+
+
 def test_w0_is_w(desi):
     p = draws(EXPANSION, 5, seed=4)
     assert np.array_equal(desi.log_likelihood(p | {"w0": -0.7}), desi.log_likelihood(p | {"w": -0.7}))
@@ -145,7 +153,11 @@ def test_w0_is_w(desi):
 
 
 @pytest.mark.parametrize(
-    "name", ["Omega_k", "omegak", "w0_fld", "wa_fld", "m_ncdm", "N_ur", "Neff", "nrun", "YHe", "h", "Omega_m"]
+    "name",
+    [
+        *("Omega_k", "omegak", "w0_fld", "wa_fld", "m_ncdm", "N_ur", "Neff", "nrun", "YHe", "h", "Omega_m"),
+        *("rdrag", "hrd", "Omega_Lambda", "T_cmb"),
+    ],
 )
 def test_another_codes_name_is_refused_from_the_prior_or_from_a_users_dataset(name, desi):
     with pytest.raises(ct.InputError, match=f"would ignore '{name}'"):
@@ -157,7 +169,7 @@ def test_another_codes_name_is_refused_from_the_prior_or_from_a_users_dataset(na
 
 def test_columns_may_hold_a_chains_outputs_but_no_hidden_extension(desi):
     p = draws(EXPANSION, 5, seed=5)
-    outputs = {"omegam": 0.3, "sigma8": 0.8, "yhe": 0.245, "omeganuh2": 6e-4}
+    outputs = {"omegam": 0.3, "sigma8": 0.8, "yhe": 0.245, "omeganuh2": 6e-4, "rdrag": 147}
     assert np.array_equal(desi.log_likelihood(p | outputs), desi.log_likelihood(p))
     with pytest.raises(ct.InputError, match="would ignore 'Omega_k'"):
         desi.log_likelihood(p | {"Omega_k": 0.1})

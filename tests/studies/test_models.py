@@ -116,6 +116,7 @@ def test_a_failed_run_costs_only_what_needs_it(tmp_path):
     study = written(tmp_path, STUDY.replace("mine.py:late", "mine.py:broken"))
     outcome = command("run", study, "--out", tmp_path / "runs", "--workers", 1, "--no-refine")
     assert outcome.code == 2 and "no such universe" in outcome.err and "Early vs Late" in outcome.out
+    assert "tension in lcdm" in outcome.out  # and not in every model
     result = run(study, refine=False)
     assert [each.model for each in result.comparisons] == ["lcdm"]
     assert [each.data for each in result.models] == [("Early",)]
@@ -175,6 +176,18 @@ def test_a_cut_that_ties_parameters_is_in_every_run_that_samples_one(tmp_path):
     assert set(jobs["Late", "lcdm"].prior.names) == {"ombh2", "omch2", "H0", "tau"}
     assert jobs["Late", "lcdm"].key == jobs["Late", "alens"].key
     assert "Alens" in jobs["Early", "alens"].prior.names
+
+
+def test_built_in_data_may_be_joined_by_a_plus(tmp_path):
+    study = load_study(written(tmp_path, '[data]\nDESI = "desi_dr2 + bbn"'))
+    assert study.file.data == {"DESI": ["desi_dr2", "bbn"]}
+
+
+def test_another_codes_name_in_a_likelihood_points_to_the_models(tmp_path):
+    study = written(tmp_path)
+    edit(tmp_path / "mine.py", 'p["H0"] - 72', 'p["hubble"] - 72')
+    with pytest.raises(ct.InputError, match="knows that quantity as 'H0'"):
+        run(study)
 
 
 def test_built_in_data_need_no_prior_and_are_stored(tmp_path):

@@ -18,10 +18,10 @@ def nearest(name: str, options: Iterable[str], likeness: float = 0.4) -> str | N
     return by_case[matches[0]] if matches else None
 
 
-def unknown(kind: str, name: str, valid: Iterable[str]) -> InputError:
-    """The error for a misspelt name, which offers the nearest valid one."""
+def unknown(kind: str, name: str, valid: Iterable[str], meant: str | None = None) -> InputError:
+    """The error for a misspelt name, which offers the one that is `meant`, or else the nearest valid one."""
     options = list(dict.fromkeys(valid))
-    meant = nearest(str(name), options)
+    meant = meant or nearest(str(name), options)
     hint = f" Did you mean {meant!r}?" if meant else ""
     return InputError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(options) or 'none'}.")
 

@@ -68,6 +68,7 @@ class BuiltInLikelihood:
     reads: tuple[str, ...]  # nuisance parameters too
     terms: Sequence[Term]
     domains: Sequence[Domain]
+    uses: tuple[str, ...]
 
     def __call__(self, p: Columns) -> Floats:
         columns = self.columns(p)
@@ -111,7 +112,8 @@ class BuiltInLikelihood:
     def check_prior(self, prior: Prior) -> None:
         """Refuse a prior on a cosmological parameter that the terms would not see."""
         needs_background = "H0" in self.reads and "theta" in prior.names
-        refuse_ignored_prior(self.name, (*self.reads, *(BACKGROUND if needs_background else ())), prior)
+        needs = (*self.reads, *self.uses, *(BACKGROUND if needs_background else ()))
+        refuse_ignored_prior(self.name, needs, prior)
 
     def check(self, p: Columns, weights: Floats) -> None:
         """Refuse a posterior that the emulators cannot vouch for."""

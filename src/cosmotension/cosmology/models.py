@@ -45,6 +45,13 @@ ADDED_RANGES: dict[str, dict[str, tuple[float, float]]] = {
     "alens": {"Alens": (0, 10)},
 }
 MODEL_NAMES = tuple(ADDED_RANGES)
+# For hints: by its spelling alone, ΛCDM would be taken for wcdm, and nnu for mnu.
+_ALSO_CALLED = {
+    **dict.fromkeys(("λcdm", "lambdacdm", "base"), "lcdm"),
+    **dict.fromkeys(("w0wacdm", "wwa", "cpl", "wa"), "w0wa"),
+    **dict.fromkeys(("omk", "omegak", "ocdm", "olcdm", "klcdm"), "curved"),
+    "nnu": "neff",
+}
 
 
 def load_model(name: str) -> Model:
@@ -54,7 +61,7 @@ def load_model(name: str) -> Model:
     standard prior, and `model.prior_for(datasets)` the part of that which some datasets need.
     """
     if name not in MODEL_NAMES:
-        raise unknown("model", str(name), MODEL_NAMES)
+        raise unknown("model", str(name), MODEL_NAMES, _ALSO_CALLED.get(str(name).casefold()))
     added = ADDED_RANGES[name]
     return Model(
         name,

@@ -20,6 +20,11 @@ _SET_BY = {
 }
 # Chains often hold these as outputs, so only a prior on them shows that they were meant to vary.
 _USUALLY_DERIVED = ("omnuh2", "yhe")
+# Likewise what the theory works out or holds fixed, in lower case, by what a dataset must use to feel it.
+_OUTPUTS = {
+    "sound_horizon": ("rdrag", "r_drag", "rs_drag", "rs_d", "r_d", "rd", "hrdrag", "hrd", "h_rd", "h0rdrag"),
+    "omk": ("omega_lambda", "omegal", "omega_de", "omega_fld", "t_cmb", "tcmb"),
+}
 
 
 def refuse_ignored_columns(user: str, reads: Collection[str], given: Collection[str]) -> None:
@@ -33,7 +38,9 @@ def refuse_ignored_columns(user: str, reads: Collection[str], given: Collection[
 
 def refuse_ignored_prior(user: str, reads: Collection[str], prior: Prior) -> None:
     """Refuse a prior on any other code's name, unless it derives one of `reads` from that parameter."""
-    if foreign := list(_foreign(reads, prior.names)):
+    outputs = {spelling for each in reads for spelling in _OUTPUTS.get(each, ())}
+    unseen = [(name, name, None) for name in prior.names if name.casefold() in outputs]
+    if foreign := [*_foreign(reads, prior.names), *unseen]:
         centre = prior.columns(prior.transform(np.full((1, len(prior.names)), 0.5)))
         cosmology(centre, reads)
         for name, quantity, ours in foreign:
@@ -54,7 +61,7 @@ def _foreign(reads: Collection[str], names: Collection[str]) -> Iterator[tuple[s
 
 def _refusal(user: str, name: str, quantity: str, ours: str | None) -> InputError:
     if ours is None:
-        fix = "The built-in theory cannot vary it, so remove it"
+        fix = "The built-in theory cannot take it as a parameter, so remove it"
     else:
         wanted = quantity if quantity in STAND_INS else ours
         fix = f"Give {wanted!r} in its place, or derive {wanted} from it with Prior(..., derived=)"

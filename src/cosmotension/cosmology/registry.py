@@ -35,7 +35,8 @@ def load_dataset(name: str, *, exact: bool = False) -> Dataset:
     entry = find_entry(name)
     theory: Theory = CambTheory() if exact else EmulatedTheory()
     domains = [theory.domains[prediction] for prediction in entry.uses if prediction in theory.domains]
-    likelihood = BuiltInLikelihood(name, (*entry.reads, *entry.nuisance.names), entry.build(theory), domains)
+    reads = (*entry.reads, *entry.nuisance.names)
+    likelihood = BuiltInLikelihood(name, reads, entry.build(theory), domains, entry.uses)
     parts = likelihood.parts
     can_simulate = len(parts) == len(likelihood.terms)
     make = (

@@ -11,6 +11,7 @@ from cosmotension.core.dataset import refuse_overlaps
 from cosmotension.core.errors import InputError, nearest
 from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.parameters import UnknownParameter
+from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.core.problem import Problem
 from cosmotension.core.quantities import possible_meanings
@@ -31,7 +32,8 @@ def check_grid(grid: Grid) -> None:
         except InputError as error:
             raise InputError(f"in {job.label}, the data must be independent: {error}") from None
         _refuse_ignored_by_cobaya(job)
-    problems = {job: _problem(job) for job in grid.jobs}
+    known = {name for job in grid.jobs for name in (*job.shared_prior.names, *job.shared_prior.derived)}
+    problems = {job: _problem(job, known) for job in grid.jobs}
     for prior in dict.fromkeys(setting.prior for setting in grid.settings):
         _refuse_unread(prior, {job: problems[job] for job in grid.jobs if job.setting.prior == prior})
     for cell in grid.cells:
@@ -98,23 +100,34 @@ def _quantities(names: Iterable[str]) -> set[str]:
     return {meaning.quantity for name in names for meaning in possible_meanings(name)}
 
 
-def _problem(job: Job) -> Problem:
-    """Built-in datasets declare what they read. Only users' own have to be called."""
+def _problem(job: Job, known: set[str]) -> Problem:
+    """Built-in datasets declare what they read. Only users' own have to be called. `known` is for hints."""
     prior = job.prior
     own = [dataset for dataset in job.datasets if not dataset.key]
     try:
         probed = Likelihood(own, prior).problem() if own else Problem(prior=PriorRecord.of(prior))
     except UnknownParameter as error:
-        meant = nearest(error.name, job.shared_prior.names)
-        hint = f"Is {meant!r} meant to be {error.name!r}, or the reverse?" if meant else "Add it there."
         lack = f"{job.label} needs {error.name!r}, which priors.{job.setting.prior} lacks."
-        raise InputError(f"{lack} {hint}") from error
+        raise InputError(f"{lack} {_way_to_get(error.name, job.shared_prior, known)}") from error
     declared = [
         replace(dataset.record, reads=tuple(name for name in prior.names if name in dataset.reads))
         for dataset in job.datasets
         if dataset.key
     ]
     return replace(probed, data=(*probed.data, *declared), model=prior.model)
+
+
+def _way_to_get(name: str, prior: Prior, known: set[str]) -> str:
+    standard = _quantities([name])
+    for ours in sorted(standard & known - {name}):
+        return f"The study knows that quantity as {ours!r}: read that, minding its units."
+    if meant := nearest(name, prior.names):
+        return f"Is {meant!r} meant to be {name!r}, or the reverse?"
+    return (
+        'Add it there, or state a model, as in model = "lcdm".'
+        if standard and not prior.model
+        else "Add it there."
+    )
 
 
 def _refuse_unread(prior_name: str, by_job: Mapping[Job, Problem]) -> None:

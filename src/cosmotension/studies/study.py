@@ -57,7 +57,10 @@ def load_study(source: str | os.PathLike[str]) -> Study:
         file = parse(path)
         models = tuple(map(load_model, file.models or file.model))
         priors = {name: _prior(name, file) for name in file.priors}
-        data = {name: [_normalised(each, folder) for each in listed] for name, listed in file.data.items()}
+        data = {
+            name: [reference for each in listed for reference in _normalised(each, folder)]
+            for name, listed in file.data.items()
+        }
         references = dict.fromkeys(each for listed in data.values() for each in listed)
         datasets = {each: _dataset(each, folder, loading, file.exact) for each in references}
     except InputError as error:
@@ -90,13 +93,14 @@ def _prior(name: str, file: StudyFile) -> Prior:
     return Prior(distributions)
 
 
-def _normalised(reference: str, folder: Path) -> str:
-    """One spelling for `like.py:b` and `./like.py:b`, which are one dataset."""
+def _normalised(reference: str, folder: Path) -> list[str]:
+    """One spelling for `like.py:b` and `./like.py:b`; and `desi_dr2+bbn` as two, as `compare` takes it."""
     file, name = _file_and_name(reference)
     if not file:
-        return reference
+        parts = [each.strip() for each in reference.split("+")]
+        return parts if all(parts) else [reference]
     relative = os.path.relpath((folder / Path(file).expanduser()).resolve(), folder)
-    return relative if file == reference else f"{relative}:{name}"
+    return [relative if file == reference else f"{relative}:{name}"]
 
 
 def _dataset(reference: str, folder: Path, loading: str, exact: bool) -> Dataset:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cosmotension.report.matrices import Settings
 from cosmotension.studies.results import ModelComparison, StudyComparison, StudyResult
+from cosmotension.studies.study import Study
 from cosmotension.tension.verdict import listed
 
 MOST_TENSIONS, MOST_NAMED = 8, 3
@@ -32,7 +33,7 @@ def _tensions(result: StudyResult) -> list[str]:
     tense.sort(
         key=lambda row: (not row[0].in_tension, -max(map(_sigma, row[:1] if row[0].in_tension else row)))
     )
-    sentences = [_tension(row, len(result.study.stated_priors)) for row in tense[:MOST_TENSIONS]]
+    sentences = [_tension(row, result.study) for row in tense[:MOST_TENSIONS]]
     if len(tense) > MOST_TENSIONS:
         sentences.append(f"The table marks {len(tense) - MOST_TENSIONS} more comparisons with a tension.")
     if result.comparisons and not tense:
@@ -42,11 +43,11 @@ def _tensions(result: StudyResult) -> list[str]:
     return sentences
 
 
-def _tension(row: Sequence[StudyComparison], priors: int) -> str:
+def _tension(row: Sequence[StudyComparison], study: Study) -> str:
     """One comparison under one prior, in each model."""
     base, *others = row
-    subject = _name(base) + (f", prior {base.prior}" if priors > 1 else "")
-    sentence = f"{subject}: {base.verdict}{_in(base.model, len(row))} ({_amount(base)})."
+    subject = _name(base) + (f", prior {base.prior}" if len(study.stated_priors) > 1 else "")
+    sentence = f"{subject}: {base.verdict}{_in(base.model, len(study.models))} ({_amount(base)})."
     if not base.in_tension:
         return f"{sentence} A tension appears in {_with_sigmas(x for x in others if x.in_tension)}."
     eased = [each for each in others if _sigma(each) < _sigma(base) - NOTABLE_EASING]
