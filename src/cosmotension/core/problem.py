@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, asdict, dataclass, field
 
 from cosmotension.core.prior import ModelRecord
@@ -80,6 +80,11 @@ class Problem:
         return tuple(name for name in self.prior.sampled or () if name not in read)
 
     @property
+    def used(self) -> set[str]:
+        """The sampled parameters, less the `unread` ones."""
+        return set(self.prior.sampled or ()) - set(self.unread)
+
+    @property
     def key(self) -> str:
         """A digest of the data's names and theories and of the prior, under which a run can be stored.
 
@@ -92,3 +97,10 @@ class Problem:
             "cuts": [asdict(cut) for cut in self.prior.cuts or ()],
         }
         return hashlib.sha256(json.dumps(description).encode()).hexdigest()[:12]
+
+
+def known_parameters(problems: Iterable[Problem]) -> set[str]:
+    """Those that some problem uses, or that its model has. A prior on any other would be ignored."""
+    return {
+        name for each in problems for name in (*each.used, *(each.model.parameters if each.model else ()))
+    }

@@ -15,6 +15,8 @@ from cosmotension.core.arrays import Floats
 
 STANDARD_NEUTRINO_MASS = 0.06
 """Σm_ν in eV, where a run does not say."""
+SAME_DEFAULT = 0.003
+"""Codes' defaults for an extension of ΛCDM differ by less than this, as N_eff of 3.044 and 3.046 do."""
 NEUTRINO_MASS_PER_DENSITY = 93.14
 """Σm_ν / Ω_ν h², in eV."""
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cosmotension.core.errors import InputError
-from cosmotension.formats.columns import Columns, run_of
+from cosmotension.formats.columns import NamedTable, run_of
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.roles import Role, Roles
 from cosmotension.formats.root import Format, Root
@@ -67,7 +67,7 @@ def read(root: Root) -> Run:
     labels = dict(zip(names, below[0], strict=True)) if _is_labels(below[0]) else {}
     table = read_table(path, list(_roles(names).values()), layout)
     table.expect_width(len(names), "its header")
-    return _run(Columns(names, table.load, table.refuse), labels, Facts(warnings=list(table.warnings)))
+    return _run(NamedTable(names, table.load, table.refuse), labels, Facts(warnings=list(table.warnings)))
 
 
 def from_samples(frame: Any) -> Run:
@@ -79,14 +79,14 @@ def from_samples(frame: Any) -> Run:
         raise InputError("these anesthetic samples are tempered. Pass samples.set_beta(1).")
     labels = dict(zip(names, frame.get_labels(), strict=True)) if frame.islabelled() else {}
     arrays = [frame.to_numpy(dtype=float), np.asarray(frame.get_weights())]
-    return _run(Columns.of([*names, "weights"], arrays), labels, Facts())
+    return _run(NamedTable.of([*names, "weights"], arrays), labels, Facts())
 
 
 def _roles(names: list[str]) -> Roles:
     return {role: names.index(name) for name, role in (OWN_COLUMNS | _PRIOR_COLUMNS).items() if name in names}
 
 
-def _run(table: Columns, labels: Mapping[str, str], facts: Facts) -> Run:
+def _run(table: NamedTable, labels: Mapping[str, str], facts: Facts) -> Run:
     facts.labels = {name: str(label).strip("$") for name, label in labels.items()}
     parameters = [i for i, name in enumerate(table.names) if name and name not in OWN_COLUMNS]
     return run_of(table, _roles(list(table.names)), parameters, facts)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.formats.columns import HOW_TO_STATE, Columns, filled_in, plain_run
+from cosmotension.formats.columns import HOW_TO_STATE, NamedTable, filled_in, plain_run
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.roles import Role, has_likelihood, role_of
 from cosmotension.runs.run import Run
@@ -63,11 +63,8 @@ def from_arrays(source: Any, facts: Facts | None = None, names: Sequence[str] | 
     columns: dict[str, Floats] = {}
     for key, array in arrays.items():
         if array.dtype.kind not in "biuf" and array.shape == shape and role_of(key):
-            array = (
-                np.unique(array.astype(str), return_inverse=True)[1]
-                if role_of(key) is Role.CHAIN
-                else array.astype(float)
-            )
+            is_label = role_of(key) is Role.CHAIN
+            array = np.unique(array.astype(str), return_inverse=True)[1] if is_label else array.astype(float)
         if array.dtype.kind in "biuf" and array.shape[: len(shape)] == shape:
             by_point = array.reshape(-1, *array.shape[len(shape) :])
             if key in _POINTS and by_point.ndim > 1:
@@ -79,4 +76,4 @@ def from_arrays(source: Any, facts: Facts | None = None, names: Sequence[str] | 
             facts.warn("column-not-read", f"{key} does not hold a number for each point, and was left out.")
     if len(shape) == 2 and Role.CHAIN not in map(role_of, columns):
         columns["chain"] = np.indices(shape)[int(shape[1] < shape[0])].ravel()
-    return plain_run(Columns.of(list(columns), list(columns.values())), facts, stated=names is not None)
+    return plain_run(NamedTable.of(list(columns), list(columns.values())), facts, stated=names is not None)

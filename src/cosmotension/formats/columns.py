@@ -34,7 +34,7 @@ def _refuse_row(bad: Bools, cause: str) -> None:
 
 
 @dataclass(frozen=True)
-class Columns:
+class NamedTable:
     """A table: its names, a loader of columns by place, and a way to refuse rows that says where they are."""
 
     names: Sequence[str]
@@ -42,7 +42,7 @@ class Columns:
     refuse: Callable[[Bools, str], None] = _refuse_row
 
     @classmethod
-    def of(cls, names: Sequence[str], arrays: Sequence[Floats]) -> "Columns":
+    def of(cls, names: Sequence[str], arrays: Sequence[Floats]) -> "NamedTable":
         """Columns in memory, which are copied."""
         table = read_only(np.column_stack(arrays).astype(float, copy=False))
         return cls(names, lambda columns: take_columns(table, columns))
@@ -62,7 +62,7 @@ def filled_in(stated: Sequence[str], width: int) -> list[str]:
     return names
 
 
-def plain_run(table: Columns, facts: Facts, *, stated: bool = False) -> Run:
+def plain_run(table: NamedTable, facts: Facts, *, stated: bool = False) -> Run:
     """The run in a table that has the usual names. `stated` says that the user has just given them."""
     if not has_likelihood(table.names):
         raise InputError(f"no column is named as log L, such as logl, log_prob or chi2. {HOW_TO_STATE}.")
@@ -124,7 +124,7 @@ def _refuse_misread(run: WeightedRun, stated: bool) -> None:
         )
 
 
-def run_of(table: Columns, roles: Roles, parameters: Sequence[int], facts: Facts) -> Run:
+def run_of(table: NamedTable, roles: Roles, parameters: Sequence[int], facts: Facts) -> Run:
     """The nested run, Markov chains or weighted points in a table, given its columns' roles."""
     values = dict(zip(roles, table.load(list(roles.values())).T, strict=True))
     facts.names = tuple(table.names[column] for column in parameters)
@@ -177,7 +177,7 @@ def _log_l(values: dict[Role, Floats], facts: Facts) -> Floats:
     return log_post
 
 
-def _weights(table: Columns, values: dict[Role, Floats], rows: int) -> Floats:
+def _weights(table: NamedTable, values: dict[Role, Floats], rows: int) -> Floats:
     if Role.WEIGHT not in values and Role.LOG_WEIGHT in values:
         log_weights = values[Role.LOG_WEIGHT]
         table.refuse(~(log_weights < np.inf), "the log weight is NaN or infinite")

@@ -26,7 +26,7 @@ from cosmotension.formats.facts import Facts
 from cosmotension.formats.reweighted import with_likelihood, with_trimmed_tail
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.rows import Rows, interleaved, walkers_of
-from cosmotension.formats.table import Layout, Table, head, read_table
+from cosmotension.formats.table import Layout, TextTable, head, read_table
 from cosmotension.formats.text import is_number, number
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
@@ -83,14 +83,14 @@ class _File:
             f"{self.path}: log L cannot be told from the prior without `post` and `prior` columns."
         )
 
-    def read(self) -> Table:
+    def read(self) -> TextTable:
         wanted = [*self.terms, *self.weighted]
         table = read_table(self.path, wanted, Layout(skip=self.names_line + 1), may_be_empty=True)
         table.expect_width(len(self.columns), "its header")
         self.settings |= settings(table.trailer)
         return table
 
-    def weights(self, table: Table) -> Floats:
+    def weights(self, table: TextTable) -> Floats:
         # Adding posteriors counts the prior twice, so the parent's is taken out again.
         log_weights = -table[self.terms[1]] if self.adds else np.zeros(len(table))
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -102,7 +102,7 @@ class _File:
         table.refuse(log_weights == np.inf, "the weight is infinite")
         return np.asarray(np.exp(log_weights - log_weights.max(initial=-1e300)))
 
-    def parent(self, table: Table) -> tuple[Floats, Floats]:
+    def parent(self, table: TextTable) -> tuple[Floats, Floats]:
         """log L and the weights of the nested run that an importance run was made from."""
         like, priors = self.where("like"), self.where("prior")
         columns = [*like[:1], *self.where("old_post"), priors[0], *self.where("old_weight")]
@@ -112,7 +112,7 @@ class _File:
         usable = log_l > LOG_ZERO
         return np.where(usable, log_l, -np.inf), np.where(usable, weights, 0)
 
-    def log_l(self, table: Table, weights: Floats) -> Floats:
+    def log_l(self, table: TextTable, weights: Floats) -> Floats:
         first, *prior = (table[column] for column in self.terms)
         with np.errstate(invalid="ignore"):
             log_l = first - sum(prior)
@@ -226,7 +226,7 @@ def _untrimmed(run: WeightedRun, log_weights: Floats, path: Path) -> Run:
     return with_trimmed_tail(run, lost) if lost > tuning.PRINTED_PRECISION else run
 
 
-def _parent_rows(file: _File, table: Table) -> slice:
+def _parent_rows(file: _File, table: TextTable) -> slice:
     """The rows of the last of a nested parent's sets of points, each of whose weights sum to 1."""
     for column in file.where("old_weight"):
         remaining = table[column][::-1].cumsum()
@@ -270,9 +270,8 @@ def _describe(file: _File, columns: list[str], facts: Facts) -> None:
     facts.from_nested_sampler = file.sampler in _NESTED
     # The error is written after the evidence, so without it the evidence may have lost digits.
     error = next((key for key in ("log_z_error", "log_z_err", "complete") if key in file.settings), None)
-    stopped_early = file.count("nsample", 0) >= file.number("max_iterations", np.inf) + file.count(
-        "live_points", 0
-    )
+    dead_points = file.count("nsample", 0) - file.count("live_points", 0)
+    stopped_early = dead_points >= file.number("max_iterations", np.inf)
     if file.sampler == "multinest" and stopped_early and file.count("max_iterations", 0):
         facts.warn(UNFINISHED, "max_iterations stopped the run, so it has no evidence. Let it finish.")
     elif len(file.terms) == 1 and not (file.where("like") and file.where("post")):

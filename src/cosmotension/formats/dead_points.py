@@ -10,7 +10,7 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.notes import UNFINISHED, Note
 from cosmotension.formats import tuning
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.table import Table
+from cosmotension.formats.table import TextTable
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
 from cosmotension.runs.samples import Stored
@@ -18,7 +18,7 @@ from cosmotension.runs.tuning import LOG_Z_ROUNDING
 from cosmotension.runs.weighted import WeightedRun
 
 
-def not_yet_dead(live: Table, live_key: Sequence[int], dead: Table, dead_key: Sequence[int]) -> Bools:
+def not_yet_dead(live: TextTable, live_key: Sequence[int], dead: TextTable, dead_key: Sequence[int]) -> Bools:
     """Which live points the dead file lacks. A key is log L, any birth, and then one parameter."""
     ours, theirs = live.load(live_key[:-1]), dead.load(dead_key[:-1])
     if len(_rows(ours)) < len(ours):  # on a plateau, only the parameters tell points apart
@@ -32,7 +32,7 @@ def _rows(values: Floats) -> set[tuple[float, ...]]:
 
 
 def refuse_gap(
-    dead: Table, dead_log_l: Floats, live_log_l: Floats, live_births: Floats | None = None
+    dead: TextTable, dead_log_l: Floats, live_log_l: Floats, live_births: Floats | None = None
 ) -> None:
     """Refuse a dead file that stops well before the live points: the volume between them is unknown."""
     count = tuning.GAP_NEIGHBOURS
@@ -52,7 +52,7 @@ def refuse_gap(
 
 
 def dead_then_live(
-    dead: Table, dead_columns: Sequence[int], live: Table | None, rows: Bools | slice = slice(None)
+    dead: TextTable, dead_columns: Sequence[int], live: TextTable | None, rows: Bools | slice = slice(None)
 ) -> Stored:
     """A loader of the dead points' parameters, and then those of `rows` of the live file."""
 
@@ -63,7 +63,7 @@ def dead_then_live(
     return Stored(load, range(len(dead_columns)))
 
 
-def posterior_run(table: Table, factor: float, facts: Facts, *, normalised: bool) -> WeightedRun:
+def posterior_run(table: TextTable, factor: float, facts: Facts, *, normalised: bool) -> WeightedRun:
     """A nested sampler's posterior file: weight, log L over `factor`, parameters."""
     weights = table.weights(0)
     facts.warnings += table.warnings

@@ -7,7 +7,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError
-from cosmotension.formats.columns import Columns, run_of
+from cosmotension.formats.columns import NamedTable, run_of
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
 from cosmotension.formats.roles import Role, roles_of
@@ -58,7 +58,7 @@ def _run(chain: Floats, log_prob: Floats, blobs: Any, named: Any, facts: Facts) 
         if role in (Role.LOG_L, Role.LOG_PRIOR):  # outside the prior, a blob may hold anything
             extra[role] = np.where(log_prob > -np.inf, blobs[fields[field]], -np.inf).ravel()
     arrays: list[Any] = [chain.reshape(-1, dimensions), *extra.values()]
-    table = Columns.of([*names, *[""] * len(extra)], arrays)
+    table = NamedTable.of([*names, *[""] * len(extra)], arrays)
     roles = {role: column for column, role in enumerate(extra, dimensions)}
     return run_of(table, roles, range(dimensions), facts)
 

@@ -68,10 +68,8 @@ class Facts:
                 self.distributions[name] = Uniform(low, high)
                 self.limits_only = True
             elif self.sampled and -math.inf < low < high < math.inf:
-                has_column = name in self.names
-                self.unstated = f"limits on {name}, which " + (
-                    "is derived" if has_column else "has no column"
-                )
+                why = "is derived" if name in self.names else "has no column"
+                self.unstated = f"limits on {name}, which {why}"
 
     def set_evidence(self, value: float | None, error: float | None = None) -> None:
         """Record a logged evidence, unless it is log-zero or the denormal number of unset memory."""
@@ -132,7 +130,6 @@ class Facts:
     def _unscaled(self, samples: Source) -> Source:
         if not self.scales or not isinstance(samples, Stored):
             return samples
-        scale_of = dict(
-            zip(samples.columns, (self.scales.get(name, 1.0) for name in self.names), strict=True)
-        )
+        scales = [self.scales.get(name, 1.0) for name in self.names]
+        scale_of = dict(zip(samples.columns, scales, strict=True))
         return Stored(lambda columns: samples.read(columns) * [scale_of[i] for i in columns], samples.columns)

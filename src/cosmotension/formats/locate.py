@@ -47,7 +47,7 @@ FORMATS = {format.name: format for format in (*(module.FORMAT for module in _ROO
 Found = tuple[Format, Root]
 
 
-def locate(path: str, format: str | None) -> Found:
+def find_run(path: str, format: str | None) -> Found:
     """The one run that a path names."""
     if Path(path).suffix.lower() in (".pkl", ".pickle", ".save", ".dill"):
         raise InputError(

@@ -9,7 +9,7 @@ from cosmotension.formats.companions import name_columns, read_evidence
 from cosmotension.formats.dead_points import dead_then_live, posterior_run, refuse_gap
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.table import Table, read_table
+from cosmotension.formats.table import TextTable, read_table
 from cosmotension.runs.run import Run
 from cosmotension.runs.samples import Stored
 
@@ -83,7 +83,7 @@ def _name_columns(root: Root, count: int, facts: Facts) -> None:
     name_columns(path, count, facts)
 
 
-def _live_count(dead: Table, live: Table) -> int:
+def _live_count(dead: TextTable, live: TextTable) -> int:
     """The live file's length, checked against the first steps in log dX, which are −1/n each."""
     nlive = len(live) + len(live.warnings)  # a line that was cut short was a live point too
     step = -np.median(np.diff(dead[-2][:6])) if len(dead) > 1 else 0

@@ -10,7 +10,7 @@ import numpy as np
 from cosmotension.core.errors import InputError, require
 from cosmotension.formats import anesthetic, tuning
 from cosmotension.formats.arrays import from_array, from_arrays
-from cosmotension.formats.columns import Columns, filled_in, plain_run
+from cosmotension.formats.columns import NamedTable, filled_in, plain_run
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.roles import Role, has_likelihood, role_of, roles_of
 from cosmotension.formats.root import Format, Root
@@ -57,11 +57,9 @@ def read_file(path: Path, names: Sequence[str] | None = None) -> Run:
             return from_arrays({name: table[name].to_numpy() for name in kept}, names=names)
         with path.open("rb") as stream:
             loaded = np.load(stream, allow_pickle=False)
-            return (
-                from_array(loaded, names)
-                if isinstance(loaded, np.ndarray)
-                else from_arrays(loaded, names=names)
-            )
+            if isinstance(loaded, np.ndarray):
+                return from_array(loaded, names)
+            return from_arrays(loaded, names=names)
 
 
 class _Text:
@@ -98,7 +96,7 @@ class _Text:
         layout = replace(layout, text_columns=text_columns)
         table = read_table(self.path, list(roles_of(names).values()) or [-1], layout)
         facts.warnings += table.warnings
-        return plain_run(Columns(names, table.load, table.refuse), facts, stated=stated is not None)
+        return plain_run(NamedTable(names, table.load, table.refuse), facts, stated=stated is not None)
 
 
 def _is_text(cells: Sequence[str]) -> bool:

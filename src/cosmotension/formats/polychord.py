@@ -18,7 +18,7 @@ from cosmotension.formats.dead_points import (
 )
 from cosmotension.formats.facts import Facts
 from cosmotension.formats.root import Format, Root
-from cosmotension.formats.table import Table, head, read_table
+from cosmotension.formats.table import TextTable, head, read_table
 from cosmotension.formats.text import contents, is_number, number, words
 from cosmotension.runs.nested import NestedRun
 from cosmotension.runs.run import Run
@@ -83,7 +83,7 @@ def _read_births(root: Root, dead_path: Path, facts: Facts) -> NestedRun:
     return checked_last_points(facts.nested_run(points[:, 0], points[:, 1], samples))
 
 
-def _with_births(table: Table, facts: Facts) -> Table:
+def _with_births(table: TextTable, facts: Facts) -> TextTable:
     table.log_l(-2)
     table.refuse(table[-1] == np.inf, "the birth contour is infinite. Mend or remove the line")
     facts.warnings += table.warnings

@@ -10,7 +10,7 @@ from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.notes import Note
 from cosmotension.formats import native, plain
 from cosmotension.formats.columns import filled_in
-from cosmotension.formats.locate import FORMATS, locate
+from cosmotension.formats.locate import FORMATS, find_run
 from cosmotension.formats.objects import from_object
 from cosmotension.formats.roles import has_likelihood
 from cosmotension.formats.root import Root
@@ -20,6 +20,7 @@ from cosmotension.runs.renaming import Rename, renamed
 from cosmotension.runs.run import Run
 
 _SUFFIX = re.compile(r"\.(h5|hdf5|nc|csv|tsv|dat|npy|npz|parquet|pq)$|(?<=.)\.txt$", re.IGNORECASE)
+_OTHER_NAMES = {"cosmomc": "getdist", "simplemc": "getdist", "hdf5": native.FORMAT}
 _SAYS_NOTHING = re.compile(r"1?|test|chains?|run|output|nf_output(_points)?|\d{4}-\d\d-\d\d_\d+")
 
 
@@ -65,7 +66,7 @@ def _from_path(given: str, format: str | None, burn_in: float | None, names: Seq
     path, format = split_format(path, format, list(FORMATS))
     columns, parameters = _columns_or_parameters(names)
     try:
-        found, root = locate(path, format) if columns is None else (plain.FORMAT, Root(path))
+        found, root = find_run(path, format) if columns is None else (plain.FORMAT, Root(path))
         run = found.read(root) if columns is None else plain.read_file(Path(path), columns)
         if burn_in or found.name != native.FORMAT:  # our own file opens as it was stored
             run = without_burn_in(run, burn_in)
@@ -120,9 +121,7 @@ def split_format(path: str, format: str | None, valid: list[str]) -> tuple[str, 
     if not path or "\0" in path:
         raise InputError(f"{path!r} is not a path.")
     if format is not None:
-        format = {"cosmomc": "getdist", "simplemc": "getdist", "hdf5": "cosmotension"}.get(
-            format.lower(), format.lower()
-        )
+        format = _OTHER_NAMES.get(format.lower(), format.lower())
         if format not in valid:
             raise unknown("format", format, valid)
     return os.path.expanduser(path), format  # noqa: PTH111 - Path would drop a root's trailing slash

@@ -9,7 +9,7 @@ from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.errors import InputError
 from cosmotension.formats import tuning
 from cosmotension.formats.facts import Facts
-from cosmotension.formats.table import Layout, Table, read_table
+from cosmotension.formats.table import Layout, TextTable, read_table
 from cosmotension.runs.samples import Stored
 from cosmotension.runs.weighted import are_counts
 
@@ -17,7 +17,7 @@ from cosmotension.runs.weighted import are_counts
 class Rows:
     """The tables that have rows. A job that has only just started leaves an empty file."""
 
-    def __init__(self, tables: Sequence[Table], facts: Facts) -> None:
+    def __init__(self, tables: Sequence[TextTable], facts: Facts) -> None:
         self.tables = [table for table in tables if len(table)]
         if not self.tables:
             raise InputError(

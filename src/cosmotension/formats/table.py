@@ -39,7 +39,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The rows of a file. Some columns are in memory, and `load` fetches the others."""
 
     path: Path
@@ -106,7 +106,7 @@ class Table:
 
 def read_table(
     path: Path, columns: Sequence[int], layout: Layout | None = None, *, may_be_empty: bool = False
-) -> Table:
+) -> TextTable:
     """Read at least `columns`, of which negative ones count from the right.
 
     A narrow table is read whole, which costs less than going through it again for its parameters.
@@ -133,7 +133,7 @@ def read_table(
         raise InputError(f"{path} has no complete row of numbers. Has the sampler written anything yet?")
     width, held, first = (parser.width, parser.wanted, parser.first_row) if parser else (0, (), ())
     values = read_only(np.concatenate(parts) if parts else np.empty((0, 0)))
-    return Table(
+    return TextTable(
         path.absolute(), layout, width, held, values, first, tuple(trailer), tuple(warnings), version
     )
 

@@ -18,7 +18,7 @@ from cosmotension.formats.atomic import atomic_path
 from cosmotension.formats.columns import as_counts
 from cosmotension.formats.getdist import OWN_EXPORT, UNSTATED_PRIOR
 from cosmotension.formats.hdf5 import hdf5_file, opened_hdf5
-from cosmotension.formats.locate import locate
+from cosmotension.formats.locate import find_run
 from cosmotension.formats.read import split_format
 from cosmotension.formats.root import Root
 from cosmotension.formats.table import head
@@ -187,7 +187,7 @@ def _foreign(path: Path) -> InputError:
 def _refuse_hiding(path: str) -> None:
     """Refuse a path by which another program's run is read today."""
     try:
-        format, root = locate(path, None)
+        format, root = find_run(path, None)
     except InputError:
         return
     files = [hdf5_file(root, "format_version"), *map(root.find, (".csv", "_1.txt", "_dead-birth.txt"))]

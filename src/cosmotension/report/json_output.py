@@ -40,18 +40,11 @@ def stats_document(stats: Stats) -> dict[str, Any]:
 
 
 def comparison_document(located: Located) -> dict[str, Any]:
-    names = (
-        "between",
-        "model",
-        *COMPARISON_STATISTICS,
-        "verdict",
-        "sentence",
-        "qualifiers",
-        "method",
-        "warnings",
-    )
-    document = attributes(located.comparison, *names, "sensitivity", "no_sensitivity_reason")
-    calibrated = located.comparison.calibrated
+    comparison = located.comparison
+    document = attributes(comparison, "between", "model", *COMPARISON_STATISTICS, "verdict", "sentence")
+    document |= attributes(comparison, "qualifiers", "method", "warnings")
+    document |= attributes(comparison, "sensitivity", "no_sensitivity_reason")
+    calibrated = comparison.calibrated
     document["calibrated"] = calibrated and attributes(calibrated, "p", "sigma", "method", "reach")
-    document |= attributes(located.comparison, "no_calibration_reason", "fits")
+    document |= attributes(comparison, "no_calibration_reason", "fits")
     return document | {"location": located.location, "no_location_reason": located.reason}

@@ -34,11 +34,8 @@ def print_comparison(located: Located) -> None:
 def print_sentences(located: Located) -> None:
     comparison = located.comparison
     say(comparison.sentence)
-    if comparison.method == "joint" and comparison.no_calibration_reason not in (
-        None,
-        NOT_ASKED_FOR,
-        NOTHING_TO_TEST,
-    ):
+    goes_without_saying = comparison.no_calibration_reason in (None, NOT_ASKED_FOR, NOTHING_TO_TEST)
+    if comparison.method == "joint" and not goes_without_saying:
         say(f"  Not calibrated: {comparison.no_calibration_reason}")
     if located.location:
         say(f"  Where: {direction_sentence(comparison, located.location)}")

@@ -148,9 +148,9 @@ class NestedRun(Run):
 
     @property
     def errors(self) -> ErrorModel:
-        return (
-            self.refinement.errors if self.refinement else VolumeErrors(self.log_l, self.weights, self.nlive)
-        )
+        if self.refinement:
+            return self.refinement.errors
+        return VolumeErrors(self.log_l, self.weights, self.nlive)
 
     @cached_property
     def diagnostics(self) -> Diagnostics:

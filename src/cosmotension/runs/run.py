@@ -86,6 +86,11 @@ class Run(ABC):
         return self.stored.names
 
     @property
+    def free_names(self) -> tuple[str, ...]:
+        """The parameters that were sampled; or all of them, if the run does not say which."""
+        return self.prior.sampled or self.names
+
+    @property
     def samples(self) -> Floats:
         """The parameters, (n, d), in the order of `names`."""
         return self.stored.table
@@ -181,7 +186,7 @@ class Run(ABC):
 
     def _unconverged_parameters(self) -> tuple[Note, ...]:
         """Chains in different places can have the same log L."""
-        names = [name for name in self.prior.sampled or self.names if name in self]
+        names = [name for name in self.free_names if name in self]
         if len(self.names) > MOST_CHECKED_COLUMNS:
             names = [name for name in names if possible_meanings(name)]
         if not names or is_sorted(self.log_l):

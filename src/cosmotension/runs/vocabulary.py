@@ -56,11 +56,8 @@ class Vocabulary:
     def columns_for(self, name: str) -> list[str]:
         """The run's columns that stand for this name, in any spelling."""
         meaning = self._meaning(name)
-        same = [
-            each
-            for each in self.run.names
-            if meaning and (own := self._meaning(each)) and own.quantity == meaning.quantity
-        ]
+        meanings = ((each, self._meaning(each)) for each in self.run.names)
+        same = [each for each, own in meanings if meaning and own and own.quantity == meaning.quantity]
         return same or [each for each in self.run.names if each == name]
 
     def derive(self, quantity: str) -> None:

@@ -115,9 +115,7 @@ def missed_tails(refined: Solution, nested: NestedRun) -> tuple[list[Note], Floa
     for side, name in (-1, "faint tail"), (1, "narrowest part"):
         shares = np.array(tuning.TAILS) if side < 0 else 1 - np.array(tuning.TAILS)
         edges = nested.log_l[below.searchsorted(shares).clip(0, len(nested) - 1)]
-        if (
-            side > 0
-        ):  # refinement may have gone further down a funnel than the nested stage, and still not far
+        if side > 0:  # refinement may go further down a funnel than the nested stage, and still not far
             order = refined.log_l.argsort()
             rows = order[refined.weights[order].cumsum().searchsorted(shares[-2:]).clip(0, len(order) - 1)]
             edges = np.concatenate([edges, refined.log_l[rows]])

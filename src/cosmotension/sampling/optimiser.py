@@ -130,9 +130,8 @@ class Optimiser:
         for _ in range(30):  # Newton's method, stopping short of the walls
             _, pull, stiffness = _prior_terms(space, here.z + step)
             force = slope - here.curvature @ step + self.prior_weight * pull
-            change = np.linalg.solve(here.curvature + np.diag(self.prior_weight * stiffness), force).astype(
-                float
-            )
+            curvature = here.curvature + np.diag(self.prior_weight * stiffness)
+            change = np.linalg.solve(curvature, force).astype(float)
             step += change * min(1, 0.9 * _room(space, here.z + step, change[None])[0])
             if force @ change < self.tolerance / 100:
                 break

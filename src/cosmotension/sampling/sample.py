@@ -119,9 +119,8 @@ def sample(
 
     record = {**asdict(settings), **run.info.settings, "calls": target.calls, "version": __version__}
     warnings = (*(note for dataset in source.datasets for note in dataset.warnings), *run.info.warnings)
-    run = run.with_info(problem=problem, settings=record, warnings=warnings).with_prior(
-        allowed_fraction=allowed
-    )
+    run = run.with_info(problem=problem, settings=record, warnings=warnings)
+    run = run.with_prior(allowed_fraction=allowed)
     for dataset in source.datasets:
         if dataset.check:
             weights = run.posterior.weights

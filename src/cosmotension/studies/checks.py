@@ -13,7 +13,7 @@ from cosmotension.core.likelihood import Likelihood
 from cosmotension.core.parameters import UnknownParameter
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
-from cosmotension.core.problem import Problem
+from cosmotension.core.problem import Problem, known_parameters
 from cosmotension.core.quantities import possible_meanings
 from cosmotension.core.same_data import match_data
 from cosmotension.cosmology.parameters import LCDM_VALUES
@@ -84,8 +84,7 @@ def _refuse_unseen_by_theory_code(dataset: CobayaDataset, job: Job) -> None:
 
 def _refuse_two_names(cell: Cell, sides: Sequence[Problem]) -> None:
     """Sampled apart, two names for one quantity would hide any disagreement in it."""
-    used = [set(side.prior.sampled or ()) - set(side.unread) for side in sides]
-    for ours, theirs in combinations(used, 2):
+    for ours, theirs in combinations([side.used for side in sides], 2):
         for first, second in product(sorted(ours - theirs), sorted(theirs - ours)):
             for quantity in sorted(_quantities([first]) & _quantities([second])):
                 raise InputError(
@@ -133,8 +132,7 @@ def _way_to_get(name: str, prior: Prior, known: set[str]) -> str:
 def _refuse_unread(prior_name: str, by_job: Mapping[Job, Problem]) -> None:
     """A parameter that is neither the model's nor read by any data is a slip, or physics that is ignored."""
     problems = by_job.values()
-    used = {name for each in problems for name in each.prior.sampled or () if name not in each.unread}
-    used |= {name for each in problems if each.model for name in each.model.parameters}
+    used = known_parameters(problems)
     used |= {name for job in by_job for dataset in job.datasets for name in dataset.reads}
     for name in (name for each in problems for name in each.unread if name not in used):
         meant = nearest(name, sorted(used), likeness=0.6)
@@ -145,9 +143,8 @@ def _refuse_unread(prior_name: str, by_job: Mapping[Job, Problem]) -> None:
 def _refuse_mismatch(cell: Cell, sides: Sequence[Problem], joint: Problem) -> None:
     """One dataset's own prior must not change what another is run under."""
     for label, side in zip(cell.between, sides, strict=True):
-        used = set(side.prior.sampled or ()) - set(side.unread)
         for cut in set(joint.prior.cuts or ()) - set(side.prior.cuts or ()):
-            for name in sorted(used.intersection(cut.reads)):
+            for name in sorted(side.used.intersection(cut.reads)):
                 raise InputError(
                     f"in {cell.joint.label}, another dataset's prior cuts {name!r}, which {label} uses "
                     "uncut, so the runs would not share a prior. If the cut is prior knowledge, give it to "

@@ -17,11 +17,9 @@ def unless_nothing_to_test(
     statistics: Statistics, separate: Sequence[Marginal], rng: np.random.Generator
 ) -> Statistics:
     """The statistics, with the verdict `nothing to test` where that applies."""
-    return (
-        replace(statistics, verdict="nothing to test")
-        if _is_nothing(statistics, separate, rng)
-        else statistics
-    )
+    if _is_nothing(statistics, separate, rng):
+        return replace(statistics, verdict="nothing to test")
+    return statistics
 
 
 def _is_nothing(statistics: Statistics, separate: Sequence[Marginal], rng: np.random.Generator) -> bool:

@@ -42,7 +42,7 @@ class CommonPrior:
 
 def is_derived(run: Run, name: str) -> bool:
     """Whether a run is known to have a parameter without sampling it."""
-    return name in run and name not in (run.prior.sampled or run.names)
+    return name in run and name not in run.free_names
 
 
 def to_common_prior(runs: Sequence[Run], labels: Sequence[str], rng: np.random.Generator) -> CommonPrior:
@@ -157,7 +157,7 @@ def _different_cuts(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
                 return f"{first} has a cut on {listed(cut.reads or ['the prior'])} that {second} lacks"
             continue
         a, b = more.prior.allowed_fraction, less.prior.allowed_fraction
-        is_nuisance = not set(more.prior.sampled or more.names) <= set(less.prior.sampled or less.names)
+        is_nuisance = not set(more.free_names) <= set(less.free_names)
         if (
             a
             and b

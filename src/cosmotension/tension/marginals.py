@@ -172,7 +172,7 @@ def _checked(marginals: Sequence[Marginal], params: Sequence[str]) -> list[str]:
 
 def spanning(marginals: Sequence[Marginal], names: Sequence[str], common: Sequence[str]) -> list[str]:
     """Standard derived quantities that add a direction, where each run samples it in a form of its own."""
-    room = min(len(each.run.prior.sampled or each.run.names) for each in marginals) - len(names)
+    room = min(len(each.run.free_names) for each in marginals) - len(names)
     added: list[str] = []
     for quantity in QUANTITIES:
         for name in common:

@@ -1,5 +1,6 @@
 """Weighted points of a posterior or a prior, in groups from which errors can be measured."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -113,9 +114,8 @@ class Points:
         """The share of one column's variance that no quadratic in some others explains."""
         standard = (self.values - self.mean) / self.sd
         design = np.column_stack([np.ones(len(standard)), standard[:, list(given)]])
-        first, second = np.triu_indices(design.shape[1])
-        if 10 * len(first) <= min(self.effective_size, 1000):  # more terms would explain anything
-            design = design[:, first] * design[:, second]
+        if 10 * math.comb(len(given) + 2, 2) <= min(self.effective_size, 1000):  # more would explain anything
+            design = products(design)
         root = np.sqrt(self.weights)
         design, values = design * root[:, None], standard[:, target] * root
         residual = design @ np.linalg.lstsq(design, values)[0] - values
@@ -126,3 +126,9 @@ def jackknife_covariance(values: Floats) -> Floats:
     """The covariance of statistics, from their values (GROUPS, m) with each group left out."""
     centred = values - values.mean(axis=0)
     return np.asarray(centred.T @ centred * (GROUPS - 1) / GROUPS)
+
+
+def products(x: Floats) -> Floats:
+    """Each column of points (n, k) times itself and each later one, in the order of `np.triu_indices(k)`."""
+    first, second = np.triu_indices(x.shape[1])
+    return x[:, first] * x[:, second]

@@ -28,9 +28,8 @@ def prior_points(run: Run, names: Sequence[str], rng: np.random.Generator) -> Po
     if isinstance(run, NestedRun) and not (exact and allowed.sum() > run.nlive[0]):
         rows = np.flatnonzero(run.log_widths > run.log_widths.max() - 8)
         values, weights = np.full((len(rows), len(names)), np.nan), np.exp(run.log_widths[rows])
-        values[:, [name in run for name in names]] = run.stored.columns(
-            [name for name in names if name in run]
-        )[rows]
+        own = [name for name in names if name in run]
+        values[:, np.isin(names, own)] = run.stored.columns(own)[rows]
     elif allowed.sum() > 100:
         values, weights = values[allowed], np.ones(allowed.sum())
     else:

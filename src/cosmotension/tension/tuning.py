@@ -54,8 +54,6 @@ WELL_BELOW_ONE = -1.0
 """The log R at which Proposition 1 finds tension. The narrowest box gives less than 0 by chance alone."""
 
 # Runs that belong together
-FIXED_TOLERANCE = 0.01
-"""Codes' defaults for a fixed parameter differ by less than this, as N_eff of 3.044 and 3.046 do."""
 ABSURD_LOG_S, ORDINARY_LOG_S = 100, (-50, 20)
 """Runs with no parameters are in the wrong order if log S is absurd in it, and ordinary in another."""
 ORDERS_TRIED = 2

@@ -49,9 +49,8 @@ def plot_sigmas(comparisons: "StudyResult | Sequence[Comparison]", *, ax: Axes |
         raise InputError("two comparisons have the same names and prior, so they would share a cell.")
 
     def cell(each: Comparison) -> tuple[str, str]:
-        return rf"${each.verdict_sigma.value:.1f}\,\sigma$" + "†" * bool(each.qualifiers), _FILLS[
-            each.verdict
-        ]
+        text = rf"${each.verdict_sigma.value:.1f}\,\sigma$" + "†" * bool(each.qualifiers)
+        return text, _FILLS[each.verdict]
 
     ax = _heat_map(matrix, cell, ax)
     ax.set_xlabel(qualifier_key(listed), loc="right", fontsize=8)

@@ -39,7 +39,7 @@ def plot_triangle(
         names = most_telling(source, USUAL_SIZE)
     else:
         first = layers_of(source, ())[0].run
-        names = list(first.prior.sampled or first.names)[:MAX_SIZE]
+        names = list(first.free_names)[:MAX_SIZE]
     if not 2 <= len(names) == len(set(names)) <= MAX_SIZE:
         raise InputError(f"a triangle takes 2 to {MAX_SIZE} different parameters, not {names}.")
     layers = layers_of(source, names)

@@ -1,6 +1,5 @@
 """Built-in data beside someone's chain: in the chain's model, and under its prior where it states one."""
 
-import math
 import re
 from collections.abc import Sequence
 from itertools import product
@@ -12,7 +11,7 @@ from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
-from cosmotension.core.quantities import QUANTITIES
+from cosmotension.core.quantities import QUANTITIES, SAME_DEFAULT
 from cosmotension.cosmology.models import ADDED_RANGES, load_model
 from cosmotension.cosmology.parameters import BACKGROUND, LCDM_VALUES
 from cosmotension.cosmology.registry import load_dataset
@@ -20,9 +19,6 @@ from cosmotension.runs.run import Run
 from cosmotension.runs.standard_names import in_common_terms
 from cosmotension.runs.vocabulary import Vocabulary
 from cosmotension.studies.builtin_runs import stored_run
-
-SAME_FIXED_VALUE = 0.003
-"""As close as N_eff = 3.044 is to 3.046, and a mass of 0.059 eV to 0.06."""
 
 SAME_OBSERVATIONS = {
     r"planck_(2015|2018$|act)": r"plik|camspec|hillipop|^planck(?!.*lens)",
@@ -108,11 +104,7 @@ class BuiltInData:
             raise InputError(f"{label} is in the model {own_model}, not {self.model}. Leave the model out.")
         for name, value in LCDM_VALUES.items():
             fixed = Vocabulary(chain).fixed_value(name)
-            if (
-                name in self._reads
-                and fixed is not None
-                and not math.isclose(fixed, value, abs_tol=SAME_FIXED_VALUE)
-            ):
+            if name in self._reads and fixed is not None and abs(fixed - value) > SAME_DEFAULT:
                 raise InputError(
                     f"{label} fixes {name} at {fixed:g}, and the built-in data at {value:g}. In Python, "
                     f"sample them under a prior that derives {name} as that constant, and compare the runs."

@@ -10,7 +10,7 @@ from typing import Any
 from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError, nearest
 from cosmotension.cosmology.data import DATASET_NAMES
-from cosmotension.formats.locate import locate
+from cosmotension.formats.locate import find_run
 from cosmotension.formats.read import read
 from cosmotension.runs.run import Run
 from cosmotension.studies.sides.published import Published
@@ -62,6 +62,6 @@ def side_of(given: object, burn_in: float | None) -> Side:
 
 def _is_on_disk(text: str) -> bool:
     try:
-        return Path(text).exists() or bool(locate(text, None))
+        return Path(text).exists() or bool(find_run(text, None))
     except (InputError, OSError):
         return False

@@ -59,7 +59,7 @@ def are_numbered(runs: Sequence[Run]) -> bool:
 
 def _leading(runs: Sequence[Run]) -> list[str]:
     """Numbered columns usually begin with the shared ones, whose count follows from the runs' own."""
-    *separate, joint = (run.prior.sampled or run.names for run in runs)
+    *separate, joint = (run.free_names for run in runs)
     count = (sum(map(len, separate)) - len(joint)) // (len(separate) - 1)
     return list(joint[: max(count, 0)])
 
@@ -68,12 +68,12 @@ def as_guessed(marginals: Sequence[Marginal]) -> Iterator[list[Marginal]]:
     """The runs under the joint run's names, in each order that their own columns may have there."""
     *separate, joint = marginals
     shared = _leading([each.run for each in marginals])
-    names = joint.run.prior.sampled or joint.run.names
+    names = joint.run.free_names
     whole = joint.with_columns(names)
     for order in permutations(separate) if len(separate) <= MOST_GUESSED_RUNS else ():
         renamed, unused = [], iter(names[len(shared) :])
         for each in order:
-            pairs = zip(each.run.prior.sampled or each.run.names, chain(shared, unused), strict=False)
+            pairs = zip(each.run.free_names, chain(shared, unused), strict=False)
             recipes = {new: Recipe.column(own) for own, new in pairs}
             renamed.append(Marginal(each.run.with_columns(recipes), each.label, tuple(recipes)))
         yield [*renamed, whole]
@@ -96,5 +96,5 @@ def priors_confirm_the_guess(runs: Sequence[Run]) -> bool:
 
 
 def _ranges(run: Run) -> Floats:
-    values = run.stored.columns(run.prior.sampled or run.names)
+    values = run.stored.columns(run.free_names)
     return np.column_stack([values.min(axis=0), values.max(axis=0)])

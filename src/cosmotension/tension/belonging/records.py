@@ -6,10 +6,10 @@ from itertools import combinations, permutations, product
 import numpy as np
 
 from cosmotension.core.errors import InputError
-from cosmotension.core.problem import DataRecord
+from cosmotension.core.problem import DataRecord, known_parameters
+from cosmotension.core.quantities import SAME_DEFAULT
 from cosmotension.runs.run import Run
 from cosmotension.tension.marginals import ANGLES, could_be, is_generic
-from cosmotension.tension.tuning import FIXED_TOLERANCE
 from cosmotension.tension.verdict import listed
 
 _GEOMETRY = ("w", "wa", "omk")
@@ -19,10 +19,9 @@ _EXTENSIONS = (*_GEOMETRY, "mnu", "nnu", "Alens")
 
 def refuse_unread_parameters(runs: Sequence[Run]) -> None:
     """Refuse a parameter that is neither the model's nor read by any data: its physics would be ignored."""
-    of_models = {name for run in runs if run.problem.model for name in run.problem.model.parameters}
-    read = {name for run in runs for name in run.prior.sampled or () if name not in run.problem.unread}
+    known = known_parameters(run.problem for run in runs)
     for name in (name for run in runs for name in run.problem.unread):
-        if name not in of_models | read:
+        if name not in known:
             raise InputError(
                 f"the prior has {name}, but none of the data depend on it, so the result would not be "
                 f"that of a model with {name} free. Check its spelling, or take it out of the prior."
@@ -93,7 +92,7 @@ def other_model(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
         for name in (name for name in ours if could_be(name, _EXTENSIONS)):
             if could_be(name, _GEOMETRY) and name in (b.prior.sampled or ()):
                 return f"{first} and {second} are runs of different models: only {second} has {name} free"
-            if abs(ours[name] - theirs.get(name, ours[name])) > FIXED_TOLERANCE:
+            if abs(ours[name] - theirs.get(name, ours[name])) > SAME_DEFAULT:
                 return f"{name} is fixed to {ours[name]:g} in {first}, and to {theirs[name]:g} in {second}"
     return None
 
@@ -106,10 +105,10 @@ def _fixed(run: Run) -> dict[str, float]:
 def other_parameters(runs: Sequence[Run], labels: Sequence[str], params: Sequence[str]) -> str | None:
     """A joint run (the last) samples what the separate runs do between them, and no more."""
     *separate, joint = runs
-    if not all(map(_free, runs)):
+    if not all(run.free_names for run in runs):
         return None
     if len(separate) == 1:
-        if len(_free(separate[0])) > len(_free(joint)):
+        if len(separate[0].free_names) > len(joint.free_names):
             return None
         return (
             f"one separate run stands for correlated datasets, each with its own copy of the shared "
@@ -118,31 +117,28 @@ def other_parameters(runs: Sequence[Run], labels: Sequence[str], params: Sequenc
     if not all(run.prior.sampled for run in runs):
         return None
     # Unknown names alone prove nothing: a run may rename a parameter, or sample another in its place.
-    only_joint = [name for name in _free(joint) if not any(_has(run, name) for run in separate)]
-    if only_joint and len(_free(joint)) > sum(len(_free(run)) for run in separate) - _repeats(
-        separate, params
-    ):
+    only_joint = [name for name in joint.free_names if not any(_has(run, name) for run in separate)]
+    most = sum(len(run.free_names) for run in separate) - _repeats(separate, params)
+    if only_joint and len(joint.free_names) > most:
         return (
             f"only {labels[-1]} samples {listed(only_joint)}, so it is a run of another model or other data"
         )
     for run, label in zip(separate, labels, strict=False):
-        lacking = [name for name in _free(run) if not _has(joint, name)]
-        if lacking and len(_free(run)) > len(only_joint) + sum(_has(run, name) for name in _free(joint)):
+        lacking = [name for name in run.free_names if not _has(joint, name)]
+        if lacking and len(run.free_names) > len(only_joint) + sum(
+            _has(run, name) for name in joint.free_names
+        ):
             return f"{label} samples {listed(lacking)}, and {labels[-1]} does not"
     return None
 
 
 def _has(run: Run, name: str) -> bool:
     if could_be(name, ANGLES):
-        return any(could_be(other, ANGLES) for other in (*run.names, *_free(run)))
-    return name in run or name in _free(run)
-
-
-def _free(run: Run) -> tuple[str, ...]:
-    return run.prior.sampled or run.names
+        return any(could_be(other, ANGLES) for other in (*run.names, *run.free_names))
+    return name in run or name in run.free_names
 
 
 def _repeats(runs: Sequence[Run], params: Sequence[str]) -> int:
     """How many of the runs' sampled parameters are surely another's too."""
-    names = [name for run in runs for name in _free(run) if name in params or not is_generic(name)]
+    names = [name for run in runs for name in run.free_names if name in params or not is_generic(name)]
     return len(names) - len(set(names))

@@ -172,9 +172,8 @@ def _straightened(known: Points, goal: Points) -> tuple[Points, Points]:
     """Both, in variables that make the known points, whose last column is log L, nearly Gaussian."""
     own = known.columns(goal.places)
     transform = BoxCox.identity([own, goal]).refitted([own.thinned(tuning.FEW_POINTS)])
-    return known.with_values(np.column_stack([transform.of(own).values, known.values[:, -1]])), transform.of(
-        goal
-    )
+    values = np.column_stack([transform.of(own).values, known.values[:, -1]])
+    return known.with_values(values), transform.of(goal)
 
 
 def _best(candidates: Iterator[Prediction]) -> Prediction | None:

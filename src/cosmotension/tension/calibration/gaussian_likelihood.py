@@ -10,7 +10,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.tension.calibration import tuning
-from cosmotension.tension.points import Points
+from cosmotension.tension.points import Points, products
 from cosmotension.tension.truncated import mean_and_variance, untruncated
 from cosmotension.tension.tuning import FEW_POINTS
 
@@ -64,9 +64,8 @@ class GaussianLikelihood:
     @property
     def rough_covariance(self) -> Floats:
         """The posterior's, with each uniform prior taken as the Gaussian of its variance."""
-        return np.linalg.inv(self.fisher + np.diag(np.where(self.bounded, _UNIFORM_PRECISION, 1))).astype(
-            float
-        )
+        prior_precision = np.where(self.bounded, _UNIFORM_PRECISION, 1)
+        return np.linalg.inv(self.fisher + np.diag(prior_precision)).astype(float)
 
     def mean_log_l(self, slopes: Floats, spread: Floats) -> Floats:
         """⟨log L⟩ for each of the slopes (n, d), whose truths scatter about the origin by `spread`."""
@@ -93,10 +92,8 @@ class GaussianLikelihood:
 def _between_edges(pulls: Floats, precision: Floats, origin: Floats) -> tuple[Floats, Floats]:
     """The means (n, d) and covariances (d, d, n) of exp(pull·x − x·precision·x/2) in the prior's box."""
     size, dimensions = pulls.shape
-    edge_slopes, edge_curvatures = (
-        np.zeros((dimensions, size)),
-        np.full((dimensions, size), _UNIFORM_PRECISION),
-    )
+    edge_slopes = np.zeros((dimensions, size))
+    edge_curvatures = np.full((dimensions, size), _UNIFORM_PRECISION)
     covariance = np.linalg.inv(precision + _UNIFORM_PRECISION * np.eye(dimensions))
     means = origin[:, None] + covariance @ (pulls - _UNIFORM_PRECISION * origin).T
     covariances = np.repeat(covariance[..., None], size, axis=2)
@@ -128,7 +125,7 @@ def _quadratic(points: Points) -> tuple[Floats, Floats] | None:
     first, second = np.triu_indices(x.shape[1])
     if len(first) > min(tuning.MOST_QUADRATIC_TERMS, len(x) / 4):
         return None
-    design = x[:, first] * x[:, second]
+    design = products(x)
     coefficients = np.linalg.lstsq(design.T @ design, log_l @ design)[0]
     if np.std(design @ coefficients - log_l) > tuning.QUADRATIC_MISFIT * log_l.std():
         return None

@@ -146,7 +146,7 @@ class Mocks:
         """Residuals at true parameters from the joint posterior, and from informative nuisance priors."""
         whole = self.whole
         fitted = whole.posterior_draws(size, self._rng)
-        readers = [set(part.names) - set(part.run.problem.unread) for part in parts]
+        readers = [part.run.problem.used for part in parts]
         is_nuisance = np.array([sum(name in each for each in readers) < 2 for name in whole.names])
         from_prior = is_nuisance & ~whole.space.bounded & (fitted.std(axis=0) > tuning.INFORMATIVE_PRIOR)
         residuals, rest = whole.evaluate(np.where(from_prior, whole.space.draw(size, self._rng), fitted))

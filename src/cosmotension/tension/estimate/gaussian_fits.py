@@ -97,10 +97,8 @@ class _Fits:
         transform, posteriors, log_prior = self.transform, self.transformed, self._log_prior
         if transform.bends:
             transform = transform.refitted([points.without(group) for points in self.fitted], REFIT_TOLERANCE)
-            posteriors, log_prior = (
-                [transform.of(each) for each in self.samples],
-                self._log_prior_under(transform),
-            )
+            posteriors = [transform.of(each) for each in self.samples]
+            log_prior = self._log_prior_under(transform)
         posteriors, prior = [points.without(group) for points in posteriors], self._prior.without(group)
         return log_s_and_d(posteriors, transform.of(prior), log_prior, transform.fixed)
 
@@ -156,8 +154,5 @@ def _description(fits: _Fits, names: Sequence[str], left_out: Sequence[str]) -> 
 
 
 def _left_out(marginals: Sequence[Marginal], shared: Sequence[str]) -> list[str]:
-    unused = {
-        each.label: [name for name in each.run.prior.sampled or each.run.names if name not in shared]
-        for each in marginals
-    }
+    unused = {each.label: [name for name in each.run.free_names if name not in shared] for each in marginals}
     return [f"{', '.join(names)} in {label}" for label, names in unused.items() if names]

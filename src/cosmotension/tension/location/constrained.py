@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.tension.points import Points
+from cosmotension.tension.points import Points, products
 from cosmotension.tension.prior_points import prior_frame
 from cosmotension.tension.tuning import CLEAR_GAIN, FIT_POINTS, FREE, MAX_SWAP_PARAMETERS
 
@@ -35,13 +35,8 @@ def straightened(samples: Sequence[Points]) -> list[Points]:
     for column in range(dimensions - 1):
         bend = _common_bend(fitted, column)
         for own, points in zip(values, samples, strict=True):
-            own[:, column] -= _squares(points.values[:, column + 1 :]) @ bend
+            own[:, column] -= products(points.values[:, column + 1 :]) @ bend
     return [points.with_values(own) for points, own in zip(samples, values, strict=True)]
-
-
-def _squares(x: Floats) -> Floats:
-    first, second = np.triu_indices(x.shape[1])
-    return x[:, first] * x[:, second]
 
 
 def _common_bend(samples: Sequence[Points], column: int) -> Floats:
@@ -50,7 +45,7 @@ def _common_bend(samples: Sequence[Points], column: int) -> Floats:
     for points in samples:
         later, root = points.values[:, column + 1 :], np.sqrt(points.weights)[:, None]
         plane = np.linalg.qr(np.column_stack([np.ones(len(later)), later]) * root).Q
-        curved = np.column_stack([points.values[:, column], _squares(later)]) * root
+        curved = np.column_stack([points.values[:, column], products(later)]) * root
         curved -= plane @ (plane.T @ curved)
         curved /= np.linalg.norm(curved[:, 0])
         targets.append(curved[:, 0])

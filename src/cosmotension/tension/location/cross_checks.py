@@ -172,4 +172,4 @@ def parameter_shift(a: Points, b: Points, rng: np.random.Generator) -> CrossChec
 def _noise(*samples: Points) -> float:
     """How far sampling alone can move the largest of a ratio of variances from 1."""
     dimensions = len(samples[0].mean)
-    return max(_LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / c.effective_size for c in samples) ** 0.5)
+    return max(_LEAST_UPDATE, (2 * dimensions**0.5 + 2) * sum(1 / x.effective_size for x in samples) ** 0.5)

@@ -49,9 +49,8 @@ def log_r_by_eq_7(marginals: Sequence[Marginal], names: Sequence[str], rng: np.r
     if max(skewness(each.thinned(FIT_POINTS)) for each in samples) > TOO_CURVED:
         raise InputError("the posteriors are too curved in these parameters for Eq. 7.")
     pairs = Pairs.of(a, b, PAIRS, rng)
-    h = 1.5 * (4 / (len(names) + 2) / 6000) ** (
-        1 / (len(names) + 4)
-    )  # Silverman's rule, widened for the tails
+    # Silverman's rule, widened for the tails.
+    h = 1.5 * (4 / (len(names) + 2) / 6000) ** (1 / (len(names) + 4))
     wide, narrow = (_overlaps(a, b, pairs, width) for width in (h, 0.7 * h))
     terms = np.exp(wide - wide.max())
     ratio, noise = pairs.average(terms)
