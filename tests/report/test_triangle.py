@@ -47,6 +47,19 @@ def test_s8_is_there_wherever_sigma8_and_omegam_are():
     assert peaks == pytest.approx([0.8 * 0.9**0.5, 0.8], abs=0.015) and ax.get_xlabel() == "$S_8$"
 
 
+def test_s8_is_among_the_shifts_and_is_plotted_where_it_tells_most():
+    def along_a_degeneracy(s8, seed):
+        rng = np.random.default_rng(seed)
+        omegam = rng.normal(0.3, 0.03, 3000)
+        columns = {"omegam": omegam, "sigma8": rng.normal(s8, 0.01, 3000) / np.sqrt(omegam / 0.3)}
+        return ct.WeightedRun(log_l=-rng.chisquare(2, 3000) / 2, samples=columns, independent=True)
+
+    comparison = ct.compare(along_a_degeneracy(0.83, 1), along_a_degeneracy(0.78, 2), calibrate=False)
+    largest = comparison.location.shifts[0]
+    assert (largest.name, largest.sigma.value) == ("S8", pytest.approx(5 / 2**0.5, abs=0.2))
+    assert "$S_8$" in [ax.get_xlabel() for ax in report.plot_triangle(comparison)[-1]]
+
+
 def test_any_codes_names_get_the_standard_label():
     run = sample_of(omega_cdm=0.12, tau_reio=0.05, h=0.7, w0_fld=1, mine=1)
     labels = [parameter_label(name, [run]) for name in run.names]

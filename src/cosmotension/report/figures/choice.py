@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from cosmotension.core.moments import whitener
+from cosmotension.runs.standard_names import in_common_terms
 from cosmotension.tension.comparison import Comparison
 from cosmotension.tension.points import Points
 
@@ -16,7 +17,10 @@ def most_telling(comparison: Comparison, count: int) -> list[str]:
     """Up to `count` parameters that both datasets constrain, and in which they differ most."""
     location = comparison.location
     names = [shift.name for shift in location.shifts[:_CANDIDATES]]
-    a, b = (Points.of(comparison.runs[i], names) for i in location.pair)
+    runs = [comparison.runs[i] for i in location.pair]
+    if derived := [name for name in names if name not in runs[0]]:
+        runs = in_common_terms(runs, wanted=derived)
+    a, b = (Points.of(run, names) for run in runs)
     alone = [_score(a, b, [i]) for i in range(len(names))]
     order = sorted(range(len(names)), key=lambda i: -alone[i])
     pairs = {(i, j): _score(a, b, [i, j]) for i, j in combinations(order, 2) if _span_a_plane(a, b, i, j)}

@@ -8,7 +8,9 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
+from cosmotension.core.quantities import possible_meanings
 from cosmotension.runs.run import Run
+from cosmotension.runs.standard_names import in_common_terms
 from cosmotension.tension.common_prior import to_common_prior
 from cosmotension.tension.estimate.box_cox import BoxCox
 from cosmotension.tension.estimate.shape import skewness, straightest_parameters
@@ -16,8 +18,9 @@ from cosmotension.tension.estimate.suspiciousness import local_log_prior
 from cosmotension.tension.location.cross_checks import cross_checks
 from cosmotension.tension.location.direction import beyond_the_prior, chi2_of, direction_of, shift_of
 from cosmotension.tension.location.posterior_average import log_r_by_eq_7
-from cosmotension.tension.location.results import Location
+from cosmotension.tension.location.results import Location, Shift
 from cosmotension.tension.marginals import Marginal, common_columns, marginals_of, shared_parameters
+from cosmotension.tension.points import Points
 from cosmotension.tension.prior_points import prior_points, prior_precision
 from cosmotension.tension.statistics import log_chi2_tail
 from cosmotension.tension.tuning import FEW_POINTS, FIT_POINTS, NON_GAUSSIAN
@@ -39,6 +42,7 @@ def locate(
     columns = list(dict.fromkeys([*names, *(params or common_columns(chosen))]))
     every = [each.points(columns) for each in chosen]
     shifts = [shift_of(name, *(points.columns([i]) for points in every)) for i, name in enumerate(columns)]
+    shifts += [] if params else _shift_of_s8(two, columns)
 
     # The cross-checks do not depend on units; their matrices are better behaved without them.
     scale = BoxCox.identity([a, b])
@@ -79,6 +83,17 @@ def locate(
         log_r=log_r,
         warnings=tuple(warnings),
     )
+
+
+def _shift_of_s8(two: Sequence[Run], columns: Sequence[str]) -> list[Shift]:
+    """Lensing is quoted in S8, which many chains leave to be worked out from sigma8 and omegam."""
+    quantities = {meaning.quantity for name in columns for meaning in possible_meanings(name)}
+    if "S8" in quantities or not {"sigma8", "omegam"} <= quantities:
+        return []
+    runs = in_common_terms(two, wanted=["S8"])
+    if not all("S8" in run and np.isfinite(run.posterior["S8"]).all() for run in runs):
+        return []
+    return [shift_of("S8", *(Points.of(run, ["S8"]) for run in runs))]
 
 
 def _furthest_pair(
