@@ -102,6 +102,8 @@ def test_a_model_that_the_chain_contradicts_is_refused():
         ct.compare(chain(fixed={"w0_fld": -0.9}), "desi_dr2")
     with pytest.raises(ct.InputError, match=r"fixes mnu at 0\.3"):
         ct.compare(chain(fixed={"m_ncdm": 0.1, "N_ncdm": 1, "deg_ncdm": 3}), "desi_dr2")
+    with pytest.raises(ct.InputError, match="fixes w at"):
+        ct.reweight(chain(fixed={"w0_fld": -0.9}, ombh2=1, omch2=1), add=ct.load_dataset("desi_dr2"))
     with pytest.raises(ct.InputError, match="no built-in model"):
         ct.compare(chain(w=-1, omk=0), "desi_dr2")
 

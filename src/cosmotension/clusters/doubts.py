@@ -10,12 +10,13 @@ from cosmotension.clusters.handedness import signals
 from cosmotension.clusters.lattice import Lattice
 from cosmotension.clusters.likelihood import NO_LENS, ClusterLikelihood
 from cosmotension.clusters.priors import HaloPrior
-from cosmotension.clusters.rings import GoodnessOfFit, Rings
+from cosmotension.clusters.rings import Rings
 from cosmotension.clusters.selection import shape_width
 from cosmotension.clusters.shear_profile import NullTest, null_test
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate, Posterior
 from cosmotension.core.notes import Note
+from cosmotension.runs.fit import Fit
 
 
 def convention_caveats(galaxies: Galaxies, *, is_strict: bool) -> tuple[Note, ...]:
@@ -54,7 +55,7 @@ class Diagnosis:
     is_detected: bool
     cross_shear: NullTest
     member_excess: Estimate | None
-    goodness_of_fit: GoodnessOfFit | None
+    goodness_of_fit: Fit | None
     caveats: tuple[Note, ...]
     warnings: tuple[Note, ...] = ()
 
@@ -96,7 +97,7 @@ def _warnings(galaxies: Galaxies, found: Diagnosis) -> Iterator[Note]:
             "cross-shear",
             f"the cross shear is not zero (p = {found.cross_shear.p:.1g}): suspect the PSF or the axes.",
         )
-    if fit and fit.p < tuning.ALARM_P:
+    if fit and fit.p is not None and fit.p < tuning.ALARM_P:
         yield Note(
             "poor-fit",
             f"the halo fits the shear poorly (p = {fit.p:.1g}): try a free centre, or other radii.",

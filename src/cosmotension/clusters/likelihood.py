@@ -76,9 +76,8 @@ class ClusterLikelihood:
 
     def of_halo(self, log10_mass: Floats, concentration: Floats) -> Floats:
         """log L with the centre and the population held at their best."""
-        return self._fixed(log10_mass, concentration) + self.halo_prior.log_relation(
-            log10_mass, concentration
-        )
+        log_relation = self.halo_prior.log_relation(log10_mass, concentration)
+        return self._fixed(log10_mass, concentration) + log_relation
 
     def stand_in(self, parameters: Columns) -> Floats:
         """log L with a free centre, by least squares."""

@@ -13,12 +13,12 @@ import numpy as np
 from scipy.special import jv
 
 from cosmotension.clusters.galaxies import Galaxies
+from cosmotension.clusters.halos import ARCMIN
 from cosmotension.core.arrays import Floats, Ints
 
 _ORDERS = 10
 _STEP = 0.025  # in ln ℓ and ln R alike, so that every ℓR falls on one grid
 _LOG_ELL = np.arange(np.log(5), np.log(2e5), _STEP)
-_RADIANS_PER_ARCMIN = np.pi / (180 * 60)
 _SAMPLED_GALAXIES = 2000  # of each part, for its distribution of redshifts
 
 
@@ -26,7 +26,7 @@ def line_of_sight_covariance(
     galaxies: Galaxies, weight: Floats, cell: Ints, cell_radius: Floats, cell_part: Ints
 ) -> Floats:
     """The covariance of Σ weight γ_t over each cell. The cells of one part share their redshifts."""
-    place = np.round(np.log(cell_radius * _RADIANS_PER_ARCMIN) / _STEP).astype(np.int64)
+    place = np.round(np.log(cell_radius * ARCMIN) / _STEP).astype(np.int64)
     grid = np.exp(_LOG_ELL[0] + _STEP * np.arange(place.min(), place.max() + len(_LOG_ELL)))
     bessel = jv(np.arange(-2, _ORDERS + 2)[:, None], grid)
     at_cells = (place - place.min())[:, None] + np.arange(len(_LOG_ELL))

@@ -9,10 +9,10 @@ from cosmotension.clusters import tuning
 from cosmotension.clusters.galaxies import Galaxies
 from cosmotension.clusters.handedness import Handedness
 from cosmotension.clusters.priors import HaloPrior
-from cosmotension.clusters.rings import GoodnessOfFit
 from cosmotension.clusters.shear_profile import NullTest, ShearProfile
 from cosmotension.core.estimate import Estimate, Posterior
 from cosmotension.core.notes import Note
+from cosmotension.runs.fit import Fit
 from cosmotension.runs.run import Run
 from cosmotension.tension.comparison import Comparison
 
@@ -74,7 +74,7 @@ class ClusterFit:
     checks: tuple[Check, ...]
     cross_shear: NullTest
     member_excess: Estimate | None
-    goodness_of_fit: GoodnessOfFit | None
+    goodness_of_fit: Fit | None
     shear_profile: ShearProfile
     run: Run
     galaxies: Galaxies

@@ -14,15 +14,7 @@ from cosmotension.clusters.galaxies import Galaxies
 from cosmotension.clusters.line_of_sight import line_of_sight_covariance
 from cosmotension.clusters.shape_likelihoods import Halo, ShapeLikelihood, shear_slopes
 from cosmotension.core.arrays import Bools, Floats
-
-
-@dataclass(frozen=True)
-class GoodnessOfFit:
-    """χ² of the rings' tangential shear about the best halo, its degrees of freedom, and its p-value."""
-
-    chi2: float
-    dof: int
-    p: float
+from cosmotension.runs.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +96,10 @@ class Rings:
         whitener = self.whitener if part is None else self.whitener[:, self.part == part]
         return np.asarray(-np.sum((self.residuals(log10_mass, concentration) @ whitener) ** 2, axis=1) / 2)
 
-    def goodness_of_fit(self, log10_mass: Floats, concentration: Floats) -> GoodnessOfFit | None:
+    def goodness_of_fit(self, log10_mass: Floats, concentration: Floats) -> Fit | None:
         """That of the best among some halos, or None if there are too few rings to judge."""
         chi2, dof = float(-2 * self.log_l(log10_mass, concentration).max()), len(self.part) - 2
-        return GoodnessOfFit(chi2, dof, float(chdtrc(dof, chi2))) if dof > 0 else None
+        return Fit(chi2, dof, float(chdtrc(dof, chi2))) if dof > 0 else None
 
     def _shear(self, log10_mass: Floats, concentration: Floats) -> tuple[Floats, Floats]:
         """g / ⟨β⟩ in each cell, and its derivative in the logarithm of the halo's density.

@@ -87,10 +87,8 @@ def _trend(squares: Floats, weight: Floats) -> Floats:
 
     def at_knots(values: Floats) -> Floats:
         size = len(knots)
-        below, above = (
-            np.bincount(left, (1 - share) * values, size),
-            np.bincount(left + 1, share * values, size),
-        )
+        below = np.bincount(left, (1 - share) * values, size)
+        above = np.bincount(left + 1, share * values, size)
         return np.asarray(below + above, dtype=float)
 
     # Multiplicative steps to the maximum likelihood of exponential variates, which stay positive.

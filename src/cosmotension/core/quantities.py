@@ -13,8 +13,8 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 
-STANDARD_NEUTRINO_MASS = 0.06
-"""Σm_ν in eV, where a run does not say."""
+LCDM_VALUES = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": 0.06, "nnu": 3.046, "Alens": 1.0}
+"""The extensions of ΛCDM. Each has this value wherever it is not given."""
 SAME_DEFAULT = 0.003
 """Codes' defaults for an extension of ΛCDM differ by less than this, as N_eff of 3.044 and 3.046 do."""
 NEUTRINO_MASS_PER_DENSITY = 93.14

@@ -11,16 +11,10 @@ from cosmotension.core.errors import InputError
 from cosmotension.core.gaussian_data import Part, Term
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
+from cosmotension.core.quantities import LCDM_VALUES
 from cosmotension.cosmology.downloads import sources
 from cosmotension.cosmology.other_names import refuse_ignored_columns, refuse_ignored_prior
-from cosmotension.cosmology.parameters import (
-    BACKGROUND,
-    LCDM_VALUES,
-    by_theta,
-    cosmology,
-    reachable,
-    require_parameters,
-)
+from cosmotension.cosmology.parameters import BACKGROUND, by_theta, cosmology, reachable, require_parameters
 from cosmotension.cosmology.theory.emulator import Domain
 from cosmotension.cosmology.theory.extensions import departures, in_several
 from cosmotension.cosmology.theory.interface import Theory

@@ -10,13 +10,12 @@ from cosmotension.core.errors import InputError, nearest, unknown
 from cosmotension.core.model import Model
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
-from cosmotension.core.quantities import possible_meanings
+from cosmotension.core.quantities import LCDM_VALUES, possible_meanings
 from cosmotension.cosmology.other_names import refuse_ignored_columns
 from cosmotension.cosmology.parameters import (
     BACKGROUND,
     CMB,
     H0_RANGE,
-    LCDM_VALUES,
     MATTER,
     STAND_INS,
     cosmology,

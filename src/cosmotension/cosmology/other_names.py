@@ -6,8 +6,8 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.prior import Prior
-from cosmotension.core.quantities import possible_meanings
-from cosmotension.cosmology.parameters import BACKGROUND, CMB, LCDM_VALUES, STAND_INS, cosmology
+from cosmotension.core.quantities import LCDM_VALUES, possible_meanings
+from cosmotension.cosmology.parameters import BACKGROUND, CMB, STAND_INS, cosmology
 
 # The parameter of ours that sets each of the other standard quantities.
 _SET_BY = {

@@ -7,9 +7,8 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, nearest
 from cosmotension.core.parameters import Columns, Parameters, UnknownParameter
+from cosmotension.core.quantities import LCDM_VALUES
 
-# The extensions of ΛCDM. Each has this value wherever it is not given.
-LCDM_VALUES = {"w": -1.0, "wa": 0.0, "omk": 0.0, "mnu": 0.06, "nnu": 3.046, "Alens": 1.0}
 # What may be sampled in place of a parameter.
 STAND_INS = {"theta": "H0", "w0": "w"}
 H0_RANGE = (20.0, 100.0)  # CosmoMC's limits on the H0 that theta gives

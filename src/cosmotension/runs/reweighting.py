@@ -25,6 +25,7 @@ from cosmotension.runs.info import RunInfo
 from cosmotension.runs.noise import influence
 from cosmotension.runs.prior_change import Bounds, PriorChange, all_cuts, checked_bounds
 from cosmotension.runs.run import Run
+from cosmotension.runs.vocabulary import refuse_other_fixed_values
 from cosmotension.runs.weighted import WeightedRun
 
 
@@ -236,6 +237,8 @@ def _with_dataset(dataset: Dataset, points: Run, log_factor: Floats) -> tuple[Fl
             f"{dataset.name} has parameters that the run did not sample ({', '.join(missing)}): "
             "sample the datasets together instead."
         )
+    if dataset.key:
+        refuse_other_fixed_values(points, dataset.reads)
     for record in points.problem.data:
         if cause := record.overlap(dataset.record):
             raise InputError(f"{cause}: adding it to this run would count the same data twice.")

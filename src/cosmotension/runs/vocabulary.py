@@ -2,13 +2,15 @@
 
 from collections.abc import Collection
 
+from cosmotension.core.errors import InputError
 from cosmotension.core.expressions import Expression
 from cosmotension.core.notes import Note
 from cosmotension.core.prior import Prior
 from cosmotension.core.quantities import (
     AMBIGUOUS,
+    LCDM_VALUES,
     RELATIONS,
-    STANDARD_NEUTRINO_MASS,
+    SAME_DEFAULT,
     TELLTALES,
     Meaning,
     meaning_of,
@@ -71,7 +73,9 @@ class Vocabulary:
         recipe = self._all_recipes(self._stated_settings()).get(quantity)
         if recipe and not recipe.inputs:
             return float(recipe.compute({}))
-        return self.run.problem.fixed.get(quantity)
+        fixed = self.run.problem.fixed
+        names = (name for name, meaning in self.meanings.items() if meaning.quantity == quantity)
+        return next((fixed[name] * self.meanings[name].scale for name in names if name in fixed), None)
 
     def defining(self, name: str, expression: Expression) -> Run | None:
         """The run with a column from a user's formula, or None if it lacks the formula's inputs."""
@@ -114,10 +118,10 @@ class Vocabulary:
         """How to get a quantity from the columns: with stated values alone, if that can be done."""
         recipes = self._all_recipes(self._stated_settings())
         if quantity not in recipes and "mnu" not in recipes:
-            recipes = self._all_recipes(self._stated_settings() | {"mnu": STANDARD_NEUTRINO_MASS})
+            recipes = self._all_recipes(self._stated_settings() | {"mnu": LCDM_VALUES["mnu"]})
             if quantity in recipes and recipes[quantity].inputs and not self.notes:
                 text = (
-                    f"{quantity} was derived with neutrinos of {STANDARD_NEUTRINO_MASS} eV, since the run "
+                    f"{quantity} was derived with neutrinos of {LCDM_VALUES['mnu']} eV, since the run "
                     "does not state their mass. If it was another, give the formula with `define` (--define)."
                 )
                 self.notes.append(Note("assumed-neutrino-mass", text))
@@ -144,6 +148,18 @@ class Vocabulary:
             quantity, inputs, formula = usable[0]
             recipes[quantity] = Recipe.of(formula, [recipes[name] for name in inputs])
         return recipes
+
+
+def refuse_other_fixed_values(run: Run, reads: Collection[str]) -> None:
+    """Refuse built-in data that read an extension of ΛCDM which the run fixes at another value."""
+    for name, value in LCDM_VALUES.items():
+        fixed = Vocabulary(run).fixed_value(name) if name in reads else None
+        if fixed is not None and abs(fixed - value) > SAME_DEFAULT:
+            raise InputError(
+                f"{run.info.label or 'the run'} fixes {name} at {fixed:g}, and the built-in data at "
+                f"{value:g}. In Python, sample them under a prior that derives {name} as that constant, "
+                "and compare the runs."
+            )
 
 
 def _without(run: Run, names: Collection[str]) -> Run:

@@ -14,9 +14,8 @@ from cosmotension.core.parameters import UnknownParameter
 from cosmotension.core.prior import Prior
 from cosmotension.core.prior_record import PriorRecord
 from cosmotension.core.problem import Problem, known_parameters
-from cosmotension.core.quantities import possible_meanings
+from cosmotension.core.quantities import LCDM_VALUES, possible_meanings
 from cosmotension.core.same_data import match_data
-from cosmotension.cosmology.parameters import LCDM_VALUES
 from cosmotension.studies.grid import Cell, Grid, Job
 from cosmotension.studies.tuning import SAME_FIXED_VALUE
 

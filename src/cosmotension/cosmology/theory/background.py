@@ -12,7 +12,8 @@ import numpy as np
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.parameters import H0_RANGE, LCDM_VALUES
+from cosmotension.core.quantities import LCDM_VALUES
+from cosmotension.cosmology.parameters import H0_RANGE
 from cosmotension.cosmology.theory import quadrature
 
 SPEED_OF_LIGHT = 299792.458

@@ -10,7 +10,8 @@ import numpy as np
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import require
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.parameters import CMB, H0_RANGE, LCDM_VALUES
+from cosmotension.core.quantities import LCDM_VALUES
+from cosmotension.cosmology.parameters import CMB, H0_RANGE
 
 SETTINGS = {
     "num_massive_neutrinos": 1,

@@ -9,7 +9,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats, Ints
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.parameters import LCDM_VALUES
+from cosmotension.core.quantities import LCDM_VALUES
 from cosmotension.cosmology.theory.background import theta_mc, with_hubble_constant
 from cosmotension.cosmology.theory.camb_cmb import KINDS, STANDARD, Accuracy
 from cosmotension.cosmology.theory.emulator import Box, load_weights

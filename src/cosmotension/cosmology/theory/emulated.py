@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from cosmotension.core.arrays import Floats
-from cosmotension.cosmology.parameters import LCDM_VALUES
+from cosmotension.core.quantities import LCDM_VALUES
 from cosmotension.cosmology.theory import background, cmb_spectra, growth, lensing_potential, sound_horizon
 from cosmotension.cosmology.theory.background import with_hubble_constant
 from cosmotension.cosmology.theory.camb_cmb import Accuracy

@@ -6,7 +6,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.parameters import LCDM_VALUES
+from cosmotension.core.quantities import LCDM_VALUES
 
 Rows = Bools | slice
 LCDM = "lcdm"

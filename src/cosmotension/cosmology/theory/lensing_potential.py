@@ -10,7 +10,7 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
-from cosmotension.cosmology.parameters import LCDM_VALUES
+from cosmotension.core.quantities import LCDM_VALUES
 from cosmotension.cosmology.theory.background import HUBBLE_DISTANCE, with_hubble_constant
 from cosmotension.cosmology.theory.camb_cmb import Accuracy
 from cosmotension.cosmology.theory.emulator import load_weights

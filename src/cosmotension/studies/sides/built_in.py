@@ -11,13 +11,13 @@ from cosmotension.core.dataset import Dataset
 from cosmotension.core.errors import InputError
 from cosmotension.core.parameters import Columns
 from cosmotension.core.prior import Prior
-from cosmotension.core.quantities import QUANTITIES, SAME_DEFAULT
+from cosmotension.core.quantities import LCDM_VALUES, QUANTITIES
 from cosmotension.cosmology.models import ADDED_RANGES, load_model
-from cosmotension.cosmology.parameters import BACKGROUND, LCDM_VALUES
+from cosmotension.cosmology.parameters import BACKGROUND
 from cosmotension.cosmology.registry import load_dataset
 from cosmotension.runs.run import Run
 from cosmotension.runs.standard_names import in_common_terms
-from cosmotension.runs.vocabulary import Vocabulary
+from cosmotension.runs.vocabulary import refuse_other_fixed_values
 from cosmotension.studies.builtin_runs import stored_run
 
 SAME_OBSERVATIONS = {
@@ -102,13 +102,7 @@ class BuiltInData:
         load_model(self.model)  # which refuses a misspelt name
         if own_model != self.model:
             raise InputError(f"{label} is in the model {own_model}, not {self.model}. Leave the model out.")
-        for name, value in LCDM_VALUES.items():
-            fixed = Vocabulary(chain).fixed_value(name)
-            if name in self._reads and fixed is not None and abs(fixed - value) > SAME_DEFAULT:
-                raise InputError(
-                    f"{label} fixes {name} at {fixed:g}, and the built-in data at {value:g}. In Python, "
-                    f"sample them under a prior that derives {name} as that constant, and compare the runs."
-                )
+        refuse_other_fixed_values(chain, self._reads)
 
 
 def _refuse_same_observations(chain: Run, names: Sequence[str]) -> None:

@@ -7,14 +7,13 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.problem import DataRecord, known_parameters
-from cosmotension.core.quantities import SAME_DEFAULT
+from cosmotension.core.quantities import LCDM_VALUES, SAME_DEFAULT
 from cosmotension.runs.run import Run
 from cosmotension.tension.marginals import ANGLES, could_be, is_generic
 from cosmotension.tension.verdict import listed
 
 _GEOMETRY = ("w", "wa", "omk")
 """Nearly all data depend on these. A run may well fix another parameter because its data ignore it."""
-_EXTENSIONS = (*_GEOMETRY, "mnu", "nnu", "Alens")
 
 
 def refuse_unread_parameters(runs: Sequence[Run]) -> None:
@@ -89,7 +88,7 @@ def other_model(runs: Sequence[Run], labels: Sequence[str]) -> str | None:
         if one and other and one.name != other.name and one.parameters and one.parameters == other.parameters:
             return f"the parameters are those of {one.name} in {first}, and of {other.name} in {second}"
         ours, theirs = _fixed(a), _fixed(b)
-        for name in (name for name in ours if could_be(name, _EXTENSIONS)):
+        for name in (name for name in ours if could_be(name, LCDM_VALUES)):
             if could_be(name, _GEOMETRY) and name in (b.prior.sampled or ()):
                 return f"{first} and {second} are runs of different models: only {second} has {name} free"
             if abs(ours[name] - theirs.get(name, ours[name])) > SAME_DEFAULT:

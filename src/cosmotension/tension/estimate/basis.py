@@ -58,7 +58,7 @@ def _that_both_read(pair: Sequence[Marginal], names: Sequence[str]) -> tuple[str
         is_inside = (low < theirs.mean - theirs.sd) & (theirs.mean + theirs.sd < high)
         read = list(range(len(names)))
         if np.ptp(points.values[:, -1]) > 0 and points.unexplained(-1, read) < SPANNED:
-            for place in np.flatnonzero(is_inside):
+            for place in np.flatnonzero(is_inside).tolist():
                 if points.unexplained(-1, [each for each in read if each != place]) < SPANNED:
                     read.remove(place)
                     unread.add(names[place])
