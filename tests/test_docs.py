@@ -26,7 +26,7 @@ NUMBER = re.compile(r"(?<![\w.])-?\d+\.?\d*(?:e-?\d+)?")
 
 def says_the_same(shown, printed):
     """The same words, and the same numbers within the scatter between seeds and processors."""
-    if NUMBER.sub("#", shown) != NUMBER.sub("#", printed.strip()):
+    if NUMBER.sub("#", shown.strip()) != NUMBER.sub("#", printed.strip()):
         return False
     pairs = zip(map(float, NUMBER.findall(shown)), map(float, NUMBER.findall(printed)), strict=True)
     return all(
