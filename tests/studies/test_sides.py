@@ -63,6 +63,7 @@ def test_units_order_and_the_nearer_error_of_a_number():
     expected = 6 / np.hypot(0.8, 1)
     assert ct.compare("h=0.74+-0.01", chain()).sigma.value == pytest.approx(expected, abs=0.15)
     assert ct.compare(chain(), "H0=74+1.3-1").sigma.value == pytest.approx(expected, abs=0.15)
+    assert ct.compare(chain(), "H0=74+1-1.3").sigma.value == pytest.approx(6 / np.hypot(0.8, 1.3), abs=0.15)
     assert ct.compare("H0=68+-0.8", "H0=74+-1").sigma.value == pytest.approx(expected, abs=0.05)
 
 

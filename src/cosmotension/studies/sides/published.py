@@ -20,7 +20,8 @@ from cosmotension.runs.noise import influence
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
 
-GRID_POINTS = 6000
+GRID_POINTS = 30_000
+"""The estimate takes them for samples, and with fewer it puts the skew of unequal errors down to noise."""
 GRID_REACH = 8
 """In errors, on each side."""
 
