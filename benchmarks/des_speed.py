@@ -11,7 +11,7 @@ from cobaya.likelihoods.des_y1.joint import joint
 from cobaya.model import get_model
 
 import cosmotension as ct
-from benchmarks.common import cpu_seconds, print_table
+from benchmarks.common import cpu_seconds, print_table, slowest_extension
 from cosmotension.cosmology.data.des_y1 import NUISANCE
 from cosmotension.cosmology.parameters import H0_RANGE
 from cosmotension.cosmology.theory.camb_settings import SETTINGS
@@ -100,6 +100,8 @@ def main():
     )
     rows = [(f"{n:,}", 1e6 * ours[n], seconds.min() / ours[n], nuisance_only / ours[n]) for n in BATCHES]
     print_table(["Batch", "Ours (µs)", "Times faster", "Than its nuisance-only step"], rows)
+    beyond = slowest_extension(dataset, points(1000))
+    print(f"The slowest extension takes {1e6 * beyond:.1f} µs in batches of 1,000.")
 
 
 if __name__ == "__main__":

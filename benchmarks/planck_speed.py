@@ -8,9 +8,9 @@ import numpy as np
 from cobaya.model import get_model
 
 import cosmotension as ct
-from benchmarks.common import cpu_seconds, print_table
+from benchmarks.common import cpu_seconds, print_table, slowest_extension
 from cosmotension.cosmology.parameters import H0_RANGE
-from cosmotension.cosmology.theory.camb_cmb import STANDARD
+from cosmotension.cosmology.theory.camb_cmb import HIGH, SMALL_SCALE_LENSING, STANDARD
 from cosmotension.cosmology.theory.camb_settings import SETTINGS
 
 # Planck 2018's means and standard deviations.
@@ -22,17 +22,26 @@ PLANCK = {
     "logA": (3.044, 0.014),
     "ns": (0.9649, 0.0042),
     "A_planck": (1, 0.0025),
+    "P_act": (1, 0.003),
 }
 BATCHES = (1, 100, 1000, 100_000)
 BOSS_REDSHIFTS = [0.38, 0.51, 0.61]
-DESI_REDSHIFTS = [0.295, 0.51, 0.706, 0.934, 1.321, 1.484, 2.33]
-# What each likelihood asks of CAMB.
-REQUIREMENTS = {
-    "planck_2015": {"Cl": {"tt": STANDARD.lmax}},
-    "planck_2018": {"Cl": {"tt": STANDARD.lmax, "te": STANDARD.lmax, "ee": STANDARD.lmax}},
-    "boss_dr12": {"fsigma8": {"z": BOSS_REDSHIFTS}, "Hubble": {"z": BOSS_REDSHIFTS}, "rdrag": None},
-    "desi_dr2": {"angular_diameter_distance": {"z": DESI_REDSHIFTS}, "rdrag": None},
+# The accuracy at which each CMB likelihood needs CAMB, and the spectra that it asks for.
+SPECTRA = ("tt", "te", "ee")
+CMB = {
+    "planck_2015": (STANDARD, ["tt"]),
+    "planck_2018": (STANDARD, SPECTRA),
+    "planck_act": (HIGH, SPECTRA),
+    "planck_2018_lensing": (STANDARD, ["pp"]),
+    "planck_2018_lensing_full": (STANDARD, [*SPECTRA, "pp"]),
+    "act_dr6_lensing": (STANDARD, ["pp"]),
+    "act_planck_spt_lensing": (SMALL_SCALE_LENSING, ["pp"]),
 }
+# What each likelihood asks of CAMB, and the settings that it adds.
+REQUIREMENTS = {
+    name: ({"Cl": dict.fromkeys(spectra, accuracy.lmax)}, dict(accuracy.settings))
+    for name, (accuracy, spectra) in CMB.items()
+} | {"boss_dr12": ({"fsigma8": {"z": BOSS_REDSHIFTS}, "Hubble": {"z": BOSS_REDSHIFTS}, "rdrag": None}, {})}
 
 
 def points(size):
@@ -40,11 +49,9 @@ def points(size):
     return {name: rng.normal(mean, sd, size) for name, (mean, sd) in PLANCK.items()}
 
 
-def cobaya_seconds(requirements):
+def cobaya_seconds(requirements, settings):
     """The quickest of three new points, with a likelihood that asks for the theory and costs nothing."""
-    extra = SETTINGS | {"theta_H0_range": H0_RANGE}
-    if "Cl" in requirements:
-        extra["lens_potential_accuracy"] = 1
+    extra = SETTINGS | {"theta_H0_range": H0_RANGE} | settings
     free = {name: {"prior": [0, 10]} for name in ("ombh2", "omch2", "cosmomc_theta", "tau", "As", "ns")}
     model = get_model(
         {
@@ -68,15 +75,17 @@ def cobaya_seconds(requirements):
 def main():
     rows = []
     for name, requirements in REQUIREMENTS.items():
-        dataset, theirs = ct.load_dataset(name), cobaya_seconds(requirements)
+        dataset, theirs = ct.load_dataset(name), cobaya_seconds(*requirements)
         ours = {n: cpu_seconds(partial(dataset.log_likelihood, points(n)), 5) / n for n in BATCHES}
-        rows.append((f"`{name}`", theirs, *(1e6 * ours[n] for n in BATCHES), theirs / ours[1000]))
+        beyond = slowest_extension(dataset, points(1000)) if name != "planck_2015" else np.nan
+        ratios = theirs / ours[1000], theirs / beyond
+        rows.append((f"`{name}`", theirs, *(1e6 * ours[n] for n in BATCHES), *ratios))
     print(
         "CPU time a point on one core, near Planck's best fit, with theta sampled. Cobaya is timed on the "
-        "theory alone, with CAMB at the same settings; our times include the likelihood."
+        "theory alone, in ΛCDM, with CAMB at the same settings; our times include the likelihood."
     )
     batches = (f"Batch of {n:,} (µs)" for n in BATCHES)
-    print_table(["Dataset", "Cobaya with CAMB (s)", *batches, "Ratio at 1,000"], rows)
+    print_table(["Dataset", "Cobaya with CAMB (s)", *batches, "Ratio at 1,000", "In the slowest model"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fit DES Y1's tables beyond ΛCDM, on rescaled transfer functions. About 6 minutes."""
+"""Fit DES Y1's tables beyond ΛCDM, on rescaled transfer functions. About 4 minutes."""
 
 from functools import partial
 
@@ -20,6 +20,7 @@ from training.regression import fit_polynomial, leading_axes
 from training.rescaled import Rescaled, is_possible, late_parameters, solutions
 
 POINTS = {"w": 2800, "omk": 1400, "mnu": 1400, "nnu": 1200}
+FAVOURED = 1100  # more points in dark energy
 TERMS = {"w": 750, "omk": 450, "mnu": 400, "nnu": 400}
 COMPONENTS = {"geometry": 14, "shear": 36, "gammat": 36, "wtheta": 80}
 REDSHIFTS = (0, 0.17, 0.38, 0.61, 0.92, 1.38, 2.15, 3.51)  # HMcode's cost is per redshift
@@ -34,9 +35,12 @@ def shape_offset(p, peak):
     return np.log(cold * distance / np.sqrt(value(p, "nnu") + 4.4) / 0.0235) - suppression
 
 
-def design(extension, available, size=4096):
-    """Most points have about the Ω_m, the amplitude and the turnover that DES finds."""
-    rng = np.random.default_rng(list(POINTS).index(extension))
+def design(extension, available, *, favoured=False, size=4096):
+    """Most points have about the Ω_m, the amplitude and the turnover that DES finds.
+
+    favoured: keep only points at the high H0 and the dark energy where DES alone puts its posterior.
+    """
+    rng = np.random.default_rng(list(POINTS).index(extension) + len(POINTS) * favoured)
     shapes, amplitudes = extended.SHAPE_DOMAIN, extended.AMPLITUDE_DOMAIN
     while True:
         indices, anywhere = rng.integers(len(available), size=size), rng.random(size) < ANYWHERE
@@ -55,6 +59,9 @@ def design(extension, available, size=4096):
             kept = anywhere | (rng.random(size) < np.exp(-((shape_offset(p, peak) / 0.3) ** 2) / 2))
         kept &= (extended.nearest(p)[1] == 0) & is_possible(p)
         kept &= (p["logA"] > amplitudes.low[1]) & (p["logA"] < amplitudes.high[1])
+        if favoured:
+            kept &= ~anywhere & (rng.random(size) < ((p["H0"] - 50) / 40).clip(0) ** 2)
+            kept &= np.abs(p["w"] + p["wa"] / 4 + 0.8) < 0.6 * np.abs(rng.normal(size=size))
         for row in np.flatnonzero(kept):
             yield {name: column[row] for name, column in p.items()} | {"solution": int(indices[row])}
 
@@ -73,6 +80,8 @@ def examples(folder, extension, exact, carrier):
     available = solutions(folder, extension)
     function, points = partial(run, exact, carrier, available), design(extension, available)
     found = solved(folder / f"des_{extension}", function, points, POINTS[extension])
+    if extension == "w":
+        found += solved(folder / "des_w_favoured", function, design("w", available, favoured=True), FAVOURED)
     columns = np.array([arrays["columns"] for _, arrays in found], dtype=float)
     return as_columns([point for point, _ in found]), exact.tables(columns)
 

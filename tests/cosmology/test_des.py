@@ -9,7 +9,9 @@ import pytest
 import cosmotension as ct
 from cosmotension.core.errors import InputError
 from cosmotension.cosmology.data.des_y1 import CHUNK, NUISANCE
+from cosmotension.cosmology.parameters import LCDM_VALUES
 from cosmotension.cosmology.theory.des import emulator
+from cosmotension.cosmology.theory.des.limber import bend
 from cosmotension.cosmology.theory.des.survey import read_survey
 from cosmotension.cosmology.theory.emulator import load_weights
 
@@ -146,3 +148,28 @@ def test_weights_record_their_training():
     )
     assert weights["held_out_error"] < 0.3
     assert str(weights["camb_version"]).startswith("2.")
+
+
+@pytest.mark.parametrize(
+    "added", [{"w": -1 + 1e-9}, {"omk": 1e-9}, {"mnu": 0.06 + 1e-9}, {"nnu": 3.046 + 1e-9}]
+)
+def test_each_extension_meets_lcdm(des, good, added):
+    ((name, value),) = added.items()
+    lcdm, extended = des.log_likelihood(good | {name: [LCDM_VALUES[name], value]})
+    assert lcdm == pytest.approx(des.log_likelihood(good)[0], abs=1e-3)
+    assert 2 * extended == pytest.approx(2 * lcdm, abs=0.5)
+
+
+def test_the_emulator_matches_camb_in_curved_space(des, exact, good):
+    point = good | {"omk": -0.1}
+    assert 2 * des.log_likelihood(point) == pytest.approx(2 * exact.log_likelihood(point), abs=0.5)
+
+
+@pytest.mark.parametrize(("omk", "sine"), [(0.3, np.sinh), (-0.3, np.sin)])
+def test_a_bent_geometry_gives_curved_spaces_lensing_weight(omk, sine):
+    lens, source = chi = np.array([0.4, 1.1])
+    geometry = np.array([[chi, chi, chi]])
+    bend(geometry, np.array([omk]))
+    near, between, far = sine(np.sqrt(0.3) * np.array([lens, source - lens, source])) / np.sqrt(0.3)
+    weight = geometry[0, 1, 0] * (1 - geometry[0, 0, 0] / geometry[0, 0, 1])
+    assert weight == pytest.approx(near * between / far)

@@ -29,7 +29,7 @@ class EmulatedTheory:
         "cmb_extended": _extended(cmb_spectra.outside, cmb_spectra.LIMITS_IN_WORDS, complete=with_theta),
         "lensing": _extended(growth.outside, _STANDARD_PRIORS, complete=with_hubble_constant),
         "growth": _extended(growth.outside, _STANDARD_PRIORS, complete=with_hubble_constant),
-        "des": Domain(des.outside, str(des.DOMAIN), falls_by_itself=True),
+        "des": _extended(des.outside, des.LIMITS_IN_WORDS, falls_by_itself=True),
     }
 
     expansion = staticmethod(background.expansion)
