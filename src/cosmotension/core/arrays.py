@@ -30,6 +30,11 @@ def read_only(values: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+def take_rows(table: Floats, rows: Ints | None) -> Floats:
+    """Some rows of a table, or with None all of them."""
+    return table if rows is None else table[rows]
+
+
 def take_columns(table: Floats, columns: Sequence[int]) -> Floats:
     """Some columns of a table that will not change. Neighbouring ones are not copied."""
     if len(columns) and list(columns) == list(range(columns[0], columns[0] + len(columns))):

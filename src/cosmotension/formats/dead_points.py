@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats
+from cosmotension.core.arrays import Bools, Floats, Ints, take_rows
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import UNFINISHED, Note
 from cosmotension.formats import tuning
@@ -56,9 +56,9 @@ def dead_then_live(
 ) -> Stored:
     """A loader of the dead points' parameters, and then those of `rows` of the live file."""
 
-    def load(wanted: Sequence[int]) -> Floats:
+    def load(wanted: Sequence[int], chosen: Ints | None) -> Floats:
         samples = dead.load([dead_columns[i] for i in wanted])
-        return samples if live is None else np.vstack([samples, live.load(wanted)[rows]])
+        return take_rows(samples if live is None else np.vstack([samples, live.load(wanted)[rows]]), chosen)
 
     return Stored(load, range(len(dead_columns)))
 

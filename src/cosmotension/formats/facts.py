@@ -132,4 +132,7 @@ class Facts:
             return samples
         scales = [self.scales.get(name, 1.0) for name in self.names]
         scale_of = dict(zip(samples.columns, scales, strict=True))
-        return Stored(lambda columns: samples.read(columns) * [scale_of[i] for i in columns], samples.columns)
+        return Stored(
+            lambda columns, rows: samples.read(columns, rows) * [scale_of[i] for i in columns],
+            samples.columns,
+        )

@@ -37,7 +37,7 @@ def unfolded(run: Run, columns: list[int]) -> Run:
     Cobaya gives PolyChord a flat box, with the prior's density in that box folded into the likelihood.
     """
     inside = run.weights > 0
-    log_l = run.stored.loader.read(columns).sum(axis=1)
+    log_l = run.stored.loader.read(columns, None).sum(axis=1)
     if np.allclose(log_l[inside], run.log_l[inside], rtol=1e-9, atol=1e-6):
         return run
     text = "Cobaya folded the prior into PolyChord's log L, so D and d come from the likelihoods' columns."

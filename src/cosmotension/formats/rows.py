@@ -51,7 +51,18 @@ class Rows:
 
     def stored(self, columns: Sequence[int]) -> Stored:
         """A loader of the parameters in these columns."""
-        return Stored(lambda wanted: np.vstack([table.load(wanted) for table in self.tables]), columns)
+
+        def load(wanted: Sequence[int], rows: Ints | None) -> Floats:
+            if rows is None:
+                return np.vstack([table.load(wanted) for table in self.tables])
+            values, start = np.empty((len(rows), len(wanted))), 0
+            for table in self.tables:
+                own = (start <= rows) & (rows < start + len(table))
+                values[own] = table.load(wanted, rows[own] - start)
+                start += len(table)
+            return values
+
+        return Stored(load, columns)
 
     def chain_per_file(self) -> Ints:
         """Each row's chain, where each file holds one."""

@@ -15,11 +15,11 @@ from typing import TextIO
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats, read_only, take_columns
+from cosmotension.core.arrays import Bools, Floats, Ints, read_only, take_columns, take_rows
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import Note
 from cosmotension.formats import tuning
-from cosmotension.formats.text import is_number, number, opened, words
+from cosmotension.formats.text import is_number, number, opened, unpacked_name, words
 
 MISSING = ("", "na", "n/a", "null", "none", "--")
 """What programs write in a cell that has no value."""
@@ -61,18 +61,23 @@ class TextTable:
     def __getitem__(self, column: int) -> Floats:
         return self.load([column])[:, 0]
 
-    def load(self, columns: Sequence[int]) -> Floats:
-        """These columns of the same rows, from a file that may have grown since."""
-        if not len(self):
+    def load(self, columns: Sequence[int], rows: Ints | None = None) -> Floats:
+        """These columns of the same rows or of some of them, from a file that may have grown since."""
+        if not len(self if rows is None else rows):
             return np.empty((0, len(columns)))
         columns = [column % self.width for column in columns]
         if set(columns) <= set(self.columns):
-            return take_columns(self.values, [self.columns.index(column) for column in columns])
+            return take_columns(
+                take_rows(self.values, rows), [self.columns.index(column) for column in columns]
+            )
         witnesses = () if _version(self.path) == self.version else self.columns
+        if rows is not None and not witnesses and len(rows) < tuning.FEW_ROWS * len(self):
+            chosen, places = np.unique(rows, return_inverse=True)
+            return read_table(self.path, columns, self.layout, rows=chosen).load(columns, places)
         again = read_table(self.path, [*columns, *witnesses], self.layout)
         if witnesses and not np.array_equal(again.load(witnesses)[: len(self)], self.values, equal_nan=True):
             raise InputError(f"{self.path} has been rewritten since it was read. Read the run again.")
-        return again.load(columns)[: len(self)]
+        return take_rows(again.load(columns)[: len(self)], rows)
 
     def refuse(self, bad: Bools, cause: str) -> None:
         """Raise an error that names the line of the first bad row, if there is one."""
@@ -105,15 +110,21 @@ class TextTable:
 
 
 def read_table(
-    path: Path, columns: Sequence[int], layout: Layout | None = None, *, may_be_empty: bool = False
+    path: Path,
+    columns: Sequence[int],
+    layout: Layout | None = None,
+    *,
+    may_be_empty: bool = False,
+    rows: Ints | None = None,
 ) -> TextTable:
-    """Read at least `columns`, of which negative ones count from the right.
+    """Read at least `columns`, of which negative ones count from the right; of all rows, or of sorted `rows`.
 
-    A narrow table is read whole, which costs less than going through it again for its parameters.
+    A narrow table is read whole, which costs less than going through it again for its parameters, unless
+    it is long and in fixed columns.
     """
     layout, version = layout or Layout(), _version(path)
     parser: _Parser | None = None
-    parts, trailer, warnings = [], [], []
+    parts, trailer, warnings, passed = [], [], [], 0
     with opened(path) as stream:
         for block in _blocks(path, stream, layout.skip):
             if block.is_last and (cut := _cut_short(block.lines, layout.separator)) is not None:
@@ -125,10 +136,15 @@ def read_table(
                 below = block.lines if parser else dropwhile(lambda line: not _holds_data(line), block.lines)
                 trailer += [line for line in below if line.startswith("#")]
             if first_row is not None:
-                parser = parser or _Parser(
-                    path, layout, columns, block.lines[first_row], block.start + first_row
-                )
-                parts.append(parser.parse(block))
+                parser = parser or _Parser(path, layout, columns, block, first_row)
+                if rows is None:
+                    parts.append(parser.parse(block))
+                    continue
+                places = block.row_places()
+                own = rows[slice(*rows.searchsorted([passed, passed + len(places)]))] - passed
+                passed += len(places)
+                if len(own):
+                    parts.append(parser.parse_lines(block, [places[row] for row in own.tolist()]))
     if parser is None and not may_be_empty:
         raise InputError(f"{path} has no complete row of numbers. Has the sampler written anything yet?")
     width, held, first = (parser.width, parser.wanted, parser.first_row) if parser else (0, (), ())
@@ -209,6 +225,17 @@ class _Block:
     def count(self) -> int:
         return len(self.text) // self.line_length if self.line_length else len(self.lines) - 1
 
+    def line(self, place: int) -> str:
+        if length := self.line_length:
+            return self.text[place * length : (place + 1) * length - 1]
+        return self.lines[place]
+
+    def row_places(self) -> Sequence[int]:
+        """The lines that are rows. In fixed columns, all that end in a digit are."""
+        if (length := self.line_length) and self.text[length - 2 :: length].isdigit():
+            return range(self.count())
+        return [i for i, line in enumerate(self.lines) if _holds_data(line)]
+
     def first_row(self) -> int | None:
         if self.line_length and _holds_data(self.text[: self.line_length]):
             return 0
@@ -263,8 +290,8 @@ def _ending(row: str) -> str:
 class _Parser:
     """Turns lines into numbers. The first row sets the separator and the width."""
 
-    def __init__(self, path: Path, layout: Layout, columns: Sequence[int], first_row: str, line: int) -> None:
-        self.path = path
+    def __init__(self, path: Path, layout: Layout, columns: Sequence[int], block: _Block, place: int) -> None:
+        self.path, first_row, line = path, block.line(place), block.start + place
         self.separator = layout.separator or separator_of(first_row)
         first = cells(first_row, self.separator)
         self.width = len(first)
@@ -273,7 +300,10 @@ class _Parser:
         if any(not -self.width <= column < self.width for column in columns):
             raise self._error(line, f"{self.width} columns are too few for this format")
         asked = sorted({column % self.width for column in columns})
-        self.wanted = tuple(numeric if self.width <= tuning.NARROW_COLUMNS else asked)
+        in_fixed_columns = {len(row) for row in block.lines[place:-1]} == {len(first_row)}
+        is_quick_to_reread = in_fixed_columns and not self.separator and _is_long_and_plain(path)
+        is_narrow = self.width <= tuning.NARROW_COLUMNS
+        self.wanted = tuple(numeric if is_narrow and not is_quick_to_reread else asked)
         self._whole_line = self._kinds(range(self.width))
         self._length, self._span = len(first_row) + 1, self._span_in(first_row)
 
@@ -283,6 +313,13 @@ class _Parser:
         except ValueError:
             numbered = enumerate(block.lines, block.start)
             return np.array([self._row(line, count) for count, line in numbered if _holds_data(line)])
+
+    def parse_lines(self, block: _Block, places: Sequence[int]) -> Floats:
+        """Only these lines of a block."""
+        try:
+            return self._with_numpy([block.line(place) for place in places], self._whole_line)
+        except ValueError:
+            return np.array([self._row(block.line(place), block.start + place) for place in places])
 
     def _with_numpy(self, lines: list[str], kinds: np.dtype[np.void]) -> Floats:
         rows = np.loadtxt(lines, kinds, delimiter=self.separator, quotechar='"', ndmin=1)
@@ -343,6 +380,10 @@ def _uncommented(line: str) -> str:
 
 def _holds_data(line: str) -> bool:
     return bool(_uncommented(line).strip(' \t\n,;"'))
+
+
+def _is_long_and_plain(path: Path) -> bool:
+    return path.stat().st_size > tuning.LONG_FILE_BYTES and unpacked_name(path.name) == path.name
 
 
 def _version(path: Path) -> tuple[int, int]:

@@ -14,6 +14,10 @@ BLOCK_CHARACTERS = 1 << 18
 """A block stays in the processor's cache between its passes."""
 NARROW_COLUMNS = 24
 """A table with no more columns than this is read whole."""
+LONG_FILE_BYTES = 10_000_000
+"""Of a longer chain, a comparison needs the parameters in only a few rows."""
+FEW_ROWS = 0.5
+"""Picking lines out of a file costs less than converting them all, up to this share of them."""
 ROWS_THAT_SHOW_THE_ENDING = 200
 """A last line with no newline is whole if it ends as one of this many rows above it does."""
 ROWS_THAT_SHOW_TEXT = 10

@@ -8,23 +8,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cosmotension.core.arrays import Floats, Ints, read_only, take_columns
+from cosmotension.core.arrays import Bools, Floats, Ints, read_only, take_columns, take_rows
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.parameters import Columns
 
 
 @dataclass(frozen=True)
 class Stored:
-    """A loader of parameters. `read` takes some of the `columns`, and makes one pass for them all."""
+    """A loader of parameters. `read` makes one pass for some `columns`, of some rows or (None) all."""
 
-    read: Callable[[Sequence[int]], Floats]
+    read: Callable[[Sequence[int], Ints | None], Floats]
     columns: Sequence[int]
 
     def __call__(self) -> Floats:
-        return self.read(self.columns)
+        return self.read(self.columns, None)
 
-    def __getitem__(self, rows: Ints | slice) -> "Stored":
-        return Stored(lambda columns: self.read(columns)[rows], self.columns)
+    def __getitem__(self, kept: Ints | Bools | slice) -> "Stored":
+        if isinstance(kept, slice):
+            return Stored(lambda columns, rows: take_rows(self.read(columns, None)[kept], rows), self.columns)
+        places = np.flatnonzero(kept) if kept.dtype == bool else kept.astype(np.int64, copy=False)
+        return Stored(
+            lambda columns, rows: self.read(columns, places if rows is None else places[rows]), self.columns
+        )
 
 
 @dataclass(frozen=True)
@@ -81,24 +86,28 @@ class Samples:
     def loader(self) -> Stored:
         """These parameters, for another run with the same points."""
 
-        def read(columns: Sequence[int]) -> Floats:
-            return self.columns([self.names[i] for i in columns])
+        def read(columns: Sequence[int], rows: Ints | None) -> Floats:
+            return self.columns([self.names[i] for i in columns], rows)
 
         return Stored(read, range(len(self.names)))
 
-    def columns(self, names: Sequence[str]) -> Floats:
-        """Some of the parameters, (n, len(names)), reading no others where that can be avoided."""
+    def columns(self, names: Sequence[str], rows: Ints | None = None) -> Floats:
+        """Some parameters of some or all of the points, reading no others where that can be avoided."""
+        if rows is not None and names and "table" not in vars(self) and isinstance(self._load, Stored):
+            self._refuse_repeated(names)
+            load = self._load if self._rows is None else self._load[self._rows]
+            return load.read([load.columns[self.place(name)] for name in names], rows)
         fewer = self.only(names)
-        return take_columns(fewer.table, [fewer.place(name) for name in names])
+        return take_columns(take_rows(fewer.table, rows), [fewer.place(name) for name in names])
 
     def computed(self, recipes: Mapping[str, Recipe]) -> "Samples":
         """Other columns for the same points, which are computed from these when they are asked for."""
         in_order = list(recipes.values())
 
-        def read(places: Sequence[int]) -> Floats:
+        def read(places: Sequence[int], rows: Ints | None) -> Floats:
             needed = list(dict.fromkeys(name for i in places for name in in_order[i].inputs))
-            columns = dict(zip(needed, self.columns(needed).T, strict=True))
-            table = np.empty((len(self), len(places)))
+            columns = dict(zip(needed, self.columns(needed, rows).T, strict=True))
+            table = np.empty((len(self if rows is None else rows), len(places)))
             with np.errstate(all="ignore"):  # prior draws may be unphysical, and then give NaN
                 for column, i in zip(table.T, places, strict=True):
                     column[:] = in_order[i].compute(columns)
@@ -126,10 +135,13 @@ class Samples:
                 f"samples has shape {table.shape}, but there are {self._size} points "
                 f"and {len(self.names)} names."
             )
-        for name in self.names:
+        self._refuse_repeated(self.names)
+        return read_only(take_rows(table, self._rows))
+
+    def _refuse_repeated(self, names: Sequence[str]) -> None:
+        for name in names:
             if self.names.count(name) > 1:
                 raise InputError(f"two parameters are named {name!r}.")
-        return read_only(table if self._rows is None else table[self._rows])
 
     def __len__(self) -> int:
         return self._size if self._rows is None else len(self._rows)

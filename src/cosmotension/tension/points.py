@@ -32,10 +32,13 @@ class Points:
         rows = np.flatnonzero(posterior.weights > NEGLIGIBLE_POSTERIOR / len(posterior))
         kept, weights = thinned(posterior.weights[rows], MAX_POINTS)
         rows, order = rows[kept], np.arange(len(kept))
-        stored = posterior.stored.only(names)
-        places = [stored.place(name) for name in names]
-        values = stored.table[rows[:, None], places] if names else np.empty((len(rows), 0))
-        values = np.column_stack([values, *(column[rows] for column in extra)])
+        if not names:
+            values = np.empty((len(rows), 0))
+        elif run.log_widths is None:
+            values = posterior.stored.columns(names, rows)
+        else:  # a nested run's other points are wanted too, as a sample of its prior
+            values = posterior.stored.columns(names)[rows]
+        values = np.asfortranarray(np.column_stack([values, *(column[rows] for column in extra)]))
         groups = order % GROUPS if posterior.chain is None else order * GROUPS // len(rows)
         return cls(values, weights, groups)
 

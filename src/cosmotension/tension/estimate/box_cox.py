@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cosmotension.core.arrays import Floats
+from cosmotension.core.moments import mean_and_covariance
 from cosmotension.tension.points import Points
 from cosmotension.tension.tuning import FIT_STEPS, FIT_TOLERANCE, SHAPE_PENALTY
 
@@ -81,8 +82,7 @@ class BoxCox:
         """
         y, log_slope = self(points.values)
         moved = points.with_values(y)
-        free, precision = np.ix_(points.free, points.free), np.linalg.inv(moved.covariance)
-        precision[free] -= np.linalg.inv(moved.covariance[free])
+        free, precision = np.ix_(points.free, points.free), _conditional_precision(moved)
         log_volume = moved.log_volume - np.linalg.slogdet(moved.covariance[free])[1] / 2
         pull, fitted = (y - moved.mean) @ precision, ~np.isin(range(len(precision)), points.free)
         gradient, step = np.empty_like(self.shape), 1e-6
@@ -92,9 +92,33 @@ class BoxCox:
         return float(log_volume - points.weights @ log_slope @ fitted), gradient
 
 
+def _first_step_gain(identity: BoxCox, samples: Sequence[Points]) -> float:
+    """Rao's score χ² for bending each column, which shows without a fit that Gaussian samples need none."""
+    size = len(identity.centre)
+    total, covariance = np.zeros(size), np.zeros((size, size))
+    for points in samples:
+        offsets = points.values - points.mean
+        pull = offsets @ _conditional_precision(points)
+        scores = pull * (offsets**2 - points.sd**2) / 2 - offsets * ~np.isin(
+            range(offsets.shape[1]), points.free
+        )
+        mean, scatter = mean_and_covariance(scores / identity.half_width[points.places], points.weights)
+        total[points.places] += points.effective_size * mean
+        covariance[np.ix_(points.places, points.places)] += points.effective_size * scatter
+    return float(total @ np.linalg.pinv(covariance, hermitian=True) @ total)
+
+
+def _conditional_precision(points: Points) -> Floats:
+    """That of the other columns, given the free ones."""
+    free, precision = np.ix_(points.free, points.free), np.linalg.inv(points.covariance)
+    precision[free] -= np.linalg.inv(points.covariance[free])
+    return np.asarray(precision)
+
+
 def fit_box_cox(identity: BoxCox, samples: Sequence[Points]) -> BoxCox:
     """The common transform, or `identity` if noise explains its gain."""
-    if not (free := identity.shape.size - 2 * len(identity.fixed)):
+    free = identity.shape.size - 2 * len(identity.fixed)
+    if not free or _first_step_gain(identity, samples) < free / 2 + 2 * free**0.5:
         return identity
     fitted = identity.refitted(samples)
     gain = 0.0
