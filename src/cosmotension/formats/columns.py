@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cosmotension.core.arrays import Bools, Floats, Ints, read_only, take_columns
+from cosmotension.core.arrays import Bools, Floats, Ints, read_only, take_columns, take_rows
 from cosmotension.core.calling import LOG_ZERO
 from cosmotension.core.errors import InputError
 from cosmotension.core.notes import POSTERIOR_AS_LIKELIHOOD
@@ -38,17 +38,17 @@ class NamedTable:
     """A table: its names, a loader of columns by place, and a way to refuse rows that says where they are."""
 
     names: Sequence[str]
-    load: Callable[[Sequence[int]], Floats]
+    load: Callable[[Sequence[int], Ints | None], Floats]
     refuse: Callable[[Bools, str], None] = _refuse_row
 
     @classmethod
     def of(cls, names: Sequence[str], arrays: Sequence[Floats]) -> "NamedTable":
         """Columns in memory, which are copied."""
         table = read_only(np.column_stack(arrays).astype(float, copy=False))
-        return cls(names, lambda columns: take_columns(table, columns))
+        return cls(names, lambda columns, rows: take_columns(take_rows(table, rows), columns))
 
     def __getitem__(self, column: int) -> Floats:
-        return self.load([column])[:, 0]
+        return self.load([column], None)[:, 0]
 
 
 def filled_in(stated: Sequence[str], width: int) -> list[str]:
@@ -126,7 +126,7 @@ def _refuse_misread(run: WeightedRun, stated: bool) -> None:
 
 def run_of(table: NamedTable, roles: Roles, parameters: Sequence[int], facts: Facts) -> Run:
     """The nested run, Markov chains or weighted points in a table, given its columns' roles."""
-    values = dict(zip(roles, table.load(list(roles.values())).T, strict=True))
+    values = dict(zip(roles, table.load(list(roles.values()), None).T, strict=True))
     facts.names = tuple(table.names[column] for column in parameters)
     facts.program = facts.program or program_of(tuple(table.names))
     samples = Stored(table.load, parameters)
@@ -143,7 +143,7 @@ def run_of(table: NamedTable, roles: Roles, parameters: Sequence[int], facts: Fa
         if stored is not None:
             weights = cooled(weights, stored, log_l - values[Role.MINUS_LOG_PRIOR])
     if terms := [i for i, name in enumerate(table.names) if name.startswith("chi2_")]:
-        first_row = table.load(terms)[0]
+        first_row = table.load(terms, np.array([0]))[0]
         list_likelihoods({table.names[i]: x for i, x in zip(terms, first_row, strict=True)}, log_l[0], facts)
     if Role.LIVE_COUNT in values:  # points drawn from a nested run have the errors of its volumes too
         facts.from_nested_sampler = True
