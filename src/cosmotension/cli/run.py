@@ -34,7 +34,7 @@ def run(
         Path, typer.Option(metavar="DIR", help="Where runs are saved, reused and resumed.")
     ] = Path("cosmotension-runs"),
     seed: Seed = 0,
-    workers: Annotated[int | None, typer.Option(help="Local processes. By default, one a core.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Local processes. By default, one per core.")] = None,
     nlive: Annotated[int | None, typer.Option(help="Live points, in place of the study's.")] = None,
     refine: Annotated[
         bool | None, typer.Option(help="--no-refine stops after plain nested sampling.", show_default=False)

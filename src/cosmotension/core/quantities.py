@@ -5,7 +5,7 @@ CosmoSIS and SimpleMC.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -111,6 +111,16 @@ def possible_meanings(name: str) -> list[Meaning]:
         return list(AMBIGUOUS[name].values())
     meaning = _BY_EXACT_CASE.get(name) or _MEANINGS.get(name.casefold()) or _BY_LABEL.get(_bare(name))
     return [meaning] if meaning and name not in _NOT_BY_CASE else []
+
+
+def could_be(name: str, quantities: Collection[str]) -> bool:
+    """Whether some code uses a name for one of these standard quantities."""
+    return any(meaning.quantity in quantities for meaning in possible_meanings(name))
+
+
+def is_generic(name: str) -> bool:
+    """Whether a name only numbers a column, as `p3` does."""
+    return bool(re.fullmatch(r"p\d+", name))
 
 
 def meaning_of(name: str, program: str = "", label: str = "") -> Meaning | None:

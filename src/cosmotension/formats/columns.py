@@ -17,6 +17,7 @@ from cosmotension.formats.facts import Facts
 from cosmotension.formats.reweighted import LIKELIHOOD_PREFIX, unfolded
 from cosmotension.formats.roles import Role, Roles, has_likelihood, role_of, roles_of, spelling
 from cosmotension.formats.rows import has_lower_tail, interleaved, is_ordered, walkers_of
+from cosmotension.formats.table import BAD_LOG_L, BAD_WEIGHT
 from cosmotension.runs.run import Run
 from cosmotension.runs.samples import Stored
 from cosmotension.runs.weighted import WeightedRun, are_counts
@@ -131,7 +132,7 @@ def run_of(table: NamedTable, roles: Roles, parameters: Sequence[int], facts: Fa
     facts.program = facts.program or program_of(tuple(table.names))
     samples = Stored(table.load, parameters)
     log_l = _log_l(values, facts)
-    table.refuse(~(log_l < np.inf), "the likelihood is NaN or infinite. Mend or remove the line")
+    table.refuse(~(log_l < np.inf), BAD_LOG_L)
     if _is_whole_nested_run(log_l, values):
         return _nested_run(log_l, values, samples, facts)
 
@@ -183,7 +184,7 @@ def _weights(table: NamedTable, values: dict[Role, Floats], rows: int) -> Floats
         table.refuse(~(log_weights < np.inf), "the log weight is NaN or infinite")
         return np.asarray(np.exp(log_weights - log_weights.max(initial=LOG_ZERO)))
     weights = values.get(Role.WEIGHT, np.ones(rows))
-    table.refuse(~((weights >= 0) & (weights < np.inf)), "the weight is negative or not finite")
+    table.refuse(~((weights >= 0) & (weights < np.inf)), BAD_WEIGHT)
     return as_counts(weights) if weights.any() else weights
 
 

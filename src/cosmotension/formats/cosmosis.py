@@ -26,7 +26,7 @@ from cosmotension.formats.facts import Facts
 from cosmotension.formats.reweighted import with_likelihood, with_trimmed_tail
 from cosmotension.formats.root import Format, Root
 from cosmotension.formats.rows import Rows, interleaved, walkers_of
-from cosmotension.formats.table import Layout, TextTable, head, read_table
+from cosmotension.formats.table import BAD_LOG_L, Layout, TextTable, head, read_table
 from cosmotension.formats.text import is_number, number
 from cosmotension.runs.run import Run
 from cosmotension.runs.weighted import WeightedRun
@@ -34,7 +34,7 @@ from cosmotension.runs.weighted import WeightedRun
 ENDINGS = (r"\.txt", r"_\d+\.txt", "")
 _MARKOV = ("emcee", "zeus", "kombine", "metropolis", "pymc", "nuts", "cobaya", "")
 _NESTED = ("polychord", "multinest", "dynesty")
-_FILE_A_CHAIN = ("metropolis", "pymc", "nuts")
+_FILE_PER_CHAIN = ("metropolis", "pymc", "nuts")
 _WEIGHTS = ("weight", "old_weight", "log_weight", "old_log_weight")
 _PRIOR_LEFT_IN = Note(
     POSTERIOR_AS_LIKELIHOOD,
@@ -117,7 +117,7 @@ class _File:
         with np.errstate(invalid="ignore"):
             log_l = first - sum(prior)
         log_l[(first == -np.inf) | (np.isnan(log_l) & (weights == 0))] = -np.inf
-        table.refuse(~(log_l < np.inf), "the likelihood is NaN or infinite. Mend or remove the line")
+        table.refuse(~(log_l < np.inf), BAD_LOG_L)
         return log_l
 
 
@@ -125,10 +125,10 @@ def _files(root: Root) -> list[_File]:
     """The one file at this root, or the numbered files of a sampler that writes one per chain."""
     if path := root.find(".txt") or root.find():
         file = _File(path)
-        one_of_many = file.sampler in _FILE_A_CHAIN and re.search(r"_\d{1,3}(?i:\.txt)?$", root.name)
+        one_of_many = file.sampler in _FILE_PER_CHAIN and re.search(r"_\d{1,3}(?i:\.txt)?$", root.name)
         return [] if one_of_many else [file]
     files = [_File(path) for path in root.numbered("_")]
-    return files if any(file.sampler in _FILE_A_CHAIN for file in files) else []
+    return files if any(file.sampler in _FILE_PER_CHAIN for file in files) else []
 
 
 def recognise(root: Root) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cosmotension.core.errors import InputError, unknown
 from cosmotension.core.notes import Note
+from cosmotension.core.quantities import is_generic
 from cosmotension.formats import native, plain
 from cosmotension.formats.columns import filled_in
 from cosmotension.formats.locate import FORMATS, find_run
@@ -100,7 +101,7 @@ def _named(run: Run, names: list[str] | None) -> Run:
     """The run with these names for its numbered parameters."""
     if names is None:
         return run
-    numbered = [name for name in run.names if re.fullmatch(r"p\d+", name)]
+    numbered = list(filter(is_generic, run.names))
     if not numbered:
         if not run.names:
             raise InputError("this run's file holds no parameters to name. Leave the names out.")

@@ -23,6 +23,8 @@ from cosmotension.formats.text import is_number, number, opened, unpacked_name, 
 
 MISSING = ("", "na", "n/a", "null", "none", "--")
 """What programs write in a cell that has no value."""
+BAD_LOG_L = "the likelihood is NaN or infinite. Mend or remove the line"
+BAD_WEIGHT = "the weight is negative or not finite"
 SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|VALUE!|NUM!|NULL!|REF!|NAME\?)")  # which is not a comment
 
 
@@ -91,13 +93,13 @@ class TextTable:
     def log_l(self, column: int, factor: float = 1.0) -> Floats:
         """A column that is log L when multiplied by `factor`."""
         log_l = factor * self[column]
-        self.refuse(~(log_l < np.inf), "the likelihood is NaN or infinite. Mend or remove the line")
+        self.refuse(~(log_l < np.inf), BAD_LOG_L)
         return log_l
 
     def weights(self, column: int) -> Floats:
         """A column of weights."""
         weights = self[column]
-        self.refuse(~((weights >= 0) & (weights < np.inf)), "the weight is negative or not finite")
+        self.refuse(~((weights >= 0) & (weights < np.inf)), BAD_WEIGHT)
         return weights
 
     def expect_width(self, width: int, source: str) -> None:

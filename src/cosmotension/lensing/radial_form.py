@@ -27,7 +27,7 @@ class RadialForm:
     """log p(r) = log_norm + powers[0] log r + powers[1] log(1 − r) − precision r²/2 + a Chebyshev part.
 
     The last is optional, and piecewise between `edges`, in the depth 1 − r. `series[piece, n]` holds its
-    n-th derivative in r. `log_norm` and `precision` may have one value a galaxy.
+    n-th derivative in r. `log_norm` and `precision` may have one value per galaxy.
     """
 
     log_norm: Floats
@@ -123,7 +123,7 @@ def _log_values(density: Density, r: Floats) -> Floats:
     if values.dtype != np.float64 and values.dtype.kind not in "biu":
         raise InputError(f"density must return real numbers in double precision, not {values.dtype}")
     if values.shape not in ((), r.shape):
-        raise InputError(f"density must return one value a radius, but gave {values.shape} for {r.shape}")
+        raise InputError(f"density must return one value per radius, but gave {values.shape} for {r.shape}")
     values = np.broadcast_to(values.astype(float), r.shape)
     bad = ~(np.isfinite(values) & (values >= 0))
     if bad.any():
@@ -147,7 +147,7 @@ def _end_power(density: Density, *, rim: bool) -> float:
 
 
 def cells(form: RadialForm, count: int) -> tuple[Floats, Floats]:
-    """Edges in depth of `count` cells a piece, crowded to its ends, and the log of the mass in each."""
+    """Edges in depth of `count` cells per piece, crowded to its ends, and the log of the mass in each."""
     x, weights = np.polynomial.legendre.leggauss(6)
     bounds = np.linspace(0, np.pi, count + 1)
     angle = bounds[:-1, None] + np.pi / count * (1 + x) / 2

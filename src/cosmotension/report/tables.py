@@ -63,7 +63,7 @@ def diagnostic_rows(diagnostics: Diagnostics) -> list[tuple[str, str]]:
 
 
 def diagnostics_table(runs: Iterable[tuple[str, Diagnostics]]) -> Table:
-    """One row a run, with the checks that apply to any of them."""
+    """One row per run, with the checks that apply to any of them."""
     found = [(label, dict(diagnostic_rows(diagnostics))) for label, diagnostics in runs]
     names = [name for name, _ in _DIAGNOSTICS.values() if any(name in checks for _, checks in found)]
     return Table("", ["Run", *names], [[label, *map(checks.get, names)] for label, checks in found])

@@ -3,10 +3,7 @@
 from cosmotension.report import tables
 from cosmotension.report.console import print_table, say
 from cosmotension.report.located import Located
-from cosmotension.report.words import (
-    RUN_STATISTICS,
-    direction_sentence,
-)
+from cosmotension.report.words import RUN_STATISTICS, direction_sentence
 from cosmotension.runs.fit import Fit
 from cosmotension.runs.run import Run, Stats
 from cosmotension.tension.judging import NOT_ASKED_FOR, NOTHING_TO_TEST

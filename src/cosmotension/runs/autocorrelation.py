@@ -9,7 +9,7 @@ from cosmotension.runs.tuning import AUTOCORRELATION_BINS, ONE_IN_A_HUNDRED
 
 
 def covariance_of_sum(chains: Sequence[Floats]) -> Floats:
-    """The covariance (k, k) of the total of terms (k, n) a chain, which are centred on their common mean.
+    """The covariance (k, k) of the total of terms (k, n) per chain, which are centred on their common mean.
 
     It allows for autocorrelation, and for scatter between chains where that is more than the
     autocorrelation explains.

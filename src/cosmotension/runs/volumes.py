@@ -38,7 +38,7 @@ def log_widths(nlive: Ints) -> Floats:
 
 
 class VolumeBlocks:
-    """A run's shells in blocks, so that a draw costs one random number a block, not one a point.
+    """A run's shells in blocks, so that a draw costs one random number per block, not per point.
 
     Inside a block the volumes keep their mean proportions. Its compression, a sum of exponentials
     Σ E_i / n_i, is drawn from the gamma distribution with that sum's mean and variance.

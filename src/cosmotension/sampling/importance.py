@@ -121,7 +121,7 @@ def _with_adaptation(
     raise NeedsNestedSampling("no proposal fits the posterior")
 
 
-def _fits(power: float, limits: tuning.Fit, draws: Batch) -> bool:
+def _fits(power: float, limits: tuning.WeightLimits, draws: Batch) -> bool:
     """Whether q suits both the posterior and that of the likelihood raised to `power`."""
     _, log_l, log_weight = _weighty(draws)
     log_flattened = log_weight - (1 - power) * log_l

@@ -34,7 +34,7 @@ from cosmotension.sampling.solution import Stopping
 from cosmotension.sampling.space import Space
 from cosmotension.sampling.stages import Settings, run_stages
 from cosmotension.sampling.target import Target
-from cosmotension.sampling.workers import Workers
+from cosmotension.sampling.workers import SharedBatches
 
 METHODS = ("nested", "importance")
 
@@ -103,7 +103,7 @@ def sample(
     with ExitStack() as stack:
         evaluate: Callable[[Floats], Floats] = source
         if executor is not None:
-            evaluate = Workers(source, executor, together=space.repeats)
+            evaluate = SharedBatches(source, executor, together=space.repeats)
         evaluate = stack.enter_context(_one_thread_outside(evaluate))
         if method == "nested":
             evaluate = CostWatch(evaluate)

@@ -12,7 +12,7 @@ class Goals(NamedTuple):
     d_share: float
 
 
-class Fit(NamedTuple):
+class WeightLimits(NamedTuple):
     """Limits on importance weights: the least effective draws per call, and the heaviest tail."""
 
     efficiency: float
@@ -125,14 +125,14 @@ MODEL_DRAWS = 4000  # from the optimiser's quadratic, and 4 d² more, that the f
 MIN_IMPORTANCE_DRAWS = 400
 FREE_DRAWS = 16  # of the fitted log L, per call of the true one
 MAX_SURROGATE_TERMS = 1000
-GAUSSIAN_FIT = Fit(efficiency=0.6, tail_index=0.2)  # for the first q to serve
+GAUSSIAN_FIT = WeightLimits(efficiency=0.6, tail_index=0.2)  # for the first q to serve
 HEAVY_WEIGHT = 6.0  # and its largest weight, in units of Z
 ROUND_DRAWS = 1500  # from each refitted q, and 5 d² more
 FLATTENING = 1.5  # q is fitted to L to the power 1 − FLATTENING / √d, so that it covers the tails
 LEAST_POWER = 0.5
 LARGEST_WEIGHTS = 60  # that measure the weights' tail
-GOOD_FIT = Fit(efficiency=0.6, tail_index=0.3)  # to start sampling from q
-FAIR_FIT = Fit(efficiency=0.3, tail_index=0.45)  # to go on
+GOOD_FIT = WeightLimits(efficiency=0.6, tail_index=0.3)  # to start sampling from q
+FAIR_FIT = WeightLimits(efficiency=0.3, tail_index=0.45)  # to go on
 MIN_EFFICIENCY = 0.1  # effective draws of the posterior per call
 BEYOND_THE_DRAWS = 3.0  # a prior draw this far below every draw from q is in a tail that q misses
 ADAPTATIONS = 6  # of q, at most

@@ -43,7 +43,7 @@ class _Task(NamedTuple):
     sent: int
 
 
-class Workers:
+class SharedBatches:
     """A likelihood whose batches are computed by an executor's workers."""
 
     def __init__(self, likelihood: Likelihood, executor: Executor, together: int) -> None:

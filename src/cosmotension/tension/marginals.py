@@ -9,14 +9,13 @@ import numpy as np
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.errors import InputError, unknown
-from cosmotension.core.quantities import QUANTITIES, possible_meanings
+from cosmotension.core.quantities import QUANTITIES, could_be, is_generic
 from cosmotension.runs.run import Run
 from cosmotension.tension import tuning
 from cosmotension.tension.points import Points
 
 ANGLES = ("theta", "theta_s_100")
 """Two definitions of the acoustic angle. A run that samples either one is a run of the same model."""
-_GENERIC = re.compile(r"p\d+")
 _NOT_PARAMETERS = re.compile(r"(chi2|minuslog|log_?(l|like|likelihood|prior|post)$)", re.IGNORECASE)
 
 
@@ -148,16 +147,6 @@ def shared_parameters(
     if min(np.linalg.eigvalsh(points.columns(kept).correlation)[0] for points in samples) < 1e-13:
         raise InputError("some of the shared parameters are functions of the others: choose with `params`.")
     return tuple(names[i] for i in kept)
-
-
-def could_be(name: str, quantities: Collection[str]) -> bool:
-    """Whether some code uses a name for one of these standard quantities."""
-    return any(meaning.quantity in quantities for meaning in possible_meanings(name))
-
-
-def is_generic(name: str) -> bool:
-    """Whether a name only numbers a column, as `p3` does."""
-    return bool(_GENERIC.fullmatch(name))
 
 
 def _checked(marginals: Sequence[Marginal], params: Sequence[str]) -> list[str]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cosmotension.core.distributions import LogUniform, Periodic, support
-from cosmotension.tension.marginals import Marginal, could_be, is_generic
+from cosmotension.core.quantities import could_be, is_generic
+from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.tuning import EDGE_SHARE, EDGE_WIDTH, PRESSED_MEAN, PRESSED_RISE
 from cosmotension.tension.verdict import Qualifier, listed
 

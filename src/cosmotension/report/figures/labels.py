@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from matplotlib.mathtext import MathTextParser
 
-from cosmotension.core.quantities import QUANTITIES, meaning_of, possible_meanings
+from cosmotension.core.quantities import QUANTITIES, could_be, meaning_of
 from cosmotension.report.console import printable
 from cosmotension.runs.run import Run
 
@@ -37,8 +37,7 @@ def parameter_label(name: str, runs: Iterable[Run], most: int = MAX_NAME) -> str
 
 def _is_cosmological(run: Run) -> bool:
     names = (name for name in run.names if len(name) > 1)
-    meanings = (meaning for name in names for meaning in possible_meanings(name))
-    return bool(run.problem.model) or any(meaning.quantity in _SURELY_COSMOLOGY for meaning in meanings)
+    return bool(run.problem.model) or any(could_be(name, _SURELY_COSMOLOGY) for name in names)
 
 
 def _standard_label(name: str, run: Run) -> str:

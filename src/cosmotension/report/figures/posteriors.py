@@ -65,7 +65,7 @@ def plot_direction(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
 
 
 def _combination_label(direction: Direction, runs: Sequence[Run]) -> str:
-    """Three terms a line, with enough digits that the sum as printed lands on the curves."""
+    """Three terms per line, with enough digits that the sum as printed lands on the curves."""
     weights, posterior = direction.coefficients, runs[0].posterior
     kept = posterior.weights > 0
     means = {name: posterior[name][kept] @ posterior.weights[kept] for name in weights}

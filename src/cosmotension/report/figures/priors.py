@@ -1,4 +1,4 @@
-"""Prior against posterior, one parameter a panel (Figs. 6, 8 and 9)."""
+"""Prior against posterior, one parameter per panel (Figs. 6, 8 and 9)."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

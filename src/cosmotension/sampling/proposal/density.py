@@ -17,7 +17,7 @@ from cosmotension.sampling.proposal.radial import Radial
 from cosmotension.sampling.space import Space
 
 
-class Points(NamedTuple):
+class Drawn(NamedTuple):
     """Draws from q, each with the unit Gaussian vector that it was made from."""
 
     z: Floats
@@ -35,11 +35,11 @@ class Proposal:
     seam: Floats | None = None
     """Periodic coordinates are measured from here, so that a peak that straddles their ends is whole."""
 
-    def draw(self, n: int, rng: Generator) -> Points:
+    def draw(self, n: int, rng: Generator) -> Drawn:
         """n independent draws. Those outside the prior's box have a `log_ratio` of −inf."""
         return self.from_white(self.mixture.labels(n, rng), rng.standard_normal((n, self.mixture.dimensions)))
 
-    def draw_siblings(self, n: int, rng: Generator) -> Points:
+    def draw_siblings(self, n: int, rng: Generator) -> Drawn:
         """Each point is a draw from q, but several in a row share their slow parameters."""
         slow, repeats = self.space.slow, self.space.repeats
         if repeats == 1:
@@ -54,12 +54,12 @@ class Proposal:
         points.z[:, :slow] = points.z[eldest, :slow]  # to the last bit, or a cache would miss
         return points
 
-    def from_white(self, labels: Ints, white: Floats) -> Points:
+    def from_white(self, labels: Ints, white: Floats) -> Drawn:
         """The points that unit Gaussian vectors stand for, in the mixture's components `labels`."""
         y, log_density = self.mixture.from_white(labels, white)
         z, log_jacobian = self.flow.from_latent(y) if self.flow else (y, 0.0)
         log_ratio = self.space.log_prior(z) + log_jacobian - log_density
-        return Points(z if self.seam is None else self.space.wrapped(z + self.seam), log_ratio, white)
+        return Drawn(z if self.seam is None else self.space.wrapped(z + self.seam), log_ratio, white)
 
     def log_ratio(self, z: Floats) -> Floats:
         """log(π / q) at points (n, d), where π is the prior before any cut."""

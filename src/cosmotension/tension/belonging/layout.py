@@ -6,10 +6,10 @@ from itertools import chain, permutations
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.quantities import QUANTITIES
+from cosmotension.core.quantities import QUANTITIES, could_be, is_generic
 from cosmotension.runs.run import Run
 from cosmotension.runs.samples import Recipe
-from cosmotension.tension.marginals import ANGLES, Marginal, common_columns, could_be, is_generic, spanning
+from cosmotension.tension.marginals import ANGLES, Marginal, common_columns, spanning
 from cosmotension.tension.tuning import MOST_GUESSED_RUNS, SAME_RANGE
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from cosmotension.core.errors import InputError
 from cosmotension.core.problem import DataRecord, known_parameters
-from cosmotension.core.quantities import LCDM_VALUES, SAME_DEFAULT
+from cosmotension.core.quantities import LCDM_VALUES, SAME_DEFAULT, could_be, is_generic
 from cosmotension.runs.run import Run
-from cosmotension.tension.marginals import ANGLES, could_be, is_generic
+from cosmotension.tension.marginals import ANGLES
 from cosmotension.tension.verdict import listed
 
 _GEOMETRY = ("w", "wa", "omk")

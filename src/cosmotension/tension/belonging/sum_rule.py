@@ -12,13 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.quantities import QUANTITIES
+from cosmotension.core.quantities import QUANTITIES, could_be, is_generic
 from cosmotension.runs.run import Run
 from cosmotension.tension import tuning
 from cosmotension.tension.belonging.regression import Prediction, noise_of_sums, predictions
 from cosmotension.tension.estimate.box_cox import BoxCox
 from cosmotension.tension.estimate.shape import straightest_parameters
-from cosmotension.tension.marginals import Marginal, could_be, is_generic
+from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.points import Points
 
 

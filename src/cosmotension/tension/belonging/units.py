@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from cosmotension.core.errors import InputError
-from cosmotension.tension.marginals import Marginal, common_columns, is_generic
+from cosmotension.core.quantities import is_generic
+from cosmotension.tension.marginals import Marginal, common_columns
 from cosmotension.tension.tuning import CLEARLY, UNIT_MISMATCH
 
 

@@ -7,11 +7,12 @@ from numpy.random import Generator
 
 from cosmotension.core.distributions import Distribution, Normal, Periodic, Uniform, cdf
 from cosmotension.core.moments import kolmogorov_p
+from cosmotension.core.quantities import is_generic
 from cosmotension.runs.nested import NestedRun
 from cosmotension.tension.calibration import tuning
 from cosmotension.tension.calibration.result import CannotCalibrate
 from cosmotension.tension.common_prior import is_derived
-from cosmotension.tension.marginals import Marginal, is_generic
+from cosmotension.tension.marginals import Marginal
 from cosmotension.tension.prior_points import prior_points
 from cosmotension.tension.tuning import MAX_PARAMETERS
 
