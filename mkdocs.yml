@@ -56,7 +56,6 @@ nav:
   - Reference:
       - api.md
       - methods.md
-      - lensing-methods.md
       - validation.md
       - benchmarks.md
       - run-files.md
