@@ -1,10 +1,6 @@
-"""Other samplers on the problems of `benchmarks.problems` whose prior is the unit cube.
-
-Each function returns a `Run`, or None if it has not finished after `seconds` of CPU time.
-"""
+"""Other samplers on the problems of `benchmarks.problems` whose prior is the unit cube, with no cut."""
 
 import functools
-import math
 import time
 from typing import NamedTuple
 
@@ -20,69 +16,32 @@ class Run(NamedTuple):
     calls: int
 
 
-class _OutOfTime(Exception):
-    pass
-
-
-def _timed_likelihood(problem, seconds):
-    """log L under the uncut prior, scaled so that the evidence is that of the cut one."""
-    deadline = time.process_time() + seconds
-    cut = problem.prior.where is not None
-
-    def log_l(x):
-        values = problem.log_l(x)
-        if cut:
-            values = np.where(
-                problem.allows(lambda i: x[..., i]), values - math.log(problem.allowed), -np.inf
-            )
-        return values
-
-    def check():
-        if time.process_time() > deadline:
-            raise _OutOfTime
-
-    return log_l, check
-
-
-def run_dynesty(problem, seed, seconds, nlive=500):
+def run_dynesty(problem, seed, nlive=500):
     from dynesty import NestedSampler
 
-    log_l, check = _timed_likelihood(problem, seconds)
     start = time.process_time()
     sampler = NestedSampler(
-        lambda x: float(log_l(x)),
+        lambda x: float(problem.log_l(x)),
         lambda u: u,
         problem.dimensions,
         nlive=nlive,
         rstate=np.random.default_rng(seed),
     )
-    try:
-        sampler.run_nested(print_func=lambda *arguments, **options: check())
-    except _OutOfTime:
-        return None
+    sampler.run_nested(print_progress=False)
     results = sampler.results
     return Run(results.logz[-1], results.logzerr[-1], time.process_time() - start, int(results.ncall.sum()))
 
 
-def run_nautilus(problem, seed, seconds):
+def run_nautilus(problem, seed):
     """Without its neural networks, which cost more than they save on a cheap likelihood."""
     from nautilus import Sampler
 
-    log_l, check = _timed_likelihood(problem, seconds)
     start = time.process_time()
     sampler = Sampler(
-        lambda u: u,
-        lambda x: check() or log_l(x),
-        problem.dimensions,
-        vectorized=True,
-        n_networks=0,
-        seed=seed,
+        lambda u: u, problem.log_l, problem.dimensions, vectorized=True, n_networks=0, seed=seed
     )
-    try:
-        sampler.run()
-    except _OutOfTime:
-        return None
-    return Run(sampler.log_z, sampler.n_eff**-0.5, time.process_time() - start, sampler.n_like)
+    sampler.run()
+    return Run(sampler.log_z, sampler.n_eff**-0.5, time.process_time() - start, int(sampler.n_like))
 
 
 @functools.cache
@@ -93,7 +52,7 @@ def _blackjax(problem, nlive):
     import jax.numpy as jnp
 
     def log_prior(x):
-        return jnp.where(jnp.all((x > 0) & (x < 1)) & problem.allows(lambda i: x[i]), 0.0, -jnp.inf)
+        return jnp.where(jnp.all((x > 0) & (x < 1)), 0.0, -jnp.inf)
 
     sampler = blackjax.nss(log_prior, lambda x: problem.log_l(x, jnp), 2 * problem.dimensions, nlive // 10)
 
@@ -112,11 +71,10 @@ def _blackjax(problem, nlive):
 
 
 def _prior_draws(problem, n, seed):
-    x = np.random.default_rng(seed).random((int(2 * n / problem.allowed), problem.dimensions))
-    return x[problem.prior.allows(x)][:n].astype(np.float32)
+    return np.random.default_rng(seed).random((n, problem.dimensions)).astype(np.float32)
 
 
-def run_blackjax(problem, seed, seconds, nlive=1000):
+def run_blackjax(problem, seed, nlive=1000):
     import jax
 
     initial, step = _blackjax(problem, nlive)
@@ -127,8 +85,6 @@ def run_blackjax(problem, seed, seconds, nlive=1000):
         key, state, contours, more, share = step(key, state)
         dead.append(contours)
         calls += int(more)
-        if time.process_time() - start > seconds:
-            return None
     cpu = time.process_time() - start
     dead.append((state.particles.loglikelihood, state.particles.loglikelihood_birth))
     log_l, birth = (np.concatenate(each).astype(float) for each in zip(*dead, strict=True))

@@ -1,21 +1,19 @@
-"""CPU time × error² and calls × error² on log Z, beside blackjax, dynesty and nautilus. About 6 minutes."""
+"""CPU time × error² and calls × error² on log Z, beside blackjax, dynesty and nautilus. About 4 minutes.
+
+Name a file, and it resumes from there.
+"""
 
 import os
 import time
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 import cosmotension as ct
-from benchmarks.common import print_table
+from benchmarks.common import Journal, print_table
 from benchmarks.peer_samplers import Run, run_blackjax, run_dynesty, run_nautilus
 from benchmarks.problems import PROBLEMS
-
-PLAN = {  # seeds, blackjax's live points, and the CPU seconds that a peer's run may take
-    "Gaussian 6": (40, 1000, 40),
-    "Gaussian 26": (20, 500, 8),
-    "Curved 26": (4, 500, 8),
-}
 
 
 class Score(NamedTuple):
@@ -36,22 +34,27 @@ class Score(NamedTuple):
         return np.array([self.cpu, self.calls]) * self.error**2
 
 
-def ours(problem, seeds):
-    """The default, and its nested stage, which `refine=False` gives alone."""
+def ours(problem, seed, refine=True):
+    start = time.process_time()
+    run = ct.sample(problem.log_l, problem.prior, seed=seed, refine=refine, progress=False)
+    cpu, log_z = time.process_time() - start, run.stats().log_z
+    return Run(log_z.value, log_z.error, cpu, run.info.settings["calls"])
 
-    def timed(seed, refine):
-        start = time.process_time()
-        run = ct.sample(problem.log_l, problem.prior, seed=seed, refine=refine, progress=False)
-        return run, time.process_time() - start
 
-    default, nested = [], []
-    runs = [timed(seed, True) for seed in range(seeds)]
-    share = timed(seeds - 1, False)[1] / runs[-1][1]
-    for run, cpu in runs:
-        refined, plain, settings = run.stats().log_z, run.nested_stage.stats().log_z, run.info.settings
-        default.append(Run(refined.value, refined.error, cpu, settings["calls"]))
-        nested.append(Run(plain.value, plain.error, cpu * min(share, 1), settings["nested_calls"]))
-    return {"cosmotension": default, "its nested stage": nested}
+PLAN = {  # each sampler, and its number of seeds
+    "Gaussian 6": {
+        "cosmotension": (ours, 20),
+        "its nested stage": (partial(ours, refine=False), 40),
+        "blackjax": (partial(run_blackjax, nlive=1000), 40),
+        "dynesty": (run_dynesty, 1),
+        "nautilus": (run_nautilus, 1),
+    },
+    "Gaussian 26": {
+        "cosmotension": (ours, 5),
+        "its nested stage": (partial(ours, refine=False), 20),
+        "blackjax": (partial(run_blackjax, nlive=500), 20),
+    },
+}
 
 
 def main():
@@ -59,27 +62,23 @@ def main():
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     warm_up = PROBLEMS["Banana 2"]()
     ct.sample(warm_up.log_l, warm_up.prior, nlive=100, progress=False)
-    rows, ratios = [], []
-    for name, (seeds, nlive, seconds) in PLAN.items():
-        problem = PROBLEMS[name]()
-        runs = ours(problem, seeds) | {
-            "blackjax": [run_blackjax(problem, seed, 4 * seconds, nlive) for seed in range(seeds)],
-            "dynesty": [run_dynesty(problem, 0, seconds)],
-            "nautilus": [run_nautilus(problem, 0, seconds)],
-        }
-        scores = {who: Score.of(each, problem.truth[0]) for who, each in runs.items() if None not in each}
-        for who in runs:
-            cells = [*scores[who], *scores[who].costs] if who in scores else [0, f"over {seconds}", *"–" * 5]
-            rows.append([name, who, *cells])
-        best = np.min([scores[who].costs for who in list(scores)[2:]], axis=0)
-        like_with_like = scores["blackjax"].costs / scores["its nested stage"].costs
-        ratios.append([name, *(best / scores["cosmotension"].costs), *like_with_like])
+    journal, rows, ratios = Journal(), [], []
+    for name, samplers in PLAN.items():
+        problem, scores = PROBLEMS[name](), {}
+        for who, (sampler, seeds) in samplers.items():
+            runs = [
+                journal(f"{name}, {who}, {seed}", partial(sampler, problem, seed)) for seed in range(seeds)
+            ]
+            scores[who] = Score.of(runs, problem.truth[0])
+            rows.append([name, who, *scores[who], *scores[who].costs])
+        default, nested, *peers = (score.costs for score in scores.values())
+        ratios.append([name, *(np.min(peers, axis=0) / default), *(scores["blackjax"].costs / nested)])
     print(
-        "One core, compilation left out, a likelihood of under 1 µs a point. The error is the rms about the "
-        "true log Z over the runs, so its square is itself uncertain by 22% for 40 runs; for a single run "
-        "it is the quoted one. cosmotension has its defaults; blackjax has 1000 live points in 6 dimensions "
-        "and 500 in 26, with two slices a dimension; dynesty has 500; nautilus has 2000 and no networks. "
-        "A peer that had not finished in the time shown was stopped, and is left out of the ratios."
+        "CPU time on one core, compilation left out, with a likelihood of under 1 µs a point. The error is the "
+        "rms about the true log Z over the runs; for a single run it is the quoted one. A ratio of squared "
+        "errors is itself uncertain by 32% for 40 runs of each sampler, by 45% for 20, and by a factor of 2 for "
+        "5. cosmotension has its defaults; blackjax has 1000 live points in 6 dimensions and 500 in 26, with two "
+        "slices a dimension; dynesty has 500; nautilus has 2000 and no networks. Those two ran only in 6 dimensions."
     )
     columns = "Runs", "CPU s", "Calls", "Quoted error", "Error", "CPU × error²", "Calls × error²"
     print_table(["Problem", "Sampler", *columns], rows)

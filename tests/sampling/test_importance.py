@@ -69,6 +69,20 @@ def test_a_broad_faint_floor_is_not_missed():
     assert run.stats().d.value > 5
 
 
+@pytest.mark.parametrize("share", [0.3, 0.03])
+def test_a_broad_base_under_a_narrow_peak_is_not_missed(share):
+    """Every climb leaps to the peak, no draw from q reaches the base, and no prior draw lands on it."""
+
+    def log_l(x):
+        r2 = ((x - 0.5) ** 2).sum(axis=1)
+        parts = (1 - share, 0.001), (share, 0.02)
+        return np.logaddexp(*(np.log(mass / (2 * np.pi * sd**2) ** 3) - r2 / sd**2 / 2 for mass, sd in parts))
+
+    run = ct.sample(log_l, cube(6), method="importance", nlive=200)
+    assert codes(run)[0] == "fell-back"
+    assert agrees(run.stats().log_z, 0)
+
+
 def test_numerical_noise_and_a_wall_of_zero_likelihood():
     def log_l(x):
         noise = 0.02 * np.sin(1e7 * x.sum(axis=1))

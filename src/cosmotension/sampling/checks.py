@@ -1,13 +1,16 @@
 """The checks that follow sampling. Each gives a note, widens the errors, or refuses the run."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from cosmotension.core.arrays import Floats
+from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.errors import InputError
 from cosmotension.core.moments import effective_size
 from cosmotension.core.notes import Note
 from cosmotension.runs.draws import Moments
 from cosmotension.runs.nested import NestedRun
+from cosmotension.runs.noise import influence
 from cosmotension.runs.tuning import INSERTION_ALARM, UNFINISHED_SHARE
 from cosmotension.sampling import tuning
 from cosmotension.sampling.solution import Solution
@@ -56,9 +59,23 @@ def short_of_goals(moments: Moments) -> Note:
     return Note("out-of-calls", f"sampling ran out of calls, knowing {reached}. Raise max_calls.")
 
 
-def mode_was_lost(refined_share: float, nested_share: float) -> bool:
-    """Whether the region that the scouts found adds evidence, given its share in each stage."""
-    return refined_share > tuning.LOST_SHARE + tuning.LOST_FACTOR * nested_share
+def lost_mode(
+    refined: Solution, nested: Solution, beyond: Callable[[Solution], Bools]
+) -> tuple[list[Note], Floats]:
+    """A note if the region that the scouts found adds much evidence, and the covariance that it adds.
+
+    Others like it may be missing, so half of what it changes joins each error, up to the nested stage's.
+    """
+    found = beyond(refined)
+    share, nested_share = refined.weights @ found, nested.weights @ beyond(nested)
+    if share <= tuning.LOST_SHARE + tuning.LOST_FACTOR * nested_share:
+        return [], np.zeros((3, 3))
+    rest = np.where(found, 0, refined.weights) + 1e-300
+    whole, without = (influence(each / each.sum(), refined.log_l)[0] for each in (refined.weights, rest))
+    shifts = np.array([np.log(rest.sum()), *np.subtract(without, whole)])
+    covariance = nested.moments.covariance
+    scales = np.minimum(abs(shifts) / 2 / np.sqrt(np.diag(covariance) + 1e-300), 1)
+    return [LOST_MODE] if share > tuning.NOTED_SHARE else [], covariance * np.outer(scales, scales)
 
 
 def evidence_lost(refined: Moments, plain: Moments) -> float:

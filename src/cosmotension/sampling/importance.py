@@ -43,9 +43,9 @@ def importance_sampling(
     estimate = partial(control_variates.estimate, q, peak, rng=rng)
     solution, draws = _sample(target, q, first, _is_nearly_gaussian, estimate, stopping, rng, show)
     if solution is None:
-        solution = _with_adaptation(
-            target, _Pool(_flattening(target.space, peak), q, draws), stopping, rng, show
-        )
+        pool = _Pool(_flattening(target.space, peak), q, draws)
+        solution, q = _with_adaptation(target, pool, stopping, rng, show)
+    _check_visited(solution, q, *search.visited())
     _check_coverage(solution, search.z, search.log_l, stopping)
     return solution
 
@@ -103,7 +103,7 @@ def _flattening(space: Space, peak: Peak) -> float:
 
 def _with_adaptation(
     target: Target, pool: "_Pool", stopping: Stopping, rng: Generator, show: Show
-) -> Solution:
+) -> tuple[Solution, Proposal]:
     """Refit q until it suits the flattened likelihood, whose bulk is the posterior's tails. Then sample."""
     size = tuning.ROUND_DRAWS + 5 * target.space.dimensions**2
     for done in range(tuning.ADAPTATIONS):
@@ -116,7 +116,7 @@ def _with_adaptation(
             still_fits = partial(_fits, pool.power, tuning.FAIR_FIT)
             solution, draws = _sample(target, q, draws, still_fits, _plain_estimate, stopping, rng, show)
             if solution:
-                return solution
+                return solution, q
         pool.add(q, draws)
     raise NeedsNestedSampling("no proposal fits the posterior")
 
@@ -156,6 +156,19 @@ class _Pool:
         log_density = logsumexp([math.log(count) - q.log_ratio(z) for q, count in self._proposals], axis=0)
         z, weights = _training_set(z, self.power * log_l - log_density, effective)
         return fit_proposal(z, weights, self._space, splits=0).heavy_tailed()
+
+
+def _check_visited(solution: Solution, q: Proposal, z: Floats, log_l: Floats) -> None:
+    """Refuse a solution if the search passed through a part of the posterior that q does not reach.
+
+    Draws from q cannot show a broad base under a narrow peak, or a second peak that only a start has seen.
+    """
+    log_z = solution.moments.mean[0]
+    # Any fainter likelihood could fill the whole prior, and still add next to no evidence.
+    bright = log_l > log_z + math.log(tuning.NEGLIGIBLE_SHARE)
+    log_weight = log_l[bright] + q.log_ratio(z[bright]) - log_z
+    if np.any(log_weight > tuning.UNCOVERED):
+        raise NeedsNestedSampling("the posterior has a part that the proposal misses")
 
 
 def _check_coverage(solution: Solution, z: Floats, log_l: Floats, stopping: Stopping) -> None:

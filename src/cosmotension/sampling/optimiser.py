@@ -6,7 +6,7 @@ along the model's own axes, so each step measures the curvature along them as we
 """
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -38,12 +38,14 @@ class Optimiser:
 
     stencil: the span of finite differences, in posterior widths.
     tolerance: a climb ends when its next step promises less than this.
+    visited: each batch of points that it has tried, with their log L.
     """
 
     target: Target
     prior_weight: Floats | float = 1.0
     stencil: float = tuning.STENCIL
     tolerance: float = tuning.CLIMB_TOLERANCE
+    visited: list[tuple[Floats, Floats]] = field(default_factory=list)
 
     def climb(
         self, z: Floats, log_l: Floats, curvature: Floats | None = None, known: Sequence[Peak] = ()
@@ -75,7 +77,9 @@ class Optimiser:
         """log L at points (n, d), which may lie outside the prior."""
         space = self.target.space
         z = space.wrapped(z)
-        return self.target(z, space.log_prior(z) > -np.inf)
+        log_l = self.target(z, space.log_prior(z) > -np.inf)
+        self.visited.append((z, log_l))
+        return log_l
 
     def _ascend(
         self, z: Floats, log_l: float, curvature: Floats | None, known: Sequence[Peak]
@@ -141,14 +145,19 @@ class Optimiser:
 
 def precision(space: Space, peak: Peak) -> Floats:
     """The inverse covariance of the Gaussian that stands for the posterior about a peak."""
-    return peak.curvature + np.diag(_prior_terms(space, peak.z)[2])
+    return peak.curvature + np.diag(prior_stiffness(space, peak.z))
+
+
+def prior_stiffness(space: Space, z: Floats) -> Floats:
+    """What the prior adds to the curvature at z, along each coordinate."""
+    return _prior_terms(space, z)[2]
 
 
 class _Stencil:
     """Points on each side of z along the model's axes and, if `whole`, between each pair of axes."""
 
     def __init__(self, space: Space, z: Floats, curvature: Floats, span: float, whole: bool) -> None:
-        stiffness = _prior_terms(space, z)[2]
+        stiffness = prior_stiffness(space, z)
         values, vectors = eigh(curvature, np.diag(stiffness))
         values = values.clip(0)
         axes = vectors.T / np.sqrt(1 + values)[:, None]  # each one posterior width long

@@ -2,10 +2,11 @@
 
 import numpy as np
 from numpy.random import Generator
+from scipy.linalg import eigh
 
 from cosmotension.core.arrays import Floats
 from cosmotension.sampling import tuning
-from cosmotension.sampling.optimiser import Optimiser, Peak, precision
+from cosmotension.sampling.optimiser import Optimiser, Peak, precision, prior_stiffness
 from cosmotension.sampling.prior_draws import draw_allowed, first_points
 from cosmotension.sampling.target import Target
 
@@ -33,7 +34,7 @@ class PeakSearch:
         target = self._target
         if np.sum(self.log_l == self.log_l.max()) > 1:
             raise NeedsNestedSampling("the likelihood has a plateau")
-        hint_log_l = target(hints)
+        hint_log_l = self._optimiser.log_l(hints)
         if hint_log_l.max(initial=-np.inf) > self.log_l.max():
             first = [hint_log_l.argmax()]
             self._peaks += self._optimiser.climb(hints[first], hint_log_l[first])
@@ -52,7 +53,22 @@ class PeakSearch:
             if len(self._peaks) >= tuning.MAX_CLIMBS or target.calls >= self._max_calls:
                 raise NeedsNestedSampling("the optimiser's starts did not agree on a peak")
             self._climb(highest=lacking, strangest=0)
+        self._look_around(self._best())
         return self._best()
+
+    def visited(self) -> tuple[Floats, Floats]:
+        """Every point of the search, with its log L: the prior draws, the hints, the climbs and the last look."""
+        z, log_l = zip((self.z, self.log_l), *self._optimiser.visited, strict=True)
+        return np.concatenate(z), np.concatenate(log_l)
+
+    def _look_around(self, peak: Peak) -> None:
+        """Visit every scale from the peak's to the prior's, since a climb can leap over a broad base."""
+        space = self._target.space
+        values, vectors = eigh(peak.curvature, np.diag(prior_stiffness(space, peak.z)))
+        powers = np.geomspace(1 / 4, 1 / max(values.max(), 4), tuning.WIDE_DRAWS)  # of the likelihood
+        white = self._rng.standard_normal((len(powers), space.dimensions))
+        offsets = white / np.sqrt(1 + powers[:, None] * values.clip(0)) @ vectors.T
+        self._optimiser.log_l(space.folded(peak.z + offsets))
 
     def _best(self) -> Peak:
         return max(self._peaks, key=lambda peak: peak.height)

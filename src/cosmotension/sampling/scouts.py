@@ -70,11 +70,10 @@ class Scouts:
         rows = np.arange(tuning.POINTS_PER_LOST_MODE) % len(scouts)
         return self._scattered(scouts[rows], widths[rows])
 
-    def share_beyond(self, solution: Solution) -> float:
-        """The share of a posterior that lies beyond the reach of the first q."""
-        rows = self._rng.choice(len(solution.z), tuning.POINTS_PER_LOST_MODE, p=solution.weights)
-        log_weight = solution.log_l[rows] + self._q.log_ratio(solution.z[rows])
-        return float(np.mean(log_weight - self._usual_log_weight > tuning.COVERED))
+    def beyond(self, solution: Solution) -> Bools:
+        """Which points of a posterior lie beyond the reach of the first q."""
+        log_weight = solution.log_l + self._q.log_ratio(solution.z)
+        return np.asarray(log_weight - self._usual_log_weight > tuning.COVERED)
 
     def _height(self, z: Floats) -> Floats:
         log_prior = self._space.log_prior(z)

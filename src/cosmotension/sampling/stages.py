@@ -107,10 +107,12 @@ def _attempt(
 
     if unmet:
         notes.append(checks.short_of_goals(solution.moments))
-    if len(found) and checks.mode_was_lost(scouts.share_beyond(solution), scouts.share_beyond(unrefined)):
-        notes.append(checks.LOST_MODE)
-        # Others may be missing too, so claim no more than the nested stage does.
-        return finish(solution.widened(plain.covariance)), False
+    if len(found):
+        lost, from_mode = checks.lost_mode(solution, unrefined, scouts.beyond)
+        solution = solution.widened(from_mode)
+        if lost:  # the stages are then bound to disagree
+            notes += lost
+            return finish(solution), False
     disagreement, from_gap = checks.compare_stages(solution.moments, plain, dead.finished)
     solution = solution.widened(from_gap)
     missed, from_tails = checks.missed_tails(solution, nested)

@@ -78,8 +78,9 @@ COVERED = 3.0  # log(posterior / q) above its usual value, up to which q reaches
 UNCOVERED = 5.0  # and from which it does not
 SHALLOW = 5.0  # in log posterior, and d more: a point nearer the top than this takes no first step
 STRAYS = 0.1  # the share of scouts that may end outside the known modes, if there are no others
-LOST_SHARE = 0.01  # of the posterior: a region that holds less is taken in without a note
+LOST_SHARE = 0.01  # of the posterior: a region that holds less is taken in with no wider errors
 LOST_FACTOR = 4.0  # and so is one whose share the nested stage had to within this factor
+NOTED_SHARE = 0.05  # a lost region that holds less moves log Z too little to be worth a longer run
 POINTS_PER_LOST_MODE = 2000  # that teach q about it
 
 # Refinement.
@@ -121,6 +122,7 @@ POINTS_PER_START = 8  # that are tried from each run in `start`
 AGREEING_CLIMBS = 3  # must reach the highest peak
 MAX_CLIMBS = 13
 RIVAL = 10.0  # a peak this far below the highest, in height and in log Z, does not count as a mode
+WIDE_DRAWS = 32  # about the peak, at scales from twice its width to the prior's
 MODEL_DRAWS = 4000  # from the optimiser's quadratic, and 4 d² more, that the first q is fitted to
 MIN_IMPORTANCE_DRAWS = 400
 FREE_DRAWS = 16  # of the fitted log L, per call of the true one
@@ -135,6 +137,7 @@ GOOD_FIT = WeightLimits(efficiency=0.6, tail_index=0.3)  # to start sampling fro
 FAIR_FIT = WeightLimits(efficiency=0.3, tail_index=0.45)  # to go on
 MIN_EFFICIENCY = 0.1  # effective draws of the posterior per call
 BEYOND_THE_DRAWS = 3.0  # a prior draw this far below every draw from q is in a tail that q misses
+NEGLIGIBLE_SHARE = 1e-3  # of the evidence
 ADAPTATIONS = 6  # of q, at most
 
 # Evidence from a chain
