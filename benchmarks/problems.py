@@ -22,14 +22,12 @@ class Block:
     log_l: Callable
     truth: tuple[float, float, float]
     where: Callable | None = None
-    allowed: float = 1.0
 
 
 class Problem:
     def __init__(self, *blocks: Block):
         self.blocks = blocks
         self.truth = np.sum([block.truth for block in blocks], axis=0)
-        self.allowed = math.prod(block.allowed for block in blocks)
         priors = [prior for block in blocks for prior in block.priors]
         self.dimensions = len(priors)
         ends = np.cumsum([len(block.priors) for block in blocks])
@@ -42,16 +40,12 @@ class Problem:
             block.log_l(x[..., part], xp) for block, part in zip(self.blocks, self._parts, strict=True)
         )
 
-    def allows(self, column):
-        """`column(i)` gives parameter i."""
+    def _where(self, p):
         allowed = True
         for block, part in zip(self.blocks, self._parts, strict=True):
             if block.where:
-                allowed = allowed & block.where(column(part.start), column(part.start + 1))
+                allowed = allowed & block.where(p[f"x{part.start}"], p[f"x{part.start + 1}"])
         return allowed
-
-    def _where(self, p):
-        return self.allows(lambda i: p[f"x{i}"])
 
 
 def _normal_truth(sds, share=1.0):
@@ -104,7 +98,6 @@ def corner(side=0.2):
         lambda x, xp: -0.5 * (((x - side / 2) / sd) ** 2).sum(-1),
         truth,
         lambda x, y: x + y < side,
-        allowed,
     )
 
 

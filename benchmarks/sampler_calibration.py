@@ -130,10 +130,11 @@ def main():
     logging.disable(logging.WARNING)
     found = results(plan, known, options.seeds, options.seconds)
     print(
-        "The rms pull, (estimate − truth) / quoted error, of log Z / D / d, and the largest of the three in any "
-        "seed. True errors give 1 ± 0.11 over 40 seeds, ± 0.22 over 10 and ± 0.35 over 4. Each name ends in its "
-        f"dimension, but for {DES}, whose pulls are about the mean of its runs. Nested sampling has 250 live "
-        "points; 100 for DES; and 1000 for Four modes 6 and from Equal modes 6 on. Errors and calls are medians."
+        "The rms pull, (estimate − truth) / quoted error, of log Z / D / d, and the largest of the three in "
+        "any seed. True errors give 1 ± 0.11 over 40 seeds, ± 0.22 over 10 and ± 0.35 over 4. Each name "
+        f"ends in its dimension, but for {DES}, whose pulls are about the mean of its runs. Nested sampling "
+        "has 250 live points; 100 for DES; and 1000 for Four modes 6 and from Equal modes 6 on. Errors and "
+        "calls are medians."
     )
     counts = "Seeds", "Refused", "Fell back", "Warned"
     header = "Problem", "Method", *counts, "Rms pull", "Largest", "Nested stage alone", "σ(log Z)", "Calls"

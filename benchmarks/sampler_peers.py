@@ -74,11 +74,12 @@ def main():
         default, nested, *peers = (score.costs for score in scores.values())
         ratios.append([name, *(np.min(peers, axis=0) / default), *(scores["blackjax"].costs / nested)])
     print(
-        "CPU time on one core, compilation left out, with a likelihood of under 1 µs a point. The error is the "
-        "rms about the true log Z over the runs; for a single run it is the quoted one. A ratio of squared "
-        "errors is itself uncertain by 32% for 40 runs of each sampler, by 45% for 20, and by a factor of 2 for "
-        "5. cosmotension has its defaults; blackjax has 1000 live points in 6 dimensions and 500 in 26, with two "
-        "slices a dimension; dynesty has 500; nautilus has 2000 and no networks. Those two ran only in 6 dimensions."
+        "CPU time on one core, compilation left out, with a likelihood of under 1 µs a point. The error is "
+        "the rms about the true log Z over the runs; for a single run it is the quoted one. A ratio of "
+        "squared errors is itself uncertain by 32% for 40 runs of each sampler, by 45% for 20, and by a "
+        "factor of 2 for 5. cosmotension has its defaults; blackjax has 1000 live points in 6 dimensions "
+        "and 500 in 26, with two slices a dimension; dynesty has 500; nautilus has 2000 and no networks. "
+        "Those two ran only in 6 dimensions."
     )
     columns = "Runs", "CPU s", "Calls", "Quoted error", "Error", "CPU × error²", "Calls × error²"
     print_table(["Problem", "Sampler", *columns], rows)

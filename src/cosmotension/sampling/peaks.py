@@ -57,7 +57,7 @@ class PeakSearch:
         return self._best()
 
     def visited(self) -> tuple[Floats, Floats]:
-        """Every point of the search, with its log L: the prior draws, the hints, the climbs and the last look."""
+        """Every point that the search has tried, hints included, with its log L."""
         z, log_l = zip((self.z, self.log_l), *self._optimiser.visited, strict=True)
         return np.concatenate(z), np.concatenate(log_l)
 
