@@ -48,9 +48,10 @@ def chain_cases(folder: Path) -> Iterator[Case]:
                 -0.5 * ((theta - peak) ** 2).sum(axis=1) for peak in {0: [0], 2: [2], 1: [0, 2]}[centre]
             )
             run = ct.WeightedRun(
-                log_l=log_l, samples=theta, names=[f"w{chr(97 + i)}" for i in range(columns)]
+                log_l=log_l, samples=theta, names=[f"x{chr(97 + i)}" for i in range(columns)]
             )
-            ct.write(run, root, format="getdist")
+            box = ct.Prior(dict.fromkeys(run.names, ct.Uniform(-10, 10)))
+            ct.write(run.with_prior(stated=box, sampled=box.names), root, format="getdist")
         size, pair = f"{rows:,} × {columns}", f"ct.read({a!r}), ct.read({b!r})"
         full = f"ct.compare({pair}, joint=ct.read({ab!r}))"
         load = "from anesthetic import read_chains\n[read_chains(root) for root in {!r}]".format
@@ -58,6 +59,8 @@ def chain_cases(folder: Path) -> Iterator[Case]:
         yield Case("`stats`", size, ["stats", a], f"ct.read({a!r}).stats()", load([a]))
         yield Case("`compare`", size, ["compare", a, b, "--joint", ab, "--no-locate"], full, load(roots))
         yield Case("`compare`, no joint run", size, ["compare", a, b], f"ct.compare({pair})", load([a, b]))
+        yield Case("`compare`, a number", size, ["compare", a, "xa=1+-1"], f"ct.compare({a!r}, 'xa=1+-1')")
+        yield Case("`--evidence`", size, ["stats", a, "--evidence"], f"ct.evidence(ct.read({a!r}))")
         yield Case("`--locate`", size, ["compare", a, b, "--joint", ab, "--locate"], f"{full}.location")
         report = f"from cosmotension.report import write_report\nwrite_report({full}, {page!r})"
         yield Case("`--report`", size, ["compare", a, b, "--joint", ab, "--report", page], report)
@@ -74,6 +77,13 @@ def study_cases(folder: Path) -> Iterator[Case]:
         yield Case(
             "`run`, own likelihoods", f"{dimensions} parameters", command, f"ct.run_study({str(study)!r})"
         )
+        if dimensions == 13:
+            quick = folder / "quick.toml"
+            quick.write_text(f'{study.read_text()}\n[sampler]\nmethod = "importance"')
+            command = ["run", quick, "--out", folder / "runs"]
+            yield Case("`run`, importance", "13 parameters", command, f"ct.run_study({str(quick)!r})")
+    sides = ["desi_dr2+bbn", "shoes_2022"]
+    yield Case("`compare`, built-in data", "stored runs", ["compare", *sides], f"ct.compare(*{sides})")
 
 
 def lensing_cases(folder: Path) -> Iterator[Case]:

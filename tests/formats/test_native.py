@@ -6,6 +6,8 @@ import pytest
 from scipy import stats
 
 import cosmotension as ct
+from cosmotension.core.likelihood import Likelihood
+from cosmotension.core.same_data import match_data
 from cosmotension.formats.atomic import atomic_path
 from tests.perfect import within
 
@@ -87,3 +89,14 @@ def test_the_record_of_the_problem_comes_back_whole(run, tmp_path):
     ct.write(run, tmp_path / "run.h5")
     back = ct.read(tmp_path / "run.h5").with_prior(stated=run.prior.stated)
     assert back.problem == run.problem and back.problem.data[0].probes and back.prior.cuts
+
+
+def test_format_version_2_opens_and_still_knows_its_data():
+    """Probe points must never change, or stored runs could no longer be compared with new ones."""
+    stored = ct.read(Path(__file__).with_name("run-file-v2.h5"))
+    assert within(stored.stats().log_z, np.log(0.5 * np.sqrt(2 * np.pi) / 9))
+    assert [note.code for note in stored.info.warnings] == ["out-of-calls"]
+    dataset = ct.Dataset(lambda p: -2 * p["x"] ** 2, name="peak", overlaps=["one sky"])
+    fresh = Likelihood(dataset, PRIOR).problem()
+    assert match_data([stored.problem], fresh, "new", "stored").certain
+    assert stored.prior.cuts == fresh.prior.cuts and stored.problem.data[0].overlaps == ("one sky",)
