@@ -1,4 +1,5 @@
 import importlib
+import logging
 import os
 from pathlib import Path
 
@@ -39,3 +40,11 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def logging_level_restored():
+    """Cobaya sets the root logger's level, which would silence the tests that come after its own."""
+    level = logging.root.level
+    yield
+    logging.root.setLevel(level)
