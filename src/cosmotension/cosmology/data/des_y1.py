@@ -64,7 +64,7 @@ class ThreeByTwo:
 
     def __call__(self, p: Columns) -> Floats:
         chi_squared = [np.einsum("ij,ij->i", each, each) + penalty for each, penalty in self._chunks(p)]
-        return -np.concatenate(chi_squared) / 2
+        return np.asarray(-np.concatenate(chi_squared) / 2)
 
 
 def build(theory: Theory) -> list[Part]:

@@ -97,14 +97,14 @@ def band_powers(
     """Planck's band powers as data."""
     from scipy.linalg import solve_triangular
 
-    amplitudes, design = binned(theory, low_ell.bins + bands.bins, accuracy)
-    low_design, design = np.hsplit(design, [len(low_ell.bins)])
+    plain = binned(theory, low_ell.bins + bands.bins, accuracy)
+    low_design, design = np.hsplit(plain.design, [len(low_ell.bins)])
     rows = np.vstack([design, bands.data])
     whitened = solve_triangular(np.linalg.cholesky(bands.covariance), rows.T, lower=True)
-    rotated = np.linalg.qr(whitened, mode="r").T
+    rotated = np.transpose(np.linalg.qr(whitened, mode="r"))
 
     log_normal = Part.log_normal(low_ell.mean, low_ell.sd, itemgetter("power"))
-    predicted = Linear(amplitudes, np.hstack([low_design, rotated[:-1]]))
+    predicted = Linear(plain.amplitudes, np.hstack([low_design, rotated[:-1]]))
     both = BandPowers(predicted, np.concatenate([low_ell.shift, rotated[-1]]), log_normal)
     points = len(bands.bins) + log_normal.points
     return Part(both.residuals, points, constant=log_normal.constant, log_likelihood=both)

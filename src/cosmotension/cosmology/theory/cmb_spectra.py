@@ -57,7 +57,8 @@ def _shifted(p: Columns) -> Floats:
     """Points (n, 6) in the coordinates of `EXTENDED_DOMAIN`."""
     x = _six(p)
     x[:, 4] -= 2 * x[:, 3]
-    return x - np.outer(value(p, "nnu") - LCDM_VALUES["nnu"], PER_NEUTRINO)
+    x -= np.outer(value(p, "nnu") - LCDM_VALUES["nnu"], PER_NEUTRINO)
+    return x
 
 
 def _added(extension: str, p: Columns) -> tuple[Floats, Box]:

@@ -1,8 +1,10 @@
 """Which extension of ΛCDM each point is in. The emulators are fitted to one extension at a time."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cosmotension.core.arrays import Bools, Floats
 from cosmotension.core.parameters import Columns
@@ -50,7 +52,7 @@ def in_several(p: Columns) -> Bools:
     return np.asarray(sum(departures(p).values(), np.zeros(len(p["ombh2"]))) > 1)
 
 
-def gathered(parts: list[tuple[Rows, Floats]], size: int) -> Floats:
+def gathered(parts: list[tuple[Rows, NDArray[Any]]], size: int) -> NDArray[Any]:
     """One array from its rows in each extension. Parts that are narrower than the rest end in zeros."""
     if len(parts) == 1:
         return parts[0][1]

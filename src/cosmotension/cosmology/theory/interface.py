@@ -1,7 +1,8 @@
 """The one interface through which a likelihood asks for predictions."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 from cosmotension.core.arrays import Floats
 from cosmotension.core.parameters import Columns
@@ -12,7 +13,8 @@ from cosmotension.cosmology.theory.des.survey import Survey
 from cosmotension.cosmology.theory.emulator import Domain
 
 
-class Linear(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Linear:
     """A prediction that is linear in some amplitudes, so that any rotation of it can be made once.
 
     Attributes:

@@ -119,7 +119,8 @@ class EmulatedTables:
     def tables(all_components: list[Reals], amounts: Reals, variance: Floats) -> list[Reals]:
         """The geometry and then the kernels, from the amounts of their principal components."""
         amounts[:, len(all_components[0]) :] *= variance.astype(np.float32)[:, None]
-        tables, start = [], 0
+        tables: list[Reals] = []
+        start = 0
         for components in all_components:
             flat = amounts[:, start : start + len(components)] @ components.reshape(len(components), -1)
             tables.append(flat.reshape(-1, *components.shape[1:]))
