@@ -19,6 +19,7 @@ from benchmarks.problems import PROBLEMS
 
 ALL = PROBLEMS | HARD_PROBLEMS
 DES = "des_y1"
+DES_SEEDS = 4  # at least, since its pulls are about the mean of its runs
 NLIVE = dict.fromkeys(["Four modes 6", *HARD_PROBLEMS], 1000) | {DES: 100}  # 250 is quicker, and harder
 # Where the importance method falls back, its row tests nested sampling too.
 PLAN = [
@@ -73,7 +74,11 @@ def results(plan, known, seeds, seconds):
     def spent(key):
         return sum(run["cpu"] for run in found[key])
 
-    while waiting := [key for key in plan if len(found[key]) < seeds and spent(key) < seconds]:
+    def wants_more(key):
+        done = len(found[key])
+        return done < seeds and (spent(key) < seconds or (key[0] == DES and done < DES_SEEDS))
+
+    while waiting := list(filter(wants_more, plan)):
         name, method = key = min(waiting, key=spent)
         problem = (known[name].log_l, known[name].prior) if name in known else sampler_calls.problem(name)
         found[key].append(measure(name, method, problem, len(found[key])))
