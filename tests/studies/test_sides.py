@@ -135,7 +135,10 @@ def test_the_real_planck_chain(shared, side, sigma):
     assert result.d.value == pytest.approx(1, abs=0.1)
 
 
-@pytest.mark.parametrize(("likelihood", "built_in"), [("H0.riess2020", "shoes_2022"), ("BBN_prior", "bbn")])
+@pytest.mark.parametrize(
+    ("likelihood", "built_in"),
+    [("H0.riess2020", "shoes_2022"), ("BBN_prior", "bbn"), ("act_dr6_cmbonly", "planck_act")],
+)
 def test_a_chain_is_not_compared_with_its_own_data(likelihood, built_in):
     problem = Problem(data=(DataRecord(likelihood),))
     with pytest.raises(ct.InputError, match=f"shares data with {built_in}"):

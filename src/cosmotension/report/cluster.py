@@ -10,6 +10,7 @@ from cosmotension.report.console import print_table, say
 from cosmotension.report.json_output import attributes, comparison_document
 from cosmotension.report.located import NO_TENSION, Located
 from cosmotension.report.tables import Table
+from cosmotension.report.terminal import show
 from cosmotension.report.words import COMPARISON_STATISTICS
 
 if TYPE_CHECKING:
@@ -56,8 +57,7 @@ def print_cluster(fit: "ClusterFit") -> None:
     print_table(None, setup(fit), title=fit.galaxies.catalogue.source)
     for each in fits(fit):
         for table in (halo_table(each), masses_table(each), checks_table(each)):
-            if table.rows:
-                print_table(table.header, table.rows, title=table.title)
+            show(table)
         for sentence in (
             mass_sentence(each),
             *(check.sentence for check in each.checks),
@@ -148,8 +148,12 @@ def halo_table(fit: "ClusterFit") -> Table:
             ["best fit", "{log10_mass:.3f}, {concentration:.2f}".format(**fit.best_fit), "log10 M and c"]
         ]
     rows += [["log Z", fit.log_z, "evidence"], ["log B", fit.log_bayes_factor, "evidence against no lens"]]
-    which = f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else ""
-    return Table(f"{PROFILES[cluster.profile]} halo{which}", None, rows)
+    return Table(f"{PROFILES[cluster.profile]} halo{condition(fit)}", None, rows)
+
+
+def condition(fit: "ClusterFit") -> str:
+    """What a result rests on, where the data cannot tell the handedness."""
+    return f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else ""
 
 
 def masses_table(fit: "ClusterFit") -> Table:

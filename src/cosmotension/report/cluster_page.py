@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from cosmotension.clusters.concentration import RELATIONS
-from cosmotension.core.distributions import Uniform
+from cosmotension.core.distributions import Uniform, support
 from cosmotension.core.prior import Prior
 from cosmotension.report import cluster
 from cosmotension.report.figures.posteriors import plot_contours
@@ -115,7 +115,7 @@ def _section(fit: "ClusterFit") -> dict[str, Any]:
     ]
     return {
         "fit": fit,
-        "condition": f", if x points {fit.handedness.name}" if fit.handedness.basis == "undecided" else "",
+        "condition": cluster.condition(fit),
         "mass": cluster.mass_sentence(fit),
         "nulls": list(cluster.null_sentences(fit)),
         "halo": cluster.halo_table(fit),
@@ -133,7 +133,7 @@ def _in_log_c(definition: str, run: Run) -> Run:
     """The halo's posterior in the variables in which its prior is flat, where contours are smoothest."""
     best, stated = run.posterior, run.info.prior
     assert stated is not None
-    limits = np.log10(stated.distributions["concentration"].ppf(np.array([0.0, 1.0])))
+    limits = np.log10(support(stated.distributions["concentration"]))
     prior = Prior({"log10_mass": stated.distributions["log10_mass"], "log10_c": Uniform(*limits)})
     mass = rf"\log_{{10}} M_\mathrm{{{definition}}} / M_\odot"
     labels = {"log10_mass": mass, "log10_c": r"\log_{10} c"}

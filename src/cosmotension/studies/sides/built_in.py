@@ -22,6 +22,7 @@ from cosmotension.studies.builtin_runs import stored_run
 
 SAME_OBSERVATIONS = {
     r"planck_(2015|2018$|act)": r"plik|camspec|hillipop|^planck(?!.*lens)",
+    r"planck_act": r"^act(?!.*lens)|mflike",
     r"lensing": r"^lensing$|(planck|act|spt).*lens",
     r"desi_|sdss_|boss_": r"desi|sdss|boss|^dr1[246]",
     r"pantheon|union3|dovekie": r"pantheon|union[23]|dovekie|desy5|jla",
@@ -45,7 +46,10 @@ class BuiltInData:
     def __init__(
         self, groups: Sequence[Sequence[str]], chains: Sequence[Run], model: str | None, seed: int
     ) -> None:
-        self._datasets = {name: load_dataset(name) for group in groups for name in group}
+        names = [name for group in groups for name in group]
+        for chain in chains:  # before any download
+            _refuse_same_observations(chain, names)
+        self._datasets = {name: load_dataset(name) for name in names}
         self._reads = {name for dataset in self._datasets.values() for name in dataset.reads}
         wanted = [name for name in QUANTITIES if name in self._reads or name in LCDM_VALUES]
         self.chains = [in_common_terms([chain], wanted)[0] for chain in chains]
@@ -54,7 +58,6 @@ class BuiltInData:
         self._seed = seed
         for chain in self.chains:
             self._refuse_contradiction(chain)
-            _refuse_same_observations(chain, list(self._datasets))
 
     def run(self, names: Sequence[str], *, for_joint: bool) -> Run:
         """The stored run of some of the datasets.

@@ -99,9 +99,8 @@ def _first_step_gain(identity: BoxCox, samples: Sequence[Points]) -> float:
     for points in samples:
         offsets = points.values - points.mean
         pull = offsets @ _conditional_precision(points)
-        scores = pull * (offsets**2 - points.sd**2) / 2 - offsets * ~np.isin(
-            range(offsets.shape[1]), points.free
-        )
+        is_fitted = ~np.isin(range(offsets.shape[1]), points.free)
+        scores = pull * (offsets**2 - points.sd**2) / 2 - offsets * is_fitted
         mean, scatter = mean_and_covariance(scores / identity.half_width[points.places], points.weights)
         total[points.places] += points.effective_size * mean
         covariance[np.ix_(points.places, points.places)] += points.effective_size * scatter
