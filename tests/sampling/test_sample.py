@@ -169,8 +169,10 @@ def test_a_constant_likelihood_ends_at_once():
 
 
 def test_a_small_budget_gives_wide_errors_and_says_so():
-    run = ct.sample(peak, cube(6), nlive=200, max_calls=12_000)
-    assert run.info.settings["calls"] < 13_000
+    run = ct.sample(
+        peak, cube(6), nlive=200, max_calls=10_000
+    )  # the nested stage needs 9,000, and gets 8,000
+    assert run.info.settings["calls"] < 11_000
     assert run.stats().warnings[0].code == "out-of-calls"
     assert agrees(run.stats().log_z, peak_log_z(6))
     for refine in (True, False):
