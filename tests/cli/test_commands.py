@@ -59,6 +59,7 @@ def loaded_by(*arguments):
     return set(done.stdout.splitlines()[-1].split())
 
 
-def test_heavy_libraries_load_only_where_they_are_needed(triple):
+def test_heavy_libraries_load_only_where_they_are_needed(triple, monkeypatch):
+    monkeypatch.delenv("COSMOTENSION_SEED_SHIFT", raising=False)  # the shift itself imports NumPy
     assert not loaded_by("compare", *triple) & {"numba", "matplotlib", "astropy", "pandas"}
     assert not loaded_by("--help") & {"numpy", "scipy"}

@@ -108,7 +108,7 @@ def test_a_users_density_matches_the_built_in_one(population, method):
         (lambda: RadialPopulation(lambda r: 0.5 - r), "not negative"),
         (lambda: RadialPopulation(lambda r: 0 * r), "zero everywhere"),
         (lambda: RadialPopulation(lambda r: 1 / r), "diverge"),
-        (lambda: RadialPopulation(lambda r: r[:2]), "one value a radius"),
+        (lambda: RadialPopulation(lambda r: r[:2]), "one value per radius"),
         (lambda: RadialPopulation(np.float32), "double precision"),
         (lambda: apply_shear([0.5, 1.5], 0.1), r"intrinsic\[1\]"),
     ],

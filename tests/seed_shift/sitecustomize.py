@@ -5,18 +5,21 @@ A statistical test that passes only at its own seed hides a fault.
 
 import os
 
-import numpy as np
 
-_SHIFT = int(os.environ.get("COSMOTENSION_SEED_SHIFT", 0))
-_unshifted = np.random.default_rng
+def shift_seeds(shift):
+    import numpy as np
+
+    unshifted = np.random.default_rng
+
+    def shifted(seed=None):
+        if isinstance(seed, int | np.integer):
+            seed = int(seed) + shift
+        elif isinstance(seed, list | tuple):
+            seed = [*seed, shift]
+        return unshifted(seed)
+
+    np.random.default_rng = shifted
 
 
-def _shifted(seed=None):
-    if isinstance(seed, int | np.integer):
-        seed = int(seed) + _SHIFT
-    elif isinstance(seed, list | tuple):
-        seed = [*seed, _SHIFT]
-    return _unshifted(seed)
-
-
-np.random.default_rng = _shifted
+if os.environ.get("COSMOTENSION_SEED_SHIFT"):
+    shift_seeds(int(os.environ["COSMOTENSION_SEED_SHIFT"]))
