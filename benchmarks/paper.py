@@ -18,14 +18,16 @@ def cell(estimate, published=None, scale=1):
 
 def run(name, seed):
     folder = os.environ.get("COSMOTENSION_RUNS")
-    return ct.run_study(name, seed=seed, out=folder and f"{folder}/seed{seed}", progress=False)
+    return ct.run_study(
+        name, seed=seed, out=folder and f"{folder}/seed{seed}", progress=False, calibrate=False
+    )
 
 
 def main():
     result, again = (run("handley-lemos-2019", seed) for seed in (0, 1))
     file = result.study.file
 
-    print("Table 2, at seed 0, with the paper's values in brackets.")
+    print("Table 2, at seed 0, with the paper's values in brackets. p and the verdicts are Eq. 27's.")
     published = {tuple(table.between): table.published for table in file.compare}
     rows = []
     for each in result.comparisons:

@@ -23,7 +23,7 @@ from cosmotension.runs.draws import Draws, generator
 from cosmotension.runs.error_models import ErrorModel
 from cosmotension.runs.info import RunInfo
 from cosmotension.runs.samples import Recipe, Samples
-from cosmotension.runs.tuning import DEFAULT_DRAWS, MOST_CHECKED_COLUMNS, R_MINUS_ONE_ALARM
+from cosmotension.runs.tuning import DEFAULT_DRAWS, MOST_CHECKED_COLUMNS, MOST_CHECKED_ROWS, R_MINUS_ONE_ALARM
 
 
 @dataclass(frozen=True)
@@ -189,11 +189,15 @@ class Run(ABC):
         names = [name for name in self.free_names if name in self]
         if len(self.names) > MOST_CHECKED_COLUMNS:
             names = [name for name in names if possible_meanings(name)]
-        if not names or is_sorted(self.log_l):
+        if not names or self.chain is None or is_sorted(self.log_l):
             return ()
-        chains, columns = self.chains, self.stored.columns(names).T
+        step = 1 + len(self) // MOST_CHECKED_ROWS
+        thinned = [rows[::step] for rows in self.chains]
+        rows = np.concatenate(thinned)
+        chains = rows_of_chains(np.repeat(range(len(thinned)), [len(each) for each in thinned]))
+        columns, weights = self.stored.columns(names, rows).T, self.weights[rows]
         with np.errstate(invalid="ignore"):  # from its first value, a constant column is exactly 0
-            spreads = [r_minus_one(each - each[0], self.weights, chains) or 0 for each in columns]
+            spreads = [r_minus_one(each - each[0], weights, chains) or 0 for each in columns]
         spread, name = max(zip(spreads, names, strict=True))
         if spread <= R_MINUS_ONE_ALARM:
             return ()

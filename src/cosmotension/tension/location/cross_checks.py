@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cosmotension.core.arrays import Floats
-from cosmotension.core.distributions import log_density
+from cosmotension.core.distributions import Uniform, log_density
 from cosmotension.core.errors import InputError
 from cosmotension.core.estimate import Estimate
 from cosmotension.core.moments import whitener
@@ -150,10 +150,11 @@ def goodness_of_fit_loss(
 
 def _best_fit(run: Run) -> tuple[float, float]:
     """log L at the sample of highest posterior density, and its range over the ten highest."""
+    # A flat prior does not move the peak, so its column need not be read.
     priors = run.prior.distributions
-    log_p = run.log_l + sum(
-        log_density(each, run[name]) for name, each in priors.items() if name in run.names
-    )
+    shaped = [name for name in priors if name in run and not isinstance(priors[name], Uniform)]
+    columns = run.stored.columns(shaped).T if shaped else ()
+    log_p = run.log_l + sum(log_density(priors[name], x) for name, x in zip(shaped, columns, strict=True))
     best = run.log_l[np.unique(log_p, return_index=True)[1][-10:]]
     return float(best[-1]), float(np.ptp(best))
 
