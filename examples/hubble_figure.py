@@ -1,4 +1,4 @@
-"""Draw the README's figure: python examples/readme_figure.py docs/figures/hubble.png"""
+"""Draw the manual's figure: python examples/hubble_figure.py docs/figures/hubble.png"""
 
 import sys
 
