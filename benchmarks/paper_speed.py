@@ -11,9 +11,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         command = Path(sys.executable).with_name("cosmotension")
         cost = command_cost(command, "run", "handley-lemos-2019", "--out", folder, "--workers", 2)
-    print(
-        "`cosmotension run handley-lemos-2019`: all 21 runs, nine calibrations and both tables, on two workers."
-    )
+    print("`cosmotension run handley-lemos-2019`: all 21 runs and nine calibrations, on two workers.")
     print_table(["Wall time (s)", "CPU time (s)", "Largest process (MB)"], [cost])
 
 
